@@ -1,0 +1,75 @@
+# @package _global_
+# What every backend shares. docs/robots.md explains each key.
+task_name: g1_walk_flat
+
+env:
+  scene:
+    model_file: g1
+    default_keyframe_name: home
+    feet: [left_foot, right_foot]
+  ctrl_dt: 0.02
+  sim_dt: 0.01
+  episode_seconds: 10.0
+  max_tilt_deg: 40.0
+  min_base_height: 0.55
+  reset_joint_noise: 0.05
+
+  action_scale: 0.25
+  simulate_action_latency: false
+  control:
+    kp: {"*hip*": 150.0, "*knee*": 200.0, "*ankle*": 80.0, "waist*": 200.0, "*shoulder*": 40.0, "*elbow*": 40.0, "*wrist*": 20.0}
+    kd: {"*hip*": 4.0, "*knee*": 5.0, "*ankle*": 3.0, "waist*": 5.0, "*shoulder*": 2.0, "*elbow*": 2.0, "*wrist*": 1.0}
+
+  observations:
+    actor:
+      terms:
+        base_lin_vel: {scale: 1.0}
+        base_ang_vel: {scale: 0.25}
+        projected_gravity: {scale: 1.0}
+        command: {scale: 1.0}
+        joint_pos: {scale: 1.0}
+        joint_vel: {scale: 0.05}
+        last_action: {scale: 1.0}
+        gait_clock: {scale: 1.0}
+
+  commands:
+    resample_seconds: 5.0
+    ranges:
+      lin_vel_x: [0.0, 1.0]
+      lin_vel_y: [-0.2, 0.2]
+      ang_vel_z: [-0.4, 0.4]
+
+  gait:
+    period: 0.7
+    offsets: [0.0, 0.5]
+    swing_fraction: 0.45
+    swing_height: 0.09
+
+  reward:
+    base_height_target: 0.76
+    tracking_sigma: 0.2
+    scales:
+      alive: 0.5
+      tracking_lin_vel: 2.0
+      tracking_ang_vel: 0.5
+      feet_height: 2.5
+      feet_slip: -0.2
+      lin_vel_z: -0.5
+      ang_vel_xy: -0.03
+      tilt: -4.0
+      base_height: -20.0
+      action_rate: -0.004
+      pose: -0.2
+
+  noise_config:
+    base_lin_vel: 0.05
+    base_ang_vel: 0.1
+    projected_gravity: 0.02
+    joint_pos: 0.01
+    joint_vel: 0.5
+
+  domain_rand:
+    friction_scale: [0.7, 1.3]
+    added_mass: [-1.0, 1.0]
+    push_seconds: 5.0
+    push_speed: 0.2

@@ -1,0 +1,5 @@
+# @package _global_
+sim_backend: motrix
+
+env:
+  solver_iterations: 30
