@@ -2,4 +2,5 @@
 sim_backend: motrix
 
 env:
-  solver_iterations: 30
+  solver:
+    iterations: 30

@@ -2,4 +2,6 @@
 sim_backend: mujoco
 
 env:
-  solver_iterations: 10
+  solver:
+    integrator: implicitfast
+    iterations: 10

@@ -1,0 +1,157 @@
+"""The `env` section of the config, typed, so that a misspelt or missing key is an error. Units are SI."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from sim2sim_lab.errors import LabError
+
+
+class EnvConfigError(LabError):
+    """The config or the MJCF does not describe an env that can be built."""
+
+
+@dataclass
+class Scene:
+    model_file: str
+    default_keyframe_name: str
+    feet: list[str]
+
+
+@dataclass
+class Solver:
+    iterations: int | None = None
+    integrator: str | None = None
+
+
+@dataclass
+class Control:
+    """Each gain is a number, a mapping from joint-name patterns to numbers, or null for a servo's own."""
+
+    kp: Any = None
+    kd: Any = None
+
+
+@dataclass
+class Term:
+    scale: float = 1.0
+
+
+@dataclass
+class Group:
+    terms: dict[str, Term | None]
+
+
+@dataclass
+class CommandRanges:
+    lin_vel_x: list[float]
+    lin_vel_y: list[float]
+    ang_vel_z: list[float]
+
+
+@dataclass
+class Commands:
+    resample_seconds: float
+    ranges: CommandRanges
+
+
+@dataclass
+class Gait:
+    period: float
+    offsets: list[float]
+    swing_fraction: float
+    swing_height: float
+
+
+@dataclass
+class Reward:
+    base_height_target: float
+    tracking_sigma: float
+    scales: dict[str, float | None]
+
+
+@dataclass
+class DomainRand:
+    friction_scale: list[float] = field(default_factory=lambda: [1.0, 1.0])
+    added_mass: list[float] = field(default_factory=lambda: [0.0, 0.0])
+    push_seconds: float = math.inf
+    push_speed: float = 0.0
+
+
+@dataclass
+class Settings:
+    scene: Scene
+    ctrl_dt: float
+    sim_dt: float
+    episode_seconds: float
+    max_tilt_deg: float
+    min_base_height: float
+    reset_joint_noise: float
+    action_scale: float
+    simulate_action_latency: bool
+    observations: dict[str, Group]
+    commands: Commands
+    gait: Gait
+    reward: Reward
+    control: Control = field(default_factory=Control)
+    solver: Solver = field(default_factory=Solver)
+    noise_config: dict[str, float] | None = None
+    domain_rand: DomainRand | None = None
+
+    @property
+    def substeps(self) -> int:
+        return round(self.ctrl_dt / self.sim_dt)
+
+    def steps(self, seconds: float) -> int:
+        """The number of control steps in `seconds`, at least one."""
+        return max(1, round(seconds / self.ctrl_dt))
+
+
+def read_settings(cfg: DictConfig) -> Settings:
+    try:
+        values = OmegaConf.to_container(cfg.env, resolve=True, throw_on_missing=True)
+        settings = cast(Settings, OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(Settings), values)))
+    except OmegaConfBaseException as error:
+        cause = str(error).splitlines()[0]
+        raise EnvConfigError(f"Cannot read {error.full_key or 'a key'} in the env config: {cause}") from error
+    _check(settings)
+    return settings
+
+
+def require_known(key: str, names: Iterable[str], known: Collection[str]) -> None:
+    if unknown := [name for name in names if name not in known]:
+        raise EnvConfigError(f"{key}: unknown {', '.join(unknown)}. Choose from: {', '.join(known)}.")
+
+
+def _check(settings: Settings) -> None:
+    rand = settings.domain_rand or DomainRand()
+    positive = {
+        "ctrl_dt": settings.ctrl_dt,
+        "sim_dt": settings.sim_dt,
+        "episode_seconds": settings.episode_seconds,
+        "commands.resample_seconds": settings.commands.resample_seconds,
+        "gait.period": settings.gait.period,
+        "gait.swing_fraction": settings.gait.swing_fraction,
+        "gait.swing_height": settings.gait.swing_height,
+        "reward.tracking_sigma": settings.reward.tracking_sigma,
+        "domain_rand.push_seconds": rand.push_seconds,
+        "solver.iterations": settings.solver.iterations,
+    }
+    for key, value in positive.items():
+        if value is not None and not value > 0:
+            raise EnvConfigError(f"env.{key} must be above zero, not {value}.")
+    ranges = {f"commands.ranges.{name}": bounds for name, bounds in vars(settings.commands.ranges).items()}
+    ranges |= {"domain_rand.friction_scale": rand.friction_scale, "domain_rand.added_mass": rand.added_mass}
+    for key, bounds in ranges.items():
+        if len(bounds) != 2 or not bounds[0] <= bounds[1]:
+            raise EnvConfigError(f"env.{key} must be [low, high], not {bounds}.")
+    if not math.isclose(settings.substeps * settings.sim_dt, settings.ctrl_dt, rel_tol=1e-6):
+        raise EnvConfigError(f"env.ctrl_dt ({settings.ctrl_dt}) must be a multiple of env.sim_dt ({settings.sim_dt}).")
+    if not 0 < len(settings.scene.feet) == len(settings.gait.offsets):
+        raise EnvConfigError(f"env.gait.offsets needs one phase for each of env.scene.feet: {settings.scene.feet}.")
