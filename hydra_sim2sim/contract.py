@@ -1,0 +1,160 @@
+"""Which key belongs to which list. The plugin, the resolver and the linter all ask here."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from typing import Any
+
+from hydra_sim2sim.patterns import Pattern, pattern
+from hydra_sim2sim.values import Key, children
+
+DENYLIST = (
+    # What the policy sees.
+    "**.obs_groups",
+    "**.*_observation_group",
+    "**.observations",
+    "**.observations.*.terms.*",  # even a term that is called `scene` or `noise`
+    "**.obs_dict",
+    "**.obs_scales",
+    # What its output means.
+    "**.actions",
+    "**.action_scale",
+    "**.*_action_scale",
+    "**.actionScale",
+    "agent.clip_actions",
+    "**.joint_names",
+    "**.actuator_names",
+    "**.dof_names",
+    # The network.
+    "**.hidden_dims",
+    "**.*_hidden_dims",
+    "**.*_hidden_dim",
+    "**.mlp.units",
+    "**.activation",
+    "**.use_layer_norm",
+    "**.empirical_normalization",
+    "**.obs_normalization",
+    "**.*_obs_normalization",
+    "**.normalize_input",
+    # What it was rewarded for.
+    "**.reward.scales",
+    "**.rewards.scales",
+    "**.reward_scales",
+    "**.reward.*.weight",
+    "**.rewards.*.weight",
+    # The commands that it has seen.
+    "**.commands.**.ranges",
+    "**.commands.**.vel_limit",
+    "**.commands.**.*sampl*",
+    "**.commands.**.rel_*_envs",
+    "**.commands.**.*_prob",
+    "**.commands.**.heading_command",
+    "**.commands.**.heading_range",
+    "**.*command_ranges",
+    "**.sampling_mode",
+)
+"""A difference is never played."""
+
+WARNING_LIST = (
+    "**.ctrl_dt",
+    "**.sim_dt",
+    "**.sim.dt",
+    "**.decimation",
+    "**.simulate_action_latency",
+    "**.base_height_target",
+    "**.max_tilt_deg",
+    "**.min_base_height",
+    "**.gait_phase_init_mode",
+    "**.keyframe",
+    "**.*keyframe_name",
+)
+"""A difference is allowed, with a warning."""
+
+ALLOWLIST = (
+    "**.sim_backend",
+    "**.scene",
+    "**.play_steps",
+    "**.default_angles",
+    "**.commands.**.limits",
+    "**.debug_vis",
+    "**.observations.**.noise",
+    "**.observations.**.enable_corruption",
+    "**.domain_rand",
+    "**.noise_config",
+    # Randomization names joints, actions and observations without changing them. `.**.*` reaches every leaf.
+    "**.domain_rand.**.*",
+    "**.noise_config.**.*",
+    "**.noise_scales.**.*",
+    "**.randomization_params.**.*",
+    "**.events.**.*",
+)
+"""A difference is the target's own business."""
+
+
+class Level(IntEnum):
+    UNLISTED = 0
+    ALLOW = 1
+    WARN = 2
+    DENY = 3
+
+    @property
+    def protected(self) -> bool:
+        return self >= Level.WARN
+
+
+@dataclass(frozen=True)
+class Rule:
+    pattern: Pattern
+    level: Level
+    rank: int
+    """Whose rule it is. The built-in ones have rank 0, and any rule beats all those of a lower rank."""
+
+
+def _rules(rank: int, allow: Iterable[str], warn: Iterable[str], deny: Iterable[str]) -> tuple[Rule, ...]:
+    lists = {Level.ALLOW: allow, Level.WARN: warn, Level.DENY: deny}
+    return tuple(Rule(pattern(text), level, rank) for level, texts in lists.items() for text in texts)
+
+
+@dataclass(frozen=True)
+class Contract:
+    """The three lists, and how to compare what they name. `Contract()` is the built-in one."""
+
+    rules: tuple[Rule, ...] = _rules(0, ALLOWLIST, WARNING_LIST, DENYLIST)
+    ordered: tuple[Pattern, ...] = ()
+    """Mappings whose order matters, besides observation and action terms."""
+    unordered: tuple[Pattern, ...] = ()
+    """Lists and mappings whose order does not."""
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    """Path in old runs: path today."""
+    recorded: frozenset[Key] = frozenset()
+    """Keys that a run's snapshot holds. Those on no list today are warned about."""
+    _deciding: dict[Key, Rule | None] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def extended(self, *, allow: Iterable[str] = (), warn: Iterable[str] = (), deny: Iterable[str] = ()) -> "Contract":
+        """A contract in which these patterns beat all earlier ones."""
+        return replace(self, rules=self.rules + _rules(self.rules[-1].rank + 1, allow, warn, deny))
+
+    def rule(self, key: Key) -> Rule | None:
+        """The rule that decides: the highest rank, then the deepest match, then the most precise, then the strictest."""
+        if key and key not in self._deciding:
+            above = self.rule(key[:-1])
+            here = [rule for rule in self.rules if rule.pattern.matches(key)]
+            best = max(here, key=lambda rule: (rule.rank, rule.pattern.precision, rule.level), default=None)
+            self._deciding[key] = above if best is None or (above and above.rank > best.rank) else best
+        return self._deciding.get(key)
+
+    def level(self, key: Key) -> Level:
+        if rule := self.rule(key):
+            return rule.level
+        if self.recorded and any(key[:depth] in self.recorded for depth in range(1, len(key) + 1)):
+            return Level.WARN
+        return Level.UNLISTED
+
+    def protected(self, tree: Any, key: Key = ()) -> Iterator[tuple[Key, Any]]:
+        """The outermost protected keys of a tree that have a value."""
+        if self.level(key).protected:
+            if tree is not None:
+                yield key, tree
+            return
+        for segment, child in children(tree):
+            yield from self.protected(child, (*key, segment))

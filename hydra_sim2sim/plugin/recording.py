@@ -1,0 +1,5 @@
+from typing import Any
+
+
+def record_job(config: Any) -> None:
+    pass

@@ -1,0 +1,113 @@
+"""The config source that serves each backend file with its base. It uses only Hydra's public interface."""
+
+import builtins
+import json
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from hydra.core.config_search_path import ConfigSearchPath, SearchPathElement
+from hydra.core.object_type import ObjectType
+from hydra.core.plugins import Plugins
+from hydra.plugins.config_source import ConfigLoadError, ConfigResult, ConfigSource
+from omegaconf import DictConfig, OmegaConf
+
+from hydra_sim2sim.layout import Layout, normal
+from hydra_sim2sim.tree import Tree
+
+if TYPE_CHECKING:
+    from hydra_sim2sim.layering import Layering
+
+PROVIDER = "hydra-sim2sim"
+
+
+class LayeredSource(ConfigSource):
+    """Stands before the app's sources and passes everything on to them. Its path is their URLs, as a JSON list."""
+
+    @staticmethod
+    def scheme() -> str:
+        return "sim2sim"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Hydra copies its sources for each composition. A copy starts afresh, so it sees edited files.
+        return type(self), (self.provider, self.full_path())
+
+    @cached_property
+    def layering(self) -> "Layering":
+        from hydra_sim2sim.layering import Layering
+        from hydra_sim2sim.settings import load_settings
+
+        tree = Tree.from_urls(json.loads(self.path))
+        return Layering(Layout(tree, load_settings(tree.settings_files()).layers), self._read)
+
+    def load_config(self, config_path: str) -> ConfigResult:
+        path, layout = normal(config_path), self.layering.layout
+        if not (layout.base_of(path) or layout.is_base(path)):
+            return self._load(config_path)
+        result = self._loaded[path] = self._load(config_path)
+        # Stock Hydra misses a header that follows a byte-order mark.
+        result.header = self._get_header_dict(layout.tree.file(path).read_text(encoding="utf-8-sig")[:512])
+        defaults = self.layering.defaults(path)
+        del self._loaded[path]
+        if defaults and isinstance(result.config, DictConfig):
+            result.config["defaults"] = defaults
+        return result
+
+    def is_group(self, config_path: str) -> bool:
+        return any(source.is_group(config_path) for source in self._sources)
+
+    def is_config(self, config_path: str) -> bool:
+        return any(source.is_config(config_path) for source in self._sources)
+
+    def available(self) -> bool:
+        return any(source.available() for source in self._sources)
+
+    def list(self, config_path: str, results_filter: ObjectType | None) -> builtins.list[str]:
+        groups = (source for source in self._sources if source.is_group(config_path))
+        return sorted({name for source in groups for name in source.list(config_path, results_filter)})
+
+    @cached_property
+    def _sources(self) -> builtins.list[ConfigSource]:
+        kinds: dict[str, Any] = {kind.scheme(): kind for kind in Plugins.instance().discover(ConfigSource)}  # type: ignore[attr-defined]
+        urls = json.loads(self.path)
+        return [kinds[url.partition("://")[0] if "://" in url else "file"](self.provider, url) for url in urls]
+
+    @cached_property
+    def _loaded(self) -> dict[str, ConfigResult]:
+        return {}
+
+    def _load(self, config_path: str) -> ConfigResult:
+        for source in self._sources:
+            if source.is_config(config_path):
+                return source.load_config(config_path)
+        raise ConfigLoadError(f"Config not found : {config_path}")
+
+    def _read(self, config_path: str) -> tuple[builtins.list[Any], str | None]:
+        if config_path not in self._loaded:
+            self._loaded[config_path] = self._load(config_path)
+        result = self._loaded[config_path]
+        written = result.config.get("defaults", []) if isinstance(result.config, DictConfig) else []
+        entries = OmegaConf.to_container(written) if OmegaConf.is_config(written) else written
+        if not isinstance(entries, list):
+            raise ConfigLoadError(f"Invalid defaults list in '{config_path}', defaults must be a list")
+        return entries, result.header["package"]
+
+
+def add_layered_source(search_path: ConfigSearchPath, kind: type[LayeredSource] = LayeredSource) -> None:
+    """Put our source before the app's. A search path with nothing to layer is left exactly as it is."""
+    elements = search_path.get_path()
+    elements[:] = [element for element in elements if element.provider != PROVIDER]
+    theirs = [element for element in elements if element.provider not in ("hydra", "schema")]
+    urls = [str(element.path) for element in theirs]
+    if kind is not LayeredSource or _has_layers(Tree.from_urls(urls)):
+        ours = SearchPathElement(PROVIDER, f"{kind.scheme()}://{json.dumps(urls, ensure_ascii=False)}")
+        elements.insert(elements.index(theirs[0]) if theirs else len(elements), ours)
+
+
+def tree_of(sources: Iterable[ConfigSource]) -> Tree:
+    return Tree.from_urls(source.full_path() for source in sources)
+
+
+def _has_layers(tree: Tree) -> bool:
+    layout = Layout(tree)
+    return bool(tree.settings_files()) or any(map(layout.base_in, layout.task_folders()))
