@@ -1,0 +1,76 @@
+from libc.stdint cimport int64_t, uint64_t
+
+from pyx_pool._binding cimport TEXT_SIZE
+
+cdef enum:  # the values of status.Status
+    DIVERGED = 1
+    BAD_CONTROL = 2
+    ENGINE_ERROR = 4
+    ENGINE_WARNING = 8
+
+cdef struct Sizes:
+    Py_ssize_t nq, nv, nu, nbody, neq, nmocap, nuserdata, nsensordata, nstate
+
+cdef struct Model:  # pointers into one MjModel
+    void* raw
+    int* disableflags
+    int* enableflags
+    int* body_mocapid
+    double* body_pos
+    double* body_quat
+    unsigned char* eq_active0
+    int* geom_type
+    int* geom_dataid
+    int* hfield_adr
+    int* hfield_nrow
+    int* hfield_ncol
+    double* hfield_size
+    float* hfield_data
+
+cdef struct Data:  # pointers into one MjData
+    void* raw
+    int* warning_counts  # every second int
+    double* qpos
+    double* qvel
+    double* qacc_warmstart
+    double* ctrl
+    double* qfrc_applied
+    double* xfrc_applied
+    unsigned char* eq_active
+    double* mocap_pos
+    double* mocap_quat
+    double* userdata
+    double* sensordata
+    double* xpos
+    double* xmat
+    double* geom_xpos
+    double* geom_xmat
+
+cdef struct Lane:  # all that one thread writes to
+    Sizes n
+    Data d
+    Model* m  # the current env's model: `scratch`, or the env's own
+    Model scratch  # this lane's copy of the shared model
+    uint64_t* header  # the scratch model's struct and buffer, as words
+    uint64_t* buffer
+    void* task
+    Py_ssize_t row, stop, env
+    bint is_caller
+    int* muted_flags  # the disableflags in which mjDSBL_SENSOR is set for now, or NULL
+    int warned
+    char[TEXT_SIZE] text
+    int64_t reported_rank  # which env `reported` is about; errors rank before warnings
+    char[TEXT_SIZE] reported
+    char[64] gap
+
+cdef int point_at_model(Model* m, object model) except -1
+cdef int point_at_data(Data* d, object data) except -1
+cdef void load_state(Lane* lane, const double* state, const double* warmstart) noexcept nogil
+cdef int take_warnings(Lane* lane) noexcept nogil
+
+cdef inline uint64_t* word_at(uint64_t* header, uint64_t* buffer, int64_t word) noexcept nogil:
+    """See overlay.py for how a model's words are numbered."""
+    return buffer + word if word >= 0 else header + ~word
+
+cdef inline double* row_of(double* array, Py_ssize_t row, Py_ssize_t width) noexcept nogil:
+    return array + row * width if array != NULL else NULL

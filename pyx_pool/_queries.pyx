@@ -1,0 +1,152 @@
+"""What can be read off a state without stepping it: sensors, Jacobians and terrain heights.
+
+pool.py has checked every array and id. Each function holds its arrays until the threads finish.
+"""
+
+from libc.math cimport NAN, atan2, cos, isnan, sin
+from libc.stdint cimport int64_t
+from libc.string cimport memcpy
+
+from pyx_pool._binding cimport address, mj
+from pyx_pool._engine cimport Engine, Task
+from pyx_pool._lanes cimport DIVERGED, Lane, Model, load_state, row_of
+from pyx_pool._sensing cimport FULL, Shortcuts, allowed_shortcuts, refresh_sensors
+
+import numpy as np
+
+cdef enum:  # the values of pool._ALIGNMENTS
+    WORLD = 0
+    YAW = 1
+    BODY = 2
+
+
+cdef class Query(Task):
+    cdef double* state
+    cdef double* warmstart
+
+    cdef void load(self, Lane* lane, Py_ssize_t row) noexcept nogil:
+        cdef double* state = row_of(self.state, row, lane.n.nstate)
+        cdef Py_ssize_t i
+        load_state(lane, state, row_of(self.warmstart, row, lane.n.nv))
+        for i in range(1, 1 + lane.n.nq + lane.n.nv):  # MuJoCo makes this check only when it steps
+            if mj.isBad(state[i]):
+                self.engine.flag(lane, DIVERGED)
+                break
+
+
+cdef class Forward(Query):
+    cdef Shortcuts shortcuts
+    cdef bint skipsensor
+    cdef double* sensordata
+
+    cdef void run(self, Lane* lane, Py_ssize_t row) noexcept nogil:
+        self.load(lane, row)
+        if lane.n.nsensordata and not self.skipsensor:
+            refresh_sensors(lane, &self.shortcuts, FULL)
+        memcpy(row_of(self.sensordata, row, lane.n.nsensordata), lane.d.sensordata, 8 * lane.n.nsensordata)
+
+
+def forward(Engine engine, tuple shortcuts, env_ids, state, warmstart, bint skipsensor, Py_ssize_t chunk):
+    cdef Forward task = Forward()
+    sensordata = np.empty((len(state), engine.n.nsensordata))
+    task.env_ids = <int64_t*>address(env_ids)
+    task.state, task.warmstart = <double*>address(state), <double*>address(warmstart)
+    task.shortcuts, task.skipsensor = allowed_shortcuts(shortcuts), skipsensor
+    task.sensordata = <double*>address(sensordata)
+    engine.run(task, len(state), chunk)
+    return sensordata
+
+
+cdef class Jacobians(Query):
+    cdef int64_t* sites
+    cdef Py_ssize_t nsite
+    cdef double* jacp
+    cdef double* jacr
+
+    cdef void run(self, Lane* lane, Py_ssize_t env) noexcept nogil:
+        cdef Py_ssize_t i, block, size = 3 * lane.n.nv
+        self.load(lane, env)
+        mj.kinematics(lane.m.raw, lane.d.raw)
+        mj.comPos(lane.m.raw, lane.d.raw)
+        for i in range(self.nsite):
+            block = env * self.nsite + i
+            mj.jacSite(
+                lane.m.raw, lane.d.raw, row_of(self.jacp, block, size), row_of(self.jacr, block, size), self.sites[i]
+            )
+
+
+def site_jacobians(Engine engine, state, sites, bint with_jacp, bint with_jacr, Py_ssize_t chunk):
+    cdef Jacobians task = Jacobians()
+    shape = (engine.nbatch, *sites.shape, 3, engine.n.nv)
+    jacp = np.empty(shape) if with_jacp else None
+    jacr = np.empty(shape) if with_jacr else None
+    task.state = <double*>address(state)
+    task.sites, task.nsite = <int64_t*>address(sites), sites.size
+    task.jacp, task.jacr = <double*>address(jacp), <double*>address(jacr)
+    engine.run(task, engine.nbatch, chunk)
+    return jacp, jacr
+
+
+cdef inline double grid_position(double x, double half_width, int count) noexcept nogil:
+    return min(max((x / half_width + 1) / 2, 0.0), 1.0) * (count - 1)
+
+
+cdef double elevation(Model* m, int hfield, double x, double y) noexcept nogil:
+    """The bilinear height at (x, y), all in the geom's frame."""
+    if isnan(x) or isnan(y):
+        return NAN
+    cdef int nrow = m.hfield_nrow[hfield], ncol = m.hfield_ncol[hfield]
+    cdef double* size = m.hfield_size + 4 * hfield
+    cdef double u = grid_position(x, size[0], ncol), v = grid_position(y, size[1], nrow)
+    cdef int left = <int>u, right = min(<int>u + 1, ncol - 1)
+    cdef float* near = m.hfield_data + m.hfield_adr[hfield] + <Py_ssize_t>v * ncol
+    cdef float* far = near + ncol if <int>v + 1 < nrow else near
+    u -= left
+    v -= <int>v
+    return size[2] * ((1 - v) * ((1 - u) * near[left] + u * near[right]) + v * ((1 - u) * far[left] + u * far[right]))
+
+
+cdef class Heights(Query):
+    cdef int geom, body, alignment
+    cdef bint clearance
+    cdef Py_ssize_t npoint
+    cdef double* offsets
+    cdef double* heights
+
+    cdef void run(self, Lane* lane, Py_ssize_t env) noexcept nogil:
+        cdef double* origin = lane.d.xpos + 3 * self.body
+        cdef double* frame = lane.d.xmat + 9 * self.body
+        cdef double* centre = lane.d.geom_xpos + 3 * self.geom
+        cdef double* axes = lane.d.geom_xmat + 9 * self.geom
+        cdef double xx = 1, xy = 0, yx = 0, yy = 1  # turns an offset into the world's x and y
+        cdef double yaw, x, y, z
+        cdef Py_ssize_t i
+        self.load(lane, env)
+        mj.kinematics(lane.m.raw, lane.d.raw)
+        if lane.m.geom_type[self.geom] != mj.GEOM_HFIELD:
+            mj.error("geom %d is not a height field in this env's model", self.geom)
+        if abs(axes[8] - 1) > 1e-9:
+            mj.error("the height field is tilted; sample_hfield_height needs its z axis to point up")
+        if self.alignment == YAW:
+            yaw = atan2(frame[3], frame[0])
+            xx, xy, yx, yy = cos(yaw), -sin(yaw), sin(yaw), cos(yaw)
+        elif self.alignment == BODY:
+            xx, xy, yx, yy = frame[0], frame[1], frame[3], frame[4]
+        for i in range(self.npoint):
+            x = origin[0] - centre[0] + xx * self.offsets[2 * i] + xy * self.offsets[2 * i + 1]
+            y = origin[1] - centre[1] + yx * self.offsets[2 * i] + yy * self.offsets[2 * i + 1]
+            z = centre[2] + elevation(
+                lane.m, lane.m.geom_dataid[self.geom], axes[0] * x + axes[3] * y, axes[1] * x + axes[4] * y
+            )
+            self.heights[env * self.npoint + i] = origin[2] - z if self.clearance else z
+
+
+def hfield_heights(Engine engine, state, int geom, offsets, int body, int alignment, bint clearance, Py_ssize_t chunk):
+    cdef Heights task = Heights()
+    heights = np.empty((engine.nbatch, len(offsets)))
+    task.state = <double*>address(state)
+    task.geom, task.body, task.alignment, task.clearance = geom, body, alignment, clearance
+    task.offsets, task.npoint = <double*>address(offsets), len(offsets)
+    task.heights = <double*>address(heights)
+    engine.run(task, engine.nbatch, chunk)
+    return heights

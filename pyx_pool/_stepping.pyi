@@ -1,0 +1,34 @@
+from collections.abc import Callable
+
+from pyx_pool._controllers import Controller
+from pyx_pool._engine import Engine
+from pyx_pool.arguments import Floats
+
+class Stepping:
+    applied_controls: Floats | None
+    def __init__(
+        self,
+        engine: Engine,
+        shortcuts: tuple[bool, ...],
+        nstep: int,
+        control_spec: int,
+        ncontrol: int,
+        warmstart: Floats | None,
+        refresh: int,
+        return_sensor: bool,
+        return_control: bool,
+        chunk: int,
+    ) -> None: ...
+
+class OpenLoop(Stepping):
+    def __call__(self, state: Floats, control: Floats | None) -> tuple[Floats, Floats | None]: ...
+
+class NativeLoop(Stepping):
+    def __call__(
+        self, state: Floats, controller: Controller, sensordata: Floats | None
+    ) -> tuple[Floats, Floats | None]: ...
+
+class CallbackLoop(Stepping):
+    def __call__(
+        self, state: Floats, callback: Callable[..., object], sensordata: Floats | None
+    ) -> tuple[Floats, Floats | None]: ...

@@ -1,0 +1,96 @@
+"""Each env's model: the shared one under an overlay, or a whole model of its own."""
+
+import copy
+import functools
+from collections.abc import Mapping
+
+import mujoco
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pyx_pool._engine import Engine
+from pyx_pool.arguments import Floats, Ids, ids
+from pyx_pool.controllers import Motors, find_motors
+from pyx_pool.fields import Field, find_field
+from pyx_pool.overlay import Overlay
+from pyx_pool.sensors import find_shortcuts
+from pyx_pool.status import raise_engine_errors
+
+
+class Models:
+    """Copies `models`, one for all envs or one for each, and owns the engine that runs them."""
+
+    def __init__(self, models: list[mujoco.MjModel], nbatch: int, nlane: int, cpu_ids: tuple[int, ...] | None) -> None:
+        self.shared = copy.copy(max(models, key=lambda model: (model.nbvh, model.narena)))
+        self.engine = Engine(self.shared, nbatch, nlane, cpu_ids)
+        self._overlay = Overlay(self.shared, self.engine)
+        self._own: dict[int, mujoco.MjModel] = {}
+        if len(models) > 1:
+            for env, model in enumerate(models):
+                self._adopt(env, copy.copy(model))
+        self.variants = list(self._own.values()) or [self.shared]
+        self.shortcuts = tuple(find_shortcuts(self.variants))
+
+    @functools.cached_property
+    def motors(self) -> Motors:
+        return find_motors(self.variants)
+
+    def own_model(self, env: int) -> mujoco.MjModel:
+        """The env's live model. The first call makes it, since whoever holds it may change any field."""
+        if env not in self._own:
+            model = copy.copy(self.shared)
+            self._overlay.write_into(model, env)
+            self._adopt(env, model)
+        return self._own[env]
+
+    def read(self, env: int, field: Field) -> Floats:
+        """A `(count, width)` copy."""
+        view, sign = field.places(self._own.get(env, self.shared))[0]
+        return sign * (view if env in self._own else self._overlay.read(env, view))
+
+    def randomize(self, envs: Ids, randomization: Mapping[str, ArrayLike], chunk: int) -> None:
+        if len(set(envs.tolist())) != len(envs):
+            raise ValueError("env_ids must be unique when there is a randomization: an env has only one model")
+        changes = {}
+        for name, rows in randomization.items():
+            field = find_field(name)
+            shape = len(envs), field.count(self.shared), field.width
+            changes[field] = field.checked(rows, (shape[0], shape[1] * shape[2]), shape).reshape(shape)
+        if len(envs):
+            self._update(envs, changes, chunk)
+
+    def write_rows(self, env: int, field: Field, indices: ArrayLike, value: ArrayLike) -> None:
+        values = self.read(env, field)
+        rows = ids("indices", indices, len(values))
+        shape = rows.shape if field.width == 1 else (*rows.shape, field.width)
+        values[rows] = field.checked(value, shape, (rows.size * field.width,)).reshape(*rows.shape, field.width)
+        self._update(np.array([env], np.int64), {field: values[None]}, 0)
+
+    def _update(self, envs: Ids, changes: Mapping[Field, Floats], chunk: int) -> None:
+        """Give distinct `envs` new `(len(envs), count, width)` values: all of them or, if MuJoCo objects, none."""
+        if not any(field.needs_constants for field in changes):
+            self._write(envs, changes)
+            return
+        before = {field: np.array([self.read(env, field) for env in envs.tolist()]) for field in changes}
+        try:
+            self._write(envs, changes)
+            self._overlay.set_constants(envs, chunk)
+            raise_engine_errors(self.engine)
+        except BaseException:
+            self._write(envs, before)
+            self._overlay.set_constants(envs, chunk)
+            raise
+
+    def _write(self, envs: Ids, changes: Mapping[Field, Floats]) -> None:
+        own = [(row, self._own[env]) for row, env in enumerate(envs.tolist()) if env in self._own]
+        for field, values in changes.items():
+            if len(own) < len(envs):
+                for view, sign in field.places(self.shared):
+                    self._overlay.write(envs, view, sign * values)
+            for row, model in own:
+                for view, sign in field.places(model):
+                    view[:] = sign * values[row]
+
+    def _adopt(self, env: int, model: mujoco.MjModel) -> None:
+        self.engine.use_own_model(env, model)
+        self._own[env] = model
