@@ -9,18 +9,11 @@ import numpy as np
 
 from sim2sim_lab.errors import LabError
 
+DIVERGENCE_ADVICE = "Lower env.sim_dt, env.control.kp or env.control.kd, or give the actuators a forcerange."
+
 
 class SimulationError(LabError):
     """The physics broke down, so that no later state or number can be trusted."""
-
-
-def diverged(engine: str, envs: np.ndarray) -> SimulationError:
-    """The error for the envs flagged in the mask `envs`."""
-    ids = np.flatnonzero(envs)
-    return SimulationError(
-        f"{engine} diverged in {len(ids)} of {len(envs)} envs (first: env {ids[0]}). "
-        "Lower env.sim_dt, env.control.kp or env.control.kd, or give the actuators a forcerange."
-    )
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any
 import motrixsim
 import numpy as np
 
-from sim2sim_lab.engines.engine import Robot, SimulationError, State, diverged
+from sim2sim_lab.engines.engine import DIVERGENCE_ADVICE, Robot, SimulationError, State
 from sim2sim_lab.engines.gains import joint_gains
 from sim2sim_lab.robots import find_model, load_spec
 from sim2sim_lab.settings import EnvConfigError, Settings
@@ -79,8 +79,8 @@ class MotrixEngine:
     def _read_state(self) -> State:
         data = self._data
         qvel = data.dof_vel
-        if (broken := ~(np.abs(qvel) < MAX_SPEED).all(axis=1)).any():
-            raise diverged("Motrix", broken)
+        if broken := np.flatnonzero(~(np.abs(qvel) < MAX_SPEED).all(axis=1)).tolist():
+            raise SimulationError(f"Motrix diverged in {len(broken)} envs, such as {broken[:10]}.\n{DIVERGENCE_ADVICE}")
         self._model.forward_kinematic(data)
         return State(
             qpos=to_wxyz(data.dof_pos),

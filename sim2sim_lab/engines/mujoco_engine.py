@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
 import mujoco
 import numpy as np
 
-from pyx_pool import BatchEnvPool
-from sim2sim_lab.engines.engine import Robot, State, diverged
+from pyx_pool import BatchEnvPool, EngineError, InstabilityError, PDController
+from sim2sim_lab.engines.engine import DIVERGENCE_ADVICE, Robot, SimulationError, State
 from sim2sim_lab.engines.gains import joint_gains
 from sim2sim_lab.robots import load_spec
 from sim2sim_lab.settings import Settings, require_known
@@ -35,7 +39,7 @@ class MujocoEngine:
             model.actuator_biasprm[:, 1] = -robot.kp
             model.actuator_biasprm[:, 2] = -robot.kd
 
-        self._pool = BatchEnvPool(model, nbatch=num_envs)
+        self._pool = BatchEnvPool(model, nbatch=num_envs, on_unstable="raise")
         self._qpos = slice(1, 1 + model.nq)  # a row of the pool's state starts with the time
         self._qvel = slice(1 + model.nq, 1 + model.nq + model.nv)
         self._feet = slice(model.nsensordata - 3 * len(settings.scene.feet), None)
@@ -47,21 +51,16 @@ class MujocoEngine:
         rows = self._rows[envs]
         rows[:, self._qpos], rows[:, self._qvel] = qpos, qvel
         self._rows, self._sensors = self._rows.copy(), self._sensors.copy()
-        self._rows[envs], self._sensors[envs] = self._pool.reset(np.flatnonzero(envs), rows)
+        with _failures_as_errors():
+            self._rows[envs], self._sensors[envs] = self._pool.reset(np.flatnonzero(envs), rows)
         return self._read_state()
 
     def step(self, targets: np.ndarray) -> State:
-        robot = self.robot
-
-        def pd(_: int, rows: np.ndarray, __: None) -> np.ndarray:
-            error = targets - rows[:, self._qpos][:, robot.qpos_index]
-            torque = robot.kp * error - robot.kd * rows[:, self._qvel][:, robot.qvel_index]
-            return np.ascontiguousarray(np.clip(torque, *robot.force_limits.T))
-
-        control = {"control": targets} if self._servos else {"control_callback": pd, "callback_sensordata": False}
-        self._rows, self._sensors = self._pool.step(self._rows, nstep=self._substeps, return_sensor=True, **control)
-        if (broken := np.asarray(self._pool.status) != 0).any():
-            raise diverged("MuJoCo", broken)
+        # A motor's torque is computed anew on every substep; MuJoCo clips it to the model's limits.
+        pd = PDController(self.robot.kp, self.robot.kd, targets)
+        control: dict[str, Any] = {"control": targets} if self._servos else {"control_callback": pd}
+        with _failures_as_errors():
+            self._rows, self._sensors = self._pool.step(self._rows, nstep=self._substeps, return_sensor=True, **control)
         return self._read_state()
 
     def randomize(self, friction_scale: np.ndarray, added_mass: np.ndarray) -> None:
@@ -120,3 +119,11 @@ def _bounds(ranges: np.ndarray, limited: np.ndarray) -> np.ndarray:
 
 def _narrowed(limits: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.clip(limits, others[:, :1], others[:, 1:])
+
+
+@contextmanager
+def _failures_as_errors() -> Iterator[None]:
+    try:
+        yield
+    except (InstabilityError, EngineError) as error:
+        raise SimulationError(f"MuJoCo broke down: {error}\n{DIVERGENCE_ADVICE}") from error

@@ -17,8 +17,27 @@ env:
   action_scale: 0.25
   simulate_action_latency: false
   control:
-    kp: {"*hip*": 150.0, "*knee*": 200.0, "*ankle*": 80.0, "waist*": 200.0, "*shoulder*": 40.0, "*elbow*": 40.0, "*wrist*": 20.0}
-    kd: {"*hip*": 4.0, "*knee*": 5.0, "*ankle*": 3.0, "waist*": 5.0, "*shoulder*": 2.0, "*elbow*": 2.0, "*wrist*": 1.0}
+    kp:
+      "*_hip_pitch": 150.0
+      "*_hip_roll": 150.0
+      "*_hip_yaw": 60.0
+      "*_knee": 200.0
+      "*_ankle_pitch": 100.0
+      "*_ankle_roll": 40.0
+      waist_yaw: 60.0
+      waist_roll: 150.0
+      waist_pitch: 150.0
+      "*_shoulder_*": 25.0
+      "*_elbow": 25.0
+      "*_wrist_*": 10.0
+    kd:
+      "*_hip_*": 5.0
+      "*_knee": 6.0
+      "*_ankle_*": 3.0
+      "waist_*": 8.0
+      "*_shoulder_*": 3.0
+      "*_elbow": 3.0
+      "*_wrist_*": 1.0
 
   observations:
     actor:
