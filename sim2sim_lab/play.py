@@ -1,0 +1,74 @@
+"""`sim2sim-play task=go2_joystick_flat/motrix +sim2sim.source_run=RUN`"""
+
+from pathlib import Path
+from typing import Any
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
+from omegaconf import DictConfig
+
+from hydra_sim2sim import source_run
+from sim2sim_lab import CONF
+from sim2sim_lab.errors import LabError
+from sim2sim_lab.extras import needs_extra
+from sim2sim_lab.options import check_play_options
+from sim2sim_lab.results import results_json, results_table
+from sim2sim_lab.trainers import trainer_class
+
+
+def main() -> None:
+    sweep: list[dict[str, Any]] = []  # the results of the jobs that ran in this process
+
+    @hydra.main(config_path=str(CONF), config_name="config", version_base="1.3")
+    def job(cfg: DictConfig) -> None:
+        result = _play(cfg)
+        if _in_sweep():
+            sweep.append({"job": HydraConfig.get().job.num, **result})
+        _check_fall_rate(result, cfg.play.max_fall_rate)
+
+    try:
+        job()
+    finally:
+        if len(sweep) > 1:
+            print(f"\n{results_table(sweep)}")
+
+
+def _play(cfg: DictConfig) -> dict[str, Any]:
+    source = source_run(cfg)
+    if source is None:
+        raise LabError("There is no run to play. Add +sim2sim.source_run=RUN, the folder that sim2sim-train printed.")
+    check_play_options(cfg)
+    trainer = trainer_class(cfg.algo.name)
+    with needs_extra("lab", "sim2sim-play"):
+        from sim2sim_lab.playing import play
+
+    result = play(cfg, trainer, source, _video_path(cfg))
+    path = Path(HydraConfig.get().runtime.output_dir, "play.json")
+    path.write_text(results_json(result), encoding="utf-8")
+    print(f"{results_table([result])}\nSaved to {path}")
+    return result
+
+
+def _video_path(cfg: DictConfig) -> Path | None:
+    if cfg.play.video is None:
+        return None
+    path = Path(hydra.utils.to_absolute_path(str(Path(cfg.play.video).expanduser())))
+    # The jobs of a sweep would overwrite each other's file.
+    return path.with_stem(f"{path.stem}_{HydraConfig.get().job.num}_{cfg.sim_backend}") if _in_sweep() else path
+
+
+def _check_fall_rate(result: dict[str, Any], limit: float | None) -> None:
+    if limit is not None and result["falls"] / result["episodes"] > limit:
+        raise LabError(
+            f"{result['falls']} of {result['episodes']} episodes in {result['backend']} ended in a fall, "
+            f"which is more than play.max_fall_rate={limit} allows."
+        )
+
+
+def _in_sweep() -> bool:
+    return HydraConfig.get().mode == RunMode.MULTIRUN
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+"""Check the target env and the loaded policy against the source run, then roll the policy out."""
+
+import logging
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from omegaconf import DictConfig
+
+from hydra_sim2sim import check_dimensions, check_interface, check_probes
+from sim2sim_lab.checkpoints import find_checkpoint
+from sim2sim_lab.env import Env
+from sim2sim_lab.errors import LabError
+from sim2sim_lab.rollout import rollout
+from sim2sim_lab.trainers.base import Policy, Trainer, on_lists
+
+log = logging.getLogger(__name__)
+
+
+def play(cfg: DictConfig, trainer: type[Trainer], source: Path, video: Path | None) -> dict[str, Any]:
+    """The plugin has already held `cfg` to the run's contract."""
+    with closing(Env(cfg, num_envs=cfg.play.episodes, seed=cfg.seed, training=False)) as env:
+        policy = checked_policy(cfg, trainer, source, env)
+        result = rollout(env, policy, speed=cfg.play.speed, seconds=cfg.play.seconds, video=video)
+    return {
+        "backend": cfg.sim_backend,
+        "episodes": result.episodes,
+        "falls": result.falls,
+        "commanded_speed": result.commanded_speed,
+        "speed": result.speed,
+        "return": result.episode_return,
+        "foot_lift": result.foot_lift,
+    }
+
+
+def checked_policy(cfg: DictConfig, trainer: type[Trainer], source: Path, env: Env) -> Policy:
+    """The run's policy, if it will meet in `env` what it met in training. The checkpoint is read only if it fits."""
+    dimensions = check_dimensions(source, obs_groups_spec=env.obs_groups_spec, action_dim=env.action_dim)
+    interface = check_interface(source, **env.interface())
+    checkpoint = find_checkpoint(source)
+    policy = _load(trainer, checkpoint, cfg.algo, env)
+    probes = check_probes(source, observe=env.observe_at, act=on_lists(policy))
+    checked = ", ".join(dimensions.checked + interface.checked + probes.checked) or "nothing"
+    log.info("Checked on the live env: %s", checked)  # the checks log their own warnings, and what they left unchecked
+    log.info("Playing %s (%s) in %s", checkpoint.name, cfg.algo.name, cfg.sim_backend)
+    return policy
+
+
+def _load(trainer: type[Trainer], checkpoint: Path, algo: DictConfig, env: Env) -> Policy:
+    try:
+        return trainer.load(checkpoint, algo, env.obs_groups_spec["actor"], env.action_dim)
+    except Exception as error:
+        # A damaged file raises nearly anything, and torch's own message advises loading it unsafely.
+        raise LabError(
+            f"{checkpoint} cannot be read as a checkpoint of algo={algo.name} ({type(error).__name__}). "
+            "It is truncated or damaged, holds more than weights, or is of another trainer or network. "
+            "Copy it again, or give +sim2sim.source_run another checkpoint of the run."
+        ) from error

@@ -1,0 +1,111 @@
+"""`algo=mlx_ppo`: clipped PPO (Schulman et al., 2017) on MLX, with safetensors checkpoints."""
+
+from pathlib import Path
+
+import mlx.core as mx
+import mlx.nn as nn
+import mlx.optimizers as optim
+import numpy as np
+from omegaconf import DictConfig
+
+from sim2sim_lab.env import Env
+from sim2sim_lab.trainers.base import AfterIteration, Observations, Policy, Trainer, critic_group
+from sim2sim_lab.trainers.mlx_models import ActorCritic, Mlp
+from sim2sim_lab.trainers.monitor import Monitor
+
+Batch = dict[str, mx.array]
+
+
+class MlxPpoTrainer(Trainer):
+    suffix = ".safetensors"
+
+    def __init__(self, cfg: DictConfig, env: Env) -> None:
+        self._algo, self._learner = cfg.algo, cfg.algo.learner
+        mx.random.seed(cfg.seed)
+        self._monitor = Monitor(env, cfg.seed)
+        self._critic = critic_group(env.obs_groups_spec)
+        widths = env.obs_groups_spec["actor"], env.obs_groups_spec[self._critic], env.action_dim
+        self._model = ActorCritic(cfg.algo, *widths)
+        self._optimizer = optim.Adam(self._learner.learning_rate, bias_correction=True)
+
+    def learn(self, after_iteration: AfterIteration) -> None:
+        for share in np.linspace(1, 0.1, self._algo.max_iterations).tolist():
+            self._optimizer.learning_rate = share * self._learner.learning_rate
+            losses = self._update(self._collect())
+            after_iteration(self._monitor.steps, losses | self._monitor.take_scalars())
+
+    def _collect(self) -> Batch:
+        model, monitor = self._model, self._monitor
+        rows, rewards, dones, values = [], [], [], [self._value(monitor.obs[self._critic])]
+        for _ in range(self._algo.num_steps_per_env):
+            row = {"actor": mx.array(monitor.obs["actor"]), "critic": mx.array(monitor.obs[self._critic])}
+            mean = model.actor(row["actor"])
+            actions = mean + mx.exp(model.log_std) * mx.random.normal(mean.shape)
+            rows.append(row | {"actions": actions, "log_prob": model.log_prob(mean, actions)})
+            step = monitor.step(np.array(actions))
+            if step.truncated.any():  # running out of time is no failure
+                unreached = self._value(step.final_obs[self._critic][step.truncated])
+                step.reward[step.truncated] += self._learner.gamma * unreached
+            rewards.append(step.reward)
+            dones.append(step.terminated | step.truncated)
+            values.append(self._value(step.obs[self._critic]))
+
+        gains = advantages(np.array(rewards), np.array(values), np.array(dones), self._learner.gamma, self._learner.lam)
+        batch = {name: mx.concatenate([row[name] for row in rows]) for name in rows[0]}
+        batch["returns"] = mx.array((gains + values[:-1]).ravel())
+        batch["advantages"] = mx.array(((gains - gains.mean()) / (gains.std() + 1e-8)).ravel())
+        mx.eval(batch)  # MLX is lazy
+        return batch
+
+    def _value(self, obs: np.ndarray) -> np.ndarray:
+        return np.array(self._model.critic(mx.array(obs)))[:, 0]
+
+    def _update(self, batch: Batch) -> dict[str, float]:
+        model, size = self._model, len(batch["actions"])
+        loss_and_gradients = nn.value_and_grad(model, self._loss)
+        parts = min(self._learner.num_mini_batches, size)
+        for _ in range(self._learner.num_learning_epochs):
+            order = mx.random.permutation(size)
+            for part in range(parts):
+                rows = order[part::parts]
+                (_, losses), gradients = loss_and_gradients({name: column[rows] for name, column in batch.items()})
+                self._optimizer.update(model, optim.clip_grad_norm(gradients, self._learner.max_grad_norm)[0])
+                mx.eval(model.parameters(), self._optimizer.state)
+        if self._algo.obs_normalization:  # after the update, which must see the inputs as the rollout did
+            model.actor.normalizer.observe(batch["actor"])
+            model.critic.normalizer.observe(batch["critic"])
+        return {name: loss.item() for name, loss in losses.items()}
+
+    def _loss(self, batch: Batch) -> tuple[mx.array, dict[str, mx.array]]:
+        model, clip = self._model, self._learner.clip_param
+        ratio = mx.exp(model.log_prob(model.actor(batch["actor"]), batch["actions"]) - batch["log_prob"])
+        gain = mx.minimum(ratio * batch["advantages"], mx.clip(ratio, 1 - clip, 1 + clip) * batch["advantages"])
+        losses = {
+            "Loss/surrogate": -gain.mean(),
+            "Loss/value": mx.square(model.critic(batch["critic"])[:, 0] - batch["returns"]).mean(),
+            "Loss/entropy": -self._learner.entropy_coef * model.log_std.sum(),
+        }
+        return sum(losses.values()), losses
+
+    def act(self, obs: Observations) -> np.ndarray:
+        return np.array(self._model.actor(mx.array(obs["actor"])))
+
+    def save(self, path: Path) -> None:
+        self._model.save_weights(str(path))
+
+    @staticmethod
+    def load(path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> Policy:
+        saved = mx.load(str(path), format="safetensors")
+        mx.eval(saved)  # read all of it now, so that a truncated file fails here
+        actor = Mlp(algo, obs_dim, action_dim)
+        actor.load_weights([(name.removeprefix("actor."), saved[name]) for name in saved if name.startswith("actor.")])
+        return lambda obs: np.array(actor(mx.array(obs["actor"])))
+
+
+def advantages(rewards: np.ndarray, values: np.ndarray, dones: np.ndarray, gamma: float, lam: float) -> np.ndarray:
+    """Generalized advantage estimates for (steps, n) rewards; `values` has one more row, for the state reached."""
+    discounts = gamma * ~dones
+    gains = rewards + discounts * values[1:] - values[:-1]
+    for step in reversed(range(len(gains) - 1)):
+        gains[step] += lam * discounts[step] * gains[step + 1]
+    return gains.astype(np.float32)

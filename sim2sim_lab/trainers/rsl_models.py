@@ -1,0 +1,42 @@
+"""rsl-rl's actor and critic, which PPO and APPO both train."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+# rsl-rl imports GitPython for a logger that we do not use, and that import fails where git is not installed.
+os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
+
+import numpy as np
+import torch
+from omegaconf import DictConfig
+from rsl_rl.models import MLPModel
+from tensordict import TensorDict
+
+from sim2sim_lab.trainers.base import Observations, Policy
+
+
+def model_configs(algo: DictConfig) -> dict[str, dict[str, Any]]:
+    """The `actor` and `critic` sections of a runner's config."""
+    critic = {
+        "class_name": "rsl_rl.models.MLPModel",
+        "hidden_dims": list(algo.policy.hidden_dims),
+        "activation": algo.policy.activation,
+        "obs_normalization": algo.obs_normalization,
+    }
+    distribution = {"class_name": "GaussianDistribution", "init_std": algo.policy.init_std, "std_type": "log"}
+    return {"actor": {**critic, "distribution_cfg": distribution}, "critic": critic}
+
+
+@torch.no_grad()
+def mean_action(actor: MLPModel, obs: Observations) -> np.ndarray:
+    (group,) = actor.obs_groups
+    return actor(TensorDict({group: torch.from_numpy(obs["actor"])})).numpy()
+
+
+def load_actor(path: Path, key: str, algo: DictConfig, obs_dim: int, action_dim: int) -> Policy:
+    """Load the actor that the checkpoint holds under `key`. rsl-rl's own `load` would unpickle anything."""
+    options = {name: value for name, value in model_configs(algo)["actor"].items() if name != "class_name"}
+    actor = MLPModel(TensorDict(actor=torch.zeros(1, obs_dim)), {"actor": ["actor"]}, "actor", action_dim, **options)
+    actor.load_state_dict(torch.load(path, map_location="cpu", weights_only=True)[key])
+    return lambda obs: mean_action(actor, obs)

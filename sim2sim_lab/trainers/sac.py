@@ -1,0 +1,105 @@
+"""`algo=sac`: unilab-rl's `SACLearner` in a replay loop of our own, since its runner refuses a CPU."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from omegaconf import DictConfig
+from uni_rl.algos.common.normalization import EmpiricalNormalization
+from uni_rl.algos.sac.learner import SACActor, SACLearner
+
+from sim2sim_lab.env import Env
+from sim2sim_lab.trainers.base import AfterIteration, Observations, Policy, Trainer, critic_group
+from sim2sim_lab.trainers.monitor import Monitor
+
+
+class SacTrainer(Trainer):
+    def __init__(self, cfg: DictConfig, env: Env) -> None:
+        self._algo = algo = cfg.algo
+        torch.set_num_threads(algo.num_threads)
+        torch.manual_seed(cfg.seed)
+        self._monitor = Monitor(env, cfg.seed)
+        self._critic = critic_group(env.obs_groups_spec)
+        self._replay = Replay(max(algo.replay_size, env.num_envs))
+        self._learner = SACLearner(
+            obs_dim=env.obs_groups_spec["actor"],
+            critic_obs_dim=env.obs_groups_spec[self._critic],
+            action_dim=env.action_dim,
+            actor_hidden_dim=algo.policy.actor_hidden_dim,
+            use_layer_norm=algo.policy.use_layer_norm,
+            obs_normalization=algo.obs_normalization,
+            **algo.learner,
+        )
+        self._learner.actor.action_scale.fill_(algo.policy.action_limit)  # a buffer, so the checkpoint holds it
+
+    def learn(self, after_iteration: AfterIteration) -> None:
+        for _ in range(self._algo.max_iterations):
+            for _ in range(self._algo.num_steps_per_env):
+                self._collect()
+                losses = self._update()
+            after_iteration(self._monitor.steps, losses | self._monitor.take_scalars())
+
+    def _collect(self) -> None:
+        obs = self._monitor.obs
+        actions = self._learner.actor.explore(self._learner.normalize_obs(torch.from_numpy(obs["actor"]))).numpy()
+        step = self._monitor.step(actions)
+        self._replay.add(
+            obs=obs["actor"],
+            critic=obs[self._critic],
+            actions=actions,
+            rewards=step.reward,
+            next_obs=step.final_obs["actor"],
+            next_critic=step.final_obs[self._critic],
+            dones=step.terminated | step.truncated,
+            truncated=step.truncated,
+        )
+
+    def _update(self) -> dict[str, float]:
+        for _ in range(self._algo.num_updates_per_step):
+            batch = self._replay.sample(self._algo.batch_size)
+            losses = self._learner.update_critic(batch)
+            self._learner.soft_update_target()
+        return losses | self._learner.update_actor(batch)
+
+    def act(self, obs: Observations) -> np.ndarray:
+        return _mean_action(self._learner.actor, self._learner.normalize_obs, obs)
+
+    def save(self, path: Path) -> None:
+        torch.save(self._learner.get_state_dict(), path)
+
+    @staticmethod
+    def load(path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> Policy:
+        state = torch.load(path, map_location="cpu", weights_only=True)
+        actor = SACActor(obs_dim, action_dim, algo.policy.actor_hidden_dim, use_layer_norm=algo.policy.use_layer_norm)
+        actor.load_state_dict(state["actor"])
+        normalizer = EmpiricalNormalization(obs_dim, "cpu") if algo.obs_normalization else torch.nn.Identity()
+        normalizer.load_state_dict(state["obs_normalizer"])
+        return partial(_mean_action, actor, normalizer.eval())
+
+
+def _mean_action(actor: SACActor, normalize: Any, obs: Observations) -> np.ndarray:
+    return actor.explore(normalize(torch.from_numpy(obs["actor"])), deterministic=True).numpy()
+
+
+class Replay:
+    """The latest `capacity` transitions, as float32."""
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._added = 0
+        self._columns: dict[str, torch.Tensor] = {}
+
+    def add(self, **columns: np.ndarray) -> None:
+        count = len(next(iter(columns.values())))
+        rows = torch.arange(self._added, self._added + count) % self._capacity
+        for name, values in columns.items():
+            if name not in self._columns:
+                self._columns[name] = torch.empty(self._capacity, *values.shape[1:])
+            self._columns[name][rows] = torch.from_numpy(values).float()
+        self._added += count
+
+    def sample(self, count: int) -> dict[str, torch.Tensor]:
+        rows = torch.randint(min(self._added, self._capacity), (count,))
+        return {name: column[rows] for name, column in self._columns.items()}
