@@ -13,6 +13,7 @@ from sim2sim_lab import probes
 from sim2sim_lab.engines import make_engine
 from sim2sim_lab.engines.engine import Engine, SimulationError
 from sim2sim_lab.observations import Observer, Situation
+from sim2sim_lab.per_joint import per_joint
 from sim2sim_lab.rewards import Transition, reward, reward_scales
 from sim2sim_lab.settings import DomainRand, EnvConfigError, read_settings
 
@@ -51,6 +52,7 @@ class Env:
         self._probe_engine: Engine | None = None
         self.robot = self.engine.robot
         self.action_dim = len(self.robot.joints)
+        self._pose_weights = per_joint("env.reward.pose_weights", settings.reward.pose_weights, self.robot.joints)
         if self._domain_rand:
             self._randomize(self._domain_rand)
 
@@ -86,7 +88,7 @@ class Env:
         self._phase = self._phase + settings.ctrl_dt / settings.gait.period
         self.episode_length += 1
 
-        rewards, log = reward(Transition(settings, before, self.situation), self._reward_scales)
+        rewards, log = reward(Transition(settings, before, self.situation, self._pose_weights), self._reward_scales)
         tilted = self._state.rotation[:, 2, 2] < np.cos(np.radians(settings.max_tilt_deg))
         terminated = tilted | (self._state.qpos[:, 2] < settings.min_base_height)
         truncated = ~terminated & (self.episode_length >= self.max_episode_length)

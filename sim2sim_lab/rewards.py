@@ -16,6 +16,7 @@ class Transition:
     settings: Settings
     before: Situation
     after: Situation
+    pose_weights: np.ndarray
 
     @property
     def swing_progress(self) -> np.ndarray:
@@ -34,8 +35,9 @@ def tracking_lin_vel(step: Transition) -> np.ndarray:
 
 
 def tracking_ang_vel(step: Transition) -> np.ndarray:
+    """Not a Gaussian: exploration shakes the base so hard that its tails would teach nothing."""
     error = step.after.command[:, 2] - step.after.state.qvel[:, 5]
-    return np.exp(-(error**2) / step.settings.reward.tracking_sigma)
+    return 1 / (1 + error**2 / step.settings.reward.tracking_sigma)
 
 
 def feet_height(step: Transition) -> np.ndarray:
@@ -62,7 +64,7 @@ TERMS: dict[str, Callable[[Transition], np.ndarray]] = {
     "tilt": lambda step: _squared(step.after.state.rotation[:, 2, :2]),
     "base_height": lambda step: (step.after.state.qpos[:, 2] - step.settings.reward.base_height_target) ** 2,
     "action_rate": lambda step: _squared(step.after.last_action - step.before.last_action),
-    "pose": lambda step: _squared(step.after.joint_offsets),
+    "pose": lambda step: step.after.joint_offsets**2 @ step.pose_weights,
 }
 
 

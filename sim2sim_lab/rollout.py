@@ -24,6 +24,7 @@ class Result:
     falls: int
     commanded_speed: float
     speed: float  # m/s along the robot's heading, from a standing start
+    turn_rate: float  # rad/s that the heading drifts, either way; the command is zero
     episode_return: float
     foot_lift: float  # m that a foot rises in each gait cycle, for the foot that rises least
 
@@ -39,6 +40,7 @@ def rollout(
     standing = np.ones(env.num_envs, dtype=bool)
     returns = np.zeros(env.num_envs)
     speeds = np.zeros((steps, env.num_envs))
+    turned = np.zeros(env.num_envs)
     heights = np.full((steps, env.num_envs, len(settings.scene.feet)), np.nan)
 
     with ExitStack() as stack:
@@ -59,6 +61,7 @@ def rollout(
             standing &= ~step.terminated
             heading = np.arctan2(state.rotation[:, 1, 0], state.rotation[:, 0, 0])
             speeds[index] = standing * (state.qvel[:, 0] * np.cos(heading) + state.qvel[:, 1] * np.sin(heading))
+            turned += standing * np.einsum("ni,ni->n", state.rotation[:, 2], state.qvel[:, 3:6])
             heights[index, standing] = state.feet[standing, :, 2]
 
     return Result(
@@ -66,6 +69,7 @@ def rollout(
         falls=int((~standing).sum()),
         commanded_speed=speed,
         speed=float(speeds.mean()),
+        turn_rate=float(np.abs(turned).mean() / steps),
         episode_return=float(returns.mean()),
         foot_lift=_foot_lift(heights, settings.steps(settings.gait.period)),
     )

@@ -74,6 +74,7 @@ class Reward:
     base_height_target: float
     tracking_sigma: float
     scales: dict[str, float | None]
+    pose_weights: Any = 1.0
 
 
 @dataclass

@@ -11,7 +11,7 @@ import motrixsim
 import numpy as np
 
 from sim2sim_lab.engines.engine import DIVERGENCE_ADVICE, Robot, SimulationError, State
-from sim2sim_lab.engines.gains import joint_gains
+from sim2sim_lab.per_joint import joint_gains
 from sim2sim_lab.robots import find_model, load_spec
 from sim2sim_lab.settings import EnvConfigError, Settings
 
@@ -29,8 +29,11 @@ class MotrixEngine:
         if ignored := [parsed.joint(i).name for i in np.flatnonzero(parsed.jnt_actfrclimited)]:
             log.warning("Motrix ignores actuatorfrcrange on %s. Use the actuators' forcerange.", ", ".join(ignored))
         path = find_model(settings.scene.model_file)
-        with _panics_as_errors():
-            self._model = model = motrixsim.load_model(path)
+        try:
+            with _panics_as_errors():
+                self._model = model = motrixsim.load_model(path)
+        except RuntimeError as error:
+            raise EnvConfigError(f"env.scene.model_file: MuJoCo reads {path}, but Motrix does not: {error}") from error
         model.options.timestep = settings.sim_dt
         if settings.solver.iterations is not None:
             model.options.max_iterations = settings.solver.iterations

@@ -11,7 +11,7 @@ import numpy as np
 
 from pyx_pool import BatchEnvPool, EngineError, InstabilityError, PDController
 from sim2sim_lab.engines.engine import DIVERGENCE_ADVICE, Robot, SimulationError, State
-from sim2sim_lab.engines.gains import joint_gains
+from sim2sim_lab.per_joint import joint_gains
 from sim2sim_lab.robots import load_spec
 from sim2sim_lab.settings import Settings, require_known
 

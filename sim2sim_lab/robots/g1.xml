@@ -21,8 +21,8 @@
     <headlight ambient="0.4 0.4 0.4" diffuse="0.35 0.35 0.35" specular="0 0 0"/>
   </visual>
   <asset>
-    <texture type="skybox" builtin="flat" rgb1="0.93 0.95 0.98" rgb2="0.93 0.95 0.98" width="8" height="48"/>
-    <texture name="tiles" type="2d" builtin="checker" rgb1="0.5 0.58 0.66" rgb2="0.58 0.66 0.73" width="256" height="256"/>
+    <texture type="skybox" colorspace="sRGB" builtin="flat" rgb1="0.93 0.95 0.98" rgb2="0.93 0.95 0.98" width="8" height="48"/>
+    <texture name="tiles" type="2d" colorspace="sRGB" builtin="checker" rgb1="0.5 0.58 0.66" rgb2="0.58 0.66 0.73" width="256" height="256"/>
     <material name="tiles" texture="tiles" texuniform="true" texrepeat="2 2"/>
   </asset>
 
@@ -196,35 +196,35 @@
   </worldbody>
 
   <actuator>
-    <position name="left_hip_pitch" joint="left_hip_pitch" kp="150" kv="4" forcerange="-88 88"/>
-    <position name="left_hip_roll" joint="left_hip_roll" kp="150" kv="4" forcerange="-139 139"/>
-    <position name="left_hip_yaw" joint="left_hip_yaw" kp="150" kv="4" forcerange="-88 88"/>
-    <position name="left_knee" joint="left_knee" kp="200" kv="5" forcerange="-139 139"/>
-    <position name="left_ankle_pitch" joint="left_ankle_pitch" kp="80" kv="3" forcerange="-50 50"/>
-    <position name="left_ankle_roll" joint="left_ankle_roll" kp="80" kv="3" forcerange="-50 50"/>
-    <position name="right_hip_pitch" joint="right_hip_pitch" kp="150" kv="4" forcerange="-88 88"/>
-    <position name="right_hip_roll" joint="right_hip_roll" kp="150" kv="4" forcerange="-139 139"/>
-    <position name="right_hip_yaw" joint="right_hip_yaw" kp="150" kv="4" forcerange="-88 88"/>
-    <position name="right_knee" joint="right_knee" kp="200" kv="5" forcerange="-139 139"/>
-    <position name="right_ankle_pitch" joint="right_ankle_pitch" kp="80" kv="3" forcerange="-50 50"/>
-    <position name="right_ankle_roll" joint="right_ankle_roll" kp="80" kv="3" forcerange="-50 50"/>
-    <position name="waist_yaw" joint="waist_yaw" kp="200" kv="5" forcerange="-88 88"/>
-    <position name="waist_roll" joint="waist_roll" kp="200" kv="5" forcerange="-50 50"/>
-    <position name="waist_pitch" joint="waist_pitch" kp="200" kv="5" forcerange="-50 50"/>
-    <position name="left_shoulder_pitch" joint="left_shoulder_pitch" kp="40" kv="2" forcerange="-25 25"/>
-    <position name="left_shoulder_roll" joint="left_shoulder_roll" kp="40" kv="2" forcerange="-25 25"/>
-    <position name="left_shoulder_yaw" joint="left_shoulder_yaw" kp="40" kv="2" forcerange="-25 25"/>
-    <position name="left_elbow" joint="left_elbow" kp="40" kv="2" forcerange="-25 25"/>
-    <position name="left_wrist_roll" joint="left_wrist_roll" kp="20" kv="1" forcerange="-25 25"/>
-    <position name="left_wrist_pitch" joint="left_wrist_pitch" kp="20" kv="1" forcerange="-5 5"/>
-    <position name="left_wrist_yaw" joint="left_wrist_yaw" kp="20" kv="1" forcerange="-5 5"/>
-    <position name="right_shoulder_pitch" joint="right_shoulder_pitch" kp="40" kv="2" forcerange="-25 25"/>
-    <position name="right_shoulder_roll" joint="right_shoulder_roll" kp="40" kv="2" forcerange="-25 25"/>
-    <position name="right_shoulder_yaw" joint="right_shoulder_yaw" kp="40" kv="2" forcerange="-25 25"/>
-    <position name="right_elbow" joint="right_elbow" kp="40" kv="2" forcerange="-25 25"/>
-    <position name="right_wrist_roll" joint="right_wrist_roll" kp="20" kv="1" forcerange="-25 25"/>
-    <position name="right_wrist_pitch" joint="right_wrist_pitch" kp="20" kv="1" forcerange="-5 5"/>
-    <position name="right_wrist_yaw" joint="right_wrist_yaw" kp="20" kv="1" forcerange="-5 5"/>
+    <position name="left_hip_pitch" joint="left_hip_pitch" kp="150" kv="5" forcerange="-88 88"/>
+    <position name="left_hip_roll" joint="left_hip_roll" kp="150" kv="5" forcerange="-139 139"/>
+    <position name="left_hip_yaw" joint="left_hip_yaw" kp="60" kv="5" forcerange="-88 88"/>
+    <position name="left_knee" joint="left_knee" kp="200" kv="6" forcerange="-139 139"/>
+    <position name="left_ankle_pitch" joint="left_ankle_pitch" kp="100" kv="3" forcerange="-50 50"/>
+    <position name="left_ankle_roll" joint="left_ankle_roll" kp="40" kv="3" forcerange="-50 50"/>
+    <position name="right_hip_pitch" joint="right_hip_pitch" kp="150" kv="5" forcerange="-88 88"/>
+    <position name="right_hip_roll" joint="right_hip_roll" kp="150" kv="5" forcerange="-139 139"/>
+    <position name="right_hip_yaw" joint="right_hip_yaw" kp="60" kv="5" forcerange="-88 88"/>
+    <position name="right_knee" joint="right_knee" kp="200" kv="6" forcerange="-139 139"/>
+    <position name="right_ankle_pitch" joint="right_ankle_pitch" kp="100" kv="3" forcerange="-50 50"/>
+    <position name="right_ankle_roll" joint="right_ankle_roll" kp="40" kv="3" forcerange="-50 50"/>
+    <position name="waist_yaw" joint="waist_yaw" kp="60" kv="8" forcerange="-88 88"/>
+    <position name="waist_roll" joint="waist_roll" kp="150" kv="8" forcerange="-50 50"/>
+    <position name="waist_pitch" joint="waist_pitch" kp="150" kv="8" forcerange="-50 50"/>
+    <position name="left_shoulder_pitch" joint="left_shoulder_pitch" kp="25" kv="3" forcerange="-25 25"/>
+    <position name="left_shoulder_roll" joint="left_shoulder_roll" kp="25" kv="3" forcerange="-25 25"/>
+    <position name="left_shoulder_yaw" joint="left_shoulder_yaw" kp="25" kv="3" forcerange="-25 25"/>
+    <position name="left_elbow" joint="left_elbow" kp="25" kv="3" forcerange="-25 25"/>
+    <position name="left_wrist_roll" joint="left_wrist_roll" kp="10" kv="1" forcerange="-25 25"/>
+    <position name="left_wrist_pitch" joint="left_wrist_pitch" kp="10" kv="1" forcerange="-5 5"/>
+    <position name="left_wrist_yaw" joint="left_wrist_yaw" kp="10" kv="1" forcerange="-5 5"/>
+    <position name="right_shoulder_pitch" joint="right_shoulder_pitch" kp="25" kv="3" forcerange="-25 25"/>
+    <position name="right_shoulder_roll" joint="right_shoulder_roll" kp="25" kv="3" forcerange="-25 25"/>
+    <position name="right_shoulder_yaw" joint="right_shoulder_yaw" kp="25" kv="3" forcerange="-25 25"/>
+    <position name="right_elbow" joint="right_elbow" kp="25" kv="3" forcerange="-25 25"/>
+    <position name="right_wrist_roll" joint="right_wrist_roll" kp="10" kv="1" forcerange="-25 25"/>
+    <position name="right_wrist_pitch" joint="right_wrist_pitch" kp="10" kv="1" forcerange="-5 5"/>
+    <position name="right_wrist_yaw" joint="right_wrist_yaw" kp="10" kv="1" forcerange="-5 5"/>
   </actuator>
 
   <keyframe>

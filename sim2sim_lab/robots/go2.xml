@@ -25,8 +25,8 @@
     <headlight ambient="0.4 0.4 0.4" diffuse="0.35 0.35 0.35" specular="0 0 0"/>
   </visual>
   <asset>
-    <texture type="skybox" builtin="flat" rgb1="0.93 0.95 0.98" rgb2="0.93 0.95 0.98" width="8" height="48"/>
-    <texture name="tiles" type="2d" builtin="checker" rgb1="0.5 0.58 0.66" rgb2="0.58 0.66 0.73" width="256" height="256"/>
+    <texture type="skybox" colorspace="sRGB" builtin="flat" rgb1="0.93 0.95 0.98" rgb2="0.93 0.95 0.98" width="8" height="48"/>
+    <texture name="tiles" type="2d" colorspace="sRGB" builtin="checker" rgb1="0.5 0.58 0.66" rgb2="0.58 0.66 0.73" width="256" height="256"/>
     <material name="tiles" texture="tiles" texuniform="true" texrepeat="2 2"/>
   </asset>
 

@@ -18,25 +18,25 @@ env:
   simulate_action_latency: false
   control:
     kp:
-      "*_hip_pitch": 150.0
-      "*_hip_roll": 150.0
-      "*_hip_yaw": 60.0
-      "*_knee": 200.0
-      "*_ankle_pitch": 100.0
-      "*_ankle_roll": 40.0
-      waist_yaw: 60.0
-      waist_roll: 150.0
-      waist_pitch: 150.0
+      "*_hip_pitch*": 150.0
+      "*_hip_roll*": 150.0
+      "*_hip_yaw*": 60.0
+      "*_knee*": 200.0
+      "*_ankle_pitch*": 100.0
+      "*_ankle_roll*": 40.0
+      "waist_yaw*": 60.0
+      "waist_roll*": 150.0
+      "waist_pitch*": 150.0
       "*_shoulder_*": 25.0
-      "*_elbow": 25.0
+      "*_elbow*": 25.0
       "*_wrist_*": 10.0
     kd:
       "*_hip_*": 5.0
-      "*_knee": 6.0
+      "*_knee*": 6.0
       "*_ankle_*": 3.0
       "waist_*": 8.0
       "*_shoulder_*": 3.0
-      "*_elbow": 3.0
+      "*_elbow*": 3.0
       "*_wrist_*": 1.0
 
   observations:
@@ -59,18 +59,28 @@ env:
       ang_vel_z: [-0.4, 0.4]
 
   gait:
-    period: 0.7
+    period: 0.64
     offsets: [0.0, 0.5]
     swing_fraction: 0.45
     swing_height: 0.09
 
   reward:
     base_height_target: 0.76
-    tracking_sigma: 0.2
+    tracking_sigma: 0.15
+    pose_weights:  # loose on the joints that stride
+      "*_hip_pitch*": 0.05
+      "*_hip_roll*": 1.0
+      "*_hip_yaw*": 2.0
+      "*_knee*": 0.05
+      "*_ankle_*": 0.3
+      "waist_*": 5.0
+      "*_shoulder_*": 1.5
+      "*_elbow*": 1.0
+      "*_wrist_*": 1.0
     scales:
-      alive: 0.5
-      tracking_lin_vel: 2.0
-      tracking_ang_vel: 0.5
+      alive: 0.3
+      tracking_lin_vel: 2.5
+      tracking_ang_vel: 1.5
       feet_height: 2.5
       feet_slip: -0.2
       lin_vel_z: -0.5
@@ -78,7 +88,7 @@ env:
       tilt: -4.0
       base_height: -20.0
       action_rate: -0.004
-      pose: -0.2
+      pose: -1.0
 
   noise_config:
     base_lin_vel: 0.05

@@ -3,5 +3,5 @@ sim_backend: mujoco
 
 env:
   solver:
-    integrator: implicitfast
+    integrator: discrete  # at this time step, implicitfast lets a foot on stiff servos sink and rock
     iterations: 10

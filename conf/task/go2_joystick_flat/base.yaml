@@ -47,11 +47,12 @@ env:
 
   reward:
     base_height_target: 0.3
-    tracking_sigma: 0.15
+    tracking_sigma: 0.1
+    pose_weights: {"*_hip*": 1.0, "*_thigh*": 0.1, "*_calf*": 0.1}
     scales:
-      alive: 0.5
-      tracking_lin_vel: 2.0
-      tracking_ang_vel: 0.7
+      alive: 0.3
+      tracking_lin_vel: 2.5
+      tracking_ang_vel: 0.8
       feet_height: 1.5
       feet_slip: -0.1
       lin_vel_z: -1.0
@@ -59,7 +60,7 @@ env:
       tilt: -5.0
       base_height: -50.0
       action_rate: -0.01
-      pose: -0.2
+      pose: -1.0
 
   noise_config:
     base_lin_vel: 0.05

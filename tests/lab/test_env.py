@@ -1,0 +1,201 @@
+"""The env's episodes, and that every key of a task's config does something."""
+
+import numpy as np
+import pytest
+from omegaconf import OmegaConf
+
+from sim2sim_lab import rewards
+from sim2sim_lab.engines import BACKENDS
+from sim2sim_lab.engines.engine import SimulationError, State
+from sim2sim_lab.env import Env
+from sim2sim_lab.observations import Situation
+from sim2sim_lab.robots import BUILT_IN
+from sim2sim_lab.settings import EnvConfigError
+
+GO2 = "go2_joystick_flat/mujoco"
+STILL = np.zeros((4, 12))
+
+
+def leaves(tree, path=()):
+    for key, value in tree.items():
+        yield from leaves(value, (*path, key)) if isinstance(value, dict) else [((*path, key), value)]
+
+
+def trace(cfg):
+    """Everything that a trainer gets from a few steps."""
+    env = Env(cfg, num_envs=4, seed=0, training=True)
+    steps = [env.step(action) for action in 0.5 * np.random.default_rng(0).normal(size=(8, 4, env.action_dim))]
+    env.close()
+    return np.array([np.column_stack([step.obs["actor"], step.reward]) for step in steps])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("task", ["go2_joystick_flat", "g1_walk_flat"])
+def test_every_key_changes_what_a_trainer_gets(lab_config, task, backend):
+    # Events that are seconds apart are brought within the few steps of a trace.
+    changes = {"episode_seconds": 0.1, "resample_seconds": 0.1, "push_seconds": 0.02, "max_tilt_deg": 0.1}
+    changes |= {"min_base_height": 2.0, "ctrl_dt": 0.04, "sim_dt": 0.005, "iterations": 1, "integrator": "rk4"}
+    cfg = lab_config(f"{task}/{backend}", "env.domain_rand.push_seconds=0.1")
+    cfg = OmegaConf.create({"sim_backend": backend, "env": cfg.env})
+    baseline, inert = trace(cfg), []
+    np.testing.assert_array_equal(trace(cfg), baseline)
+
+    for path, value in leaves(OmegaConf.to_container(cfg.env)):
+        if path[-1] in ("model_file", "default_keyframe_name"):
+            continue  # they need another file, and have their own tests
+        if path[-1] in changes:
+            changed = changes[path[-1]]
+        elif isinstance(value, list):
+            changed = value[1:] + value[:1] if path[-1] in ("feet", "offsets") else [value[0], value[1] + 0.5]
+        else:
+            changed = not value if isinstance(value, bool) else value * 0.5
+        OmegaConf.update(cfg.env, ".".join(path), changed)
+        if np.array_equal(trace(cfg), baseline):
+            inert.append(path)
+        OmegaConf.update(cfg.env, ".".join(path), value)
+
+    assert not inert
+
+
+def test_default_pose_comes_from_the_named_keyframe(make_env, tmp_path):
+    crouch = f'<key name="crouch" qpos="0 0 0.25 1 0 0 0 {"0 1 -2 " * 4}"/></keyframe>'
+    (tmp_path / "go2.xml").write_text(BUILT_IN["go2"].read_text().replace("</keyframe>", crouch))
+    scene = f"env.scene.model_file='{tmp_path}/go2.xml'", "env.scene.default_keyframe_name=crouch"
+
+    for backend in BACKENDS:
+        assert make_env(f"go2_joystick_flat/{backend}", *scene).interface()["default_pose"] == [0, 1, -2] * 4
+
+
+def test_terms_are_laid_out_in_the_configs_order_and_only_the_actor_gets_noise(make_env):
+    terms = "{terms:{projected_gravity:{scale:2.0},base_ang_vel:{scale:1.0}}}"
+    env = make_env(GO2, "~env.observations", f"+env.observations={{actor:{terms},critic:{terms}}}", training=True)
+
+    obs = env.reset()
+
+    assert list(env.interface()["observations"]["actor"].items()) == [("projected_gravity", 3), ("base_ang_vel", 3)]
+    assert env.obs_groups_spec == {"actor": 6, "critic": 6}
+    np.testing.assert_array_equal(obs["critic"], [[0, 0, -2, 0, 0, 0]] * 4)
+    noise = np.abs(obs["actor"] - obs["critic"])
+    assert (noise > 0).all()
+    assert (noise <= [0.04] * 3 + [0.1] * 3).all()
+
+
+def test_play_has_no_noise_and_no_randomization(make_env):
+    wild = make_env(GO2, "env.domain_rand.push_seconds=0.02", "env.domain_rand.added_mass=[5,9]", training=False)
+    plain = make_env(GO2, "env.domain_rand=null", "env.noise_config=null", training=True)
+
+    for _ in range(5):
+        np.testing.assert_array_equal(wild.step(STILL).obs["actor"], plain.step(STILL).obs["actor"])
+
+
+def test_latency_delays_the_action_by_one_step(make_env):
+    late, prompt = make_env(GO2, "env.simulate_action_latency=true"), make_env(GO2)
+    actions = np.random.default_rng(0).normal(size=(4, 4, 12))
+
+    for action, previous in zip(actions, [STILL, *actions], strict=False):
+        late.step(action)
+        prompt.step(previous)
+        np.testing.assert_array_equal(late.situation.state.qpos, prompt.situation.state.qpos)
+        np.testing.assert_array_equal(late.situation.last_action, action)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_only_the_env_whose_time_is_up_restarts(make_env, backend):
+    env, untimed = (make_env(f"go2_joystick_flat/{backend}") for _ in range(2))
+    env.episode_length[2] = env.max_episode_length - 1
+
+    step, expected = env.step(STILL + 1), untimed.step(STILL + 1).obs["actor"]
+
+    assert step.truncated.tolist() == [False, False, True, False]
+    assert not step.terminated.any()
+    assert env.episode_length.tolist() == [1, 1, 0, 1]
+    np.testing.assert_array_equal(step.final_obs["actor"], expected)
+    assert (step.obs["actor"] == expected).all(axis=1).tolist() == [True, True, False, True]
+    assert not env.situation.state.qvel[2].any()
+    assert not env.situation.last_action[2].any()
+
+
+def test_fall_on_the_last_step_is_no_timeout(make_env):
+    step = make_env(GO2, "env.min_base_height=1", "env.episode_seconds=0.02").step(STILL)
+
+    assert step.terminated.all()
+    assert not step.truncated.any()
+
+
+def test_episode_never_starts_inside_the_floor(make_env):
+    env = make_env(GO2, "env.reset_joint_noise=0.4", num_envs=64)
+
+    assert env.situation.state.feet[..., 2].min() == pytest.approx(0.01)
+
+
+def test_env_keeps_no_array_of_the_caller_and_changes_none_that_it_gave(make_env):
+    env, actions = make_env(GO2, "env.episode_seconds=0.04"), STILL + 1
+    first = env.step(actions)
+    kept = first.obs["actor"].copy()
+    actions[:] = 7
+
+    assert (env.situation.last_action == 1).all()
+    env.step(actions)
+    np.testing.assert_array_equal(first.obs["actor"], kept)
+
+
+def test_bad_actions_are_refused(make_env):
+    env = make_env(GO2)
+
+    with pytest.raises(ValueError, match=r"\(4, 12\), got \(12,\)"):
+        env.step(np.zeros(12))
+    with pytest.raises(SimulationError, match="NaN"):
+        env.step(STILL + np.nan)
+
+
+def test_rewards_of_a_hand_worked_step(make_env):
+    env = make_env(GO2, "env.reward.tracking_sigma=0.25", "env.reward.base_height_target=0.3", num_envs=1)
+    qpos = env.robot.keyframe_qpos[None].copy()
+    qpos[0, 2], qpos[0, 7] = 0.2, 0.5
+    qvel = np.array([[0.0, 1.0, 0.3, 0.1, 0.2, 0.5] + [0.0] * 12])
+    facing_y = np.array([[[0.0, -1, 0], [1, 0, 0], [0, 0, 1]]])
+    top = env.settings.gait.swing_height
+    feet = np.array([[[0.1, 0, top], [0.02, 0, 0], [0, 0, 0], [0.1, 0, top]]])  # FL and RR are in mid-swing
+
+    def moment(feet, action):
+        state = State(qpos, qvel, facing_y, feet)
+        return Situation(env.robot, state, np.array([[0.5, 0, 1.0]]), np.full((1, 12), action), np.array([0.25]))
+
+    step = rewards.Transition(env.settings, moment(0 * feet, 0.0), moment(feet, 0.5), pose_weights=np.arange(12))
+
+    assert {name: term(step).item() for name, term in rewards.TERMS.items()} == pytest.approx(
+        {"alive": 1, "tracking_lin_vel": np.exp(-1), "tracking_ang_vel": 0.5, "feet_height": 1, "feet_slip": 1}
+        | {"lin_vel_z": 0.09, "ang_vel_xy": 0.05, "tilt": 0, "base_height": 0.01, "action_rate": 3, "pose": 0.75}
+    )
+    assert rewards.reward(step, {"alive": 4.0, "action_rate": -1.0})[0] == pytest.approx(0.02)
+    assert rewards.reward(step, {"alive": 2.0, "action_rate": -1.0})[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("sim_backend=bullet", "unknown bullet. Choose from: mujoco, motrix"),
+        ("sim_backend=motrix", "env.solver.integrator: Motrix has only one"),
+        ("+env.acton_scale=0.5", "acton_scale"),
+        ("~env.action_scale", "action_scale"),
+        ("env.action_scale=big", "action_scale"),
+        ("+env.observations.actor.terms.lidar.scale=1", "unknown lidar. Choose from: base_lin_vel"),
+        ("~env.observations.actor", "env.observations.actor.terms needs at least one"),
+        ("+env.reward.scales.speed=1", "env.reward.scales: unknown speed"),
+        ("+env.noise_config.gyro=1", "env.noise_config: unknown gyro"),
+        ("env.solver.integrator=verlet", "unknown verlet. Choose from: euler"),
+        ("env.sim_dt=0.015", "must be a multiple"),
+        ("env.sim_dt=0", "env.sim_dt must be above zero"),
+        ("env.commands.ranges.lin_vel_x=[1,0]", r"lin_vel_x must be \[low, high\]"),
+        ("env.gait.offsets=[0,0.5]", "one phase for each"),
+        ("env.control.kp=null", "env.control.kp is needed"),
+        ("env.control.kp=-1", "value for FR_hip must be a number"),
+        ("env.control.kp={F*:30}", "must match joint RR_hip, but none"),
+        ("env.control.kp={*:30,F*:20}", r"must match joint FR_hip, but \['\*', 'F\*'\]"),
+        ("env.domain_rand.added_mass=[-7,0]", "must leave some of the base's 6.92 kg"),
+    ],
+)
+def test_bad_config_is_refused_by_name(make_env, override, message):
+    with pytest.raises(EnvConfigError, match=message):
+        make_env(GO2, override, training=True)
