@@ -1,0 +1,3 @@
+from layering_lint.cli import main
+
+raise SystemExit(main())

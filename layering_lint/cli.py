@@ -1,0 +1,142 @@
+"""The `layering-lint` command."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from hydra_sim2sim.errors import Sim2SimError, suggestion
+from layering_lint.discovery import find_roots
+from layering_lint.findings import Finding
+from layering_lint.fixing import fix_root
+from layering_lint.formats import MACHINE_FORMATS, Namer, as_text, printable, version
+from layering_lint.linting import Report, all_findings, lint_root
+from layering_lint.root import Root
+from layering_lint.rules import RULES, explain
+from layering_lint.waiving import DEFAULT_REASON, waive_root
+from layering_lint.workspace import Workspace
+
+CLEAN, FINDINGS, COULD_NOT_RUN = 0, 1, 2
+
+_NO_BACKENDS = """no backend files in {}.
+They are looked for as task/<name>/<simulator>.yaml, such as task/walk/mujoco.yaml (Hydra does not read .yml).
+For another layout, put a layering.toml in the config root:
+  [[layers]]
+  group = "simulator\""""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace", newline="" if options.diff else None)
+    try:
+        status = _explain(options.explain) if options.explain else _run(options)
+        sys.stdout.flush()
+    except BrokenPipeError:  # `| head`. Python would flush again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FINDINGS
+    except (Sim2SimError, OSError) as error:
+        _say("layering-lint: error: " + str(error))
+        return COULD_NOT_RUN
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="layering-lint",
+        description="Find drift between the backend files of a Hydra config tree, and fix it.",
+        epilog=f"Exits with 0 (clean), 1 (findings) or 2 (could not run). Rules: {', '.join(RULES)}.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("paths", nargs="*", default=["."], metavar="PATH", help="folders to search, or files (default: .)")
+    add("--format", choices=["text", *MACHINE_FORMATS], default="text", help="how to print findings (default: text)")
+    add("--strict", action="store_true", help="fail on warnings too")
+    add("--fix", action="store_true", help="move what a task's backends agree on into its base.yaml")
+    add("--add-waivers", action="store_true", help="waive every difference where it stands")
+    add("--reason", type=_reason, default=DEFAULT_REASON, metavar="TEXT", help="the reason that --add-waivers writes")
+    add("--diff", action="store_true", help="print the edits of --fix, or of --add-waivers, and write nothing")
+    add("--ignore-unrelated", action="store_true", help="pass if no path is in a config root, as a commit hook needs")
+    add("--explain", metavar="RULE", help="describe a rule, with examples")
+    add("--version", action="version", version=f"%(prog)s {version()}")
+    return parser
+
+
+def _reason(text: str) -> str:
+    if not text.isprintable() or not text.strip()[:1].isalnum():
+        raise argparse.ArgumentTypeError("give one line of text that starts with a word")
+    return text.strip()
+
+
+def _explain(name: str) -> int:
+    if name not in RULES:
+        raise Sim2SimError(f"unknown rule {name!r}. {suggestion(name, RULES)}")
+    print(explain(name))
+    return CLEAN
+
+
+def _run(options: argparse.Namespace) -> int:
+    paths = [
+        path.parent.resolve() / path.name if path.is_file() else path.resolve() for path in map(Path, options.paths)
+    ]
+    name = _namer(options.paths)
+    roots = find_roots(paths)
+    if not roots and not options.ignore_unrelated:
+        raise Sim2SimError(_NO_BACKENDS.format(", ".join(options.paths)))
+    reports, edited = [], 0
+    for path in roots:
+        root = _edited(Root(path, Workspace()), paths, options, name)
+        edited += len(root.workspace.edits)
+        if options.diff:
+            lines = root.workspace.diff(name)
+            sys.stdout.writelines(f"{printable(line.rstrip())}\n" if sys.stdout.isatty() else line for line in lines)
+        else:
+            root.workspace.save()
+            reports.append(lint_root(root, paths))
+    if options.diff:
+        _say(f"Would change {_count(edited, 'file')}.")
+        return FINDINGS if edited else CLEAN
+    if options.fix or options.add_waivers:
+        _say(f"Changed {_count(edited, 'file')}.")
+    findings = all_findings(reports)
+    if options.format == "text":
+        colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        print(as_text(findings, name, colour) + _summary(findings, reports))
+    else:
+        print(MACHINE_FORMATS[options.format](findings, name), end="")
+    return FINDINGS if any(options.strict or finding.severity == "error" for finding in findings) else CLEAN
+
+
+def _edited(root: Root, paths: list[Path], options: argparse.Namespace, name: Namer) -> Root:
+    if options.fix or (options.diff and not options.add_waivers):
+        root, left = fix_root(root, paths)
+        for folder, reason in left.items():
+            _say(f"Left {name(root.path / folder)} alone: {reason}.")
+    return waive_root(root, paths, options.reason) if options.add_waivers else root
+
+
+def _namer(given: list[str]) -> Namer:
+    """Names files relative to the current folder, unless they lie outside it and were asked for in full."""
+    here, relative = Path.cwd(), not any(Path(path).is_absolute() for path in given)
+    return lambda path: Path(os.path.relpath(path) if relative or path.is_relative_to(here) else path).as_posix()
+
+
+def _summary(findings: list[Finding], reports: list[Report]) -> str:
+    errors = sum(finding.severity == "error" for finding in findings)
+    found = f"{_count(errors, 'error')} and {_count(len(findings) - errors, 'warning')}" if findings else "No findings"
+    backends = sum(len(report.backends) for report in reports)
+    tasks = sum(len({path.rpartition("/")[0] for path in report.backends}) for report in reports)
+    waived = sum(report.waived for report in reports)
+    return (
+        f"{found} in {_count(backends, 'backend')} of {_count(tasks, 'task')}{f'; {waived} waived' if waived else ''}."
+    )
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _say(message: str) -> None:
+    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)

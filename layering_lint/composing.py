@@ -1,0 +1,143 @@
+"""Compose one backend: Hydra says which files and in what order, and `Config` merges them."""
+
+import posixpath
+import re
+import warnings
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
+from hydra.errors import HydraException, MissingConfigException
+from omegaconf.errors import OmegaConfBaseException
+
+from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.layout import normal
+from hydra_sim2sim.plugin.hooks import defaults_list
+from hydra_sim2sim.values import Index, get, parse_key, put
+from layering_lint.config import Config, Part
+from layering_lint.entries import calls_resolver
+from layering_lint.findings import InvalidConfig, Place
+from layering_lint.root import App, Root
+from layering_lint.source import LintSource
+
+_NO_PRIMARY = "_no_primary_config_"
+
+
+class Composition:
+    def __init__(self, root: Root, app: App, backend: str) -> None:
+        self._root, self._app, self._backend = root, app, backend
+        self._source = LintSource(root, app.group, posixpath.dirname(backend))
+        self._source.stand_ins[_NO_PRIMARY] = []
+        self.excused: list[Place] = []
+        """The defaults entries that name no file, and that a waiver lets the linter go without."""
+
+    @property
+    def files(self) -> set[Path]:
+        return self._source.files | {self._root.tree.file(self._backend)}
+
+    def of_base(self, base: Part) -> Config:
+        """The config that an empty backend file would give."""
+        package = ".".join(("_global_", *base.package))
+        self._source.stand_ins[self._backend] = [f"/{base.config_path}@{package}"]
+        return self.of_backend()
+
+    def of_backend(self) -> Config:
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # Hydra's advice on style is for the app to show.
+                result = self._defaults_list()
+            entries = [(normal(entry.config_path), parse_key(entry.package or "")) for entry in result.defaults]
+            real = [(path, package) for path, package in entries if path not in self._source.stand_ins]
+            config = Config(Part(path, self._root.layer(path), package) for path, package in real)
+            for override in result.config_overrides:
+                _apply(override, config.raw)
+            config.values  # noqa: B018 (runaway references are refused here)
+        except RecursionError:
+            raise InvalidConfig(
+                self._place(self._backend), "it does not compose: its defaults include each other"
+            ) from None
+        except (HydraException, OmegaConfBaseException, ValueError, AssertionError) as error:
+            raise self._explained(error) from None
+        return config
+
+    def _defaults_list(self) -> Any:
+        """Ask Hydra until it has all that it needs: the backend, and an option for each group left at `???`."""
+        app, source = self._app, self._source
+        slot = self._root.slot(app.config_name, app.group)
+        group = app.group if slot is None or slot.group == app.group else posixpath.dirname(self._backend)
+        key, option = group + (slot.package if slot else ""), self._backend.removeprefix(f"{group}/")
+        given = {**dict(self._implied(slot.option if slot else None, option)), **_by_key(app.overrides)}
+        given[key] = f"{key}={_quoted(option)}"
+        while True:
+            overrides = [_parsed(text) for text in given.values()]
+            if any(calls_resolver(each.input_line) and source.is_group(each.key_or_group) for each in overrides):
+                raise ValueError("an override in layering.toml calls a resolver, which the linter never does")
+            try:
+                return defaults_list(source, app.config_name or _NO_PRIMARY, overrides)
+            except MissingConfigException as error:
+                place, missing = self._explained(error).place, normal(error.missing_cfg_file or "")
+                if not self._root.workspace.layer(place.path).waivers_of(place) or missing in source.stand_ins:
+                    raise
+                source.stand_ins[missing] = []
+                self.excused.append(place)
+            except HydraException as error:
+                unset = re.match(r"You must specify '([^']+)'", str(error))
+                if unset and unset[1] not in given and (options := source.list(unset[1].partition("@")[0], None)):
+                    given[unset[1]] = f"{unset[1]}={_quoted(options[0])}"
+                elif f"Could not override '{key}'" in str(error) and not given[key].startswith("+"):
+                    given[key] = f"+{given[key]}"
+                else:
+                    raise
+
+    def _implied(self, default: Any, option: str) -> Iterator[tuple[str, str]]:
+        """With `task: ${algo}/g1/mujoco`, the backend `sac/go2/motrix` is meant for `algo=sac`."""
+        for written, chosen in zip(str(default).split("/"), option.split("/"), strict=False):
+            group = re.fullmatch(r"\$\{(\w+)\}", written)
+            if group and self._root.tree.file(f"{group[1]}/{chosen}"):
+                yield group[1], f"{group[1]}={_quoted(chosen)}"
+
+    def _explained(self, error: Exception) -> InvalidConfig:
+        """Hydra's complaint, at the entry that it is about."""
+        text = re.split(r"\s*(?:Config search path|Available options)", str(error) or type(error).__name__)[0]
+        named = re.match(r"In '?([^':]+)'?: ", text)
+        path = normal(named[1]) if named and self._root.tree.file(normal(named[1])) else self._backend
+        cause = " ".join(text[named.end() if named else 0 :].split()).rstrip(".")
+        if not isinstance(error, MissingConfigException):
+            return InvalidConfig(self._place(path), f"it does not compose: {cause}")
+        if not named:
+            raise Sim2SimError(f"{self._root.path} has no {self._app.config_name}.yaml, which config_name names.")
+        missing = normal(error.missing_cfg_file or "")
+        message = f"there is no {missing}.yaml. If the app registers that config in code, waive this line"
+        return InvalidConfig(self._place(path, posixpath.basename(missing)), message)
+
+    def _place(self, config_path: str, name: str | None = None) -> Place:
+        """A file's defaults list, or the entry in it that has this name."""
+        layer = self._root.layer(config_path)
+        word = re.compile(rf"(?<![\w-]){re.escape(name or '')}(?![\w-])")
+        found = [Index(n) for n, entry in enumerate(layer.defaults) if name and word.search(str(entry))]
+        return layer.place(("defaults", *found[-1:]))
+
+
+def _by_key(overrides: tuple[str, ...]) -> dict[str, str]:
+    return {text.partition("=")[0].lstrip("+~"): text for text in overrides}
+
+
+def _quoted(option: str) -> str:
+    return "'{}'".format(option.replace("'", "\\'"))
+
+
+@cache
+def _parsed(text: str) -> Override:
+    return OverridesParser.create().parse_overrides([text])[0]
+
+
+def _apply(override: Override, raw: dict[Any, Any]) -> None:
+    key = parse_key(override.key_or_group)
+    if not override.is_delete():
+        value, old = override.value(), get(raw, key)
+        put(raw, key, old | value if isinstance(old, dict) and isinstance(value, dict) else value)
+    elif isinstance(parent := get(raw, key[:-1]), dict):
+        parent.pop(key[-1], None)

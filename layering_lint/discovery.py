@@ -1,0 +1,60 @@
+"""Find the config roots that some paths hold or lie in."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.layout import TASK_GROUP, Layout
+from hydra_sim2sim.settings import load_settings
+from hydra_sim2sim.tree import SETTINGS_FILE, Tree
+
+_NOT_CONFIGS = frozenset({"__pycache__", "node_modules", "site-packages"})
+
+
+def find_roots(paths: Iterable[Path]) -> list[Path]:
+    """A path outside any root is searched; one inside a root stands for that root."""
+    roots: set[Path] = set()
+    for path in paths:
+        if not path.exists():
+            raise Sim2SimError(f"{path} does not exist.")
+        folder = path.parent if path.name == SETTINGS_FILE else path
+        below = [each for each, _ in _walk(folder) if is_root(each)]
+        roots.update(below or _first(each for each in folder.parents if is_root(each)))
+    return sorted(roots)
+
+
+def is_root(folder: Path) -> bool:
+    tree = Tree([folder])
+    files = tree.settings_files()
+    if not files and not (folder / TASK_GROUP).is_dir():
+        return False
+    return any(Layout(tree, load_settings(files).layers).task_folders())
+
+
+def config_files(root: Path) -> Iterator[Path]:
+    """Every YAML file of a root, except those of another root inside it."""
+    inner: list[Path] = []
+    for folder, names in _walk(root):
+        if folder != root and is_root(folder):
+            inner.append(folder)
+        if not any(map(folder.is_relative_to, inner)):
+            yield from (folder / name for name in sorted(names) if name.endswith(".yaml") and name[0] != ".")
+
+
+def _walk(top: Path) -> Iterator[tuple[Path, list[str]]]:
+    for name, folders, files in os.walk(top):
+        folder = Path(name)
+        folders[:] = sorted(each for each in folders if not _is_foreign(folder / each))
+        yield folder, files
+
+
+def _is_foreign(folder: Path) -> bool:
+    """Hidden folders, installed packages, and the copies that a Python build leaves behind."""
+    built = folder.name == "build" and os.path.isdir(folder / "lib")  # noqa: PTH112 (Path.is_dir can raise)
+    return folder.name.startswith(".") or folder.name in _NOT_CONFIGS or built
+
+
+def _first(folders: Iterator[Path]) -> list[Path]:
+    found = next(folders, None)
+    return [found] if found else []

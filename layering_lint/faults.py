@@ -1,0 +1,148 @@
+"""The differences within a task, each traced to the line that causes it, and each told once."""
+
+import posixpath
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from typing import Any
+
+from hydra_sim2sim.compare import Difference, compare
+from hydra_sim2sim.values import Index, Key, dotted, get
+from layering_lint.config import MISSING, Config, Setter, equal
+from layering_lint.findings import Finding, Severity
+from layering_lint.task import Task
+
+
+@dataclass(frozen=True)
+class Fault:
+    difference: Difference
+    """Its target is the value that `setter` gives."""
+    setter: Setter
+    other: str
+    """Who has the other value, and where."""
+    against_base: bool
+
+
+def faults_of(task: Task) -> list[Fault]:
+    overrides = {name: list(_overrides(task, name)) for name in task.bases}
+    told = {name: [fault.difference for fault in faults] for name, faults in overrides.items()}
+    return [*(fault for faults in overrides.values() for fault in faults), *_drift(task, told)]
+
+
+def findings_of(faults: Iterable[Fault], rule: str, severity: Severity) -> Iterator[Finding]:
+    """One finding for all that a single value changes: the items of a list, or the keys under a nulled parent."""
+    together: dict[Any, dict[Key, Fault]] = {}
+    for fault in faults:
+        place = fault.setter.place
+        written = tuple(takewhile(lambda segment: not isinstance(segment, Index), fault.setter.key))
+        together.setdefault((place.path, place.line, written), {}).setdefault(fault.difference.key, fault)
+    for group in together.values():
+        fault, *rest = group.values()
+        difference, cause = fault.difference, fault.setter.key
+        theirs, ours = difference.sides()
+        message = f"{difference.label} is {ours} here, but {theirs} {fault.other}"
+        if cause != difference.key[: len(cause)] and difference.kind != "order":
+            message = f"through {dotted(cause)}, {message}"
+        if rest:
+            message += f" (and {len(rest)} more {'difference' if len(rest) == 1 else 'differences'} on this line)"
+        yield Finding(rule, severity, fault.setter.place, message, dotted(difference.key))
+
+
+def _overrides(task: Task, name: str) -> Iterator[Fault]:
+    config, base = task.configs[name], task.bases[name]
+    for difference in compare(base.values, config.values, task.root.contract):
+        setter = _blame(difference, config, base)
+        # A value that the base leaves to its backends, or that another task supplies, is wrong only if they disagree.
+        if setter and difference.source != MISSING and not task.is_foreign(setter.part):
+            origin = base.setter(difference.key) if difference.source is not None else None
+            yield Fault(difference, setter, f"in {_where(task, origin) if origin else 'base.yaml'}", against_base=True)
+
+
+def _drift(task: Task, told: dict[str, list[Difference]]) -> Iterator[Fault]:
+    if not task.configs:
+        return
+    first, *others = task.configs
+    found = {
+        name: compare(task.configs[first].values, task.configs[name].values, task.root.contract) for name in others
+    }
+    for topic in {(each.key, each.kind): each for differences in found.values() for each in differences}.values():
+        camps: list[tuple[Any, list[str]]] = []
+        for name in task.configs:
+            near = [each for each in found.get(name, ()) if _overlap(each, topic)]
+            if any(_overlap(each, topic) for each in told.get(name, ())) or any(each.key != topic.key for each in near):
+                continue
+            value = near[0].target if near else topic.source
+            camp = next((names for held, names in camps if equal(held, value, exact=False)), None)
+            if camp is None:
+                camps.append((value, camp := []))
+            camp.append(name)
+        if len(camps) > 1:
+            yield from _dissent(task, topic, camps)
+
+
+def _dissent(task: Task, topic: Difference, camps: list[tuple[Any, list[str]]]) -> Iterator[Fault]:
+    """Take as right the value that most backends have, unless it is waived, and report the others."""
+
+    def waived(name: str) -> bool:
+        config = task.configs[name]
+        setters = filter(None, map(config.setter, config.followed.chain(topic.key)))
+        return any(each.part.layer.waivers and each.part.layer.waivers_of(each.place) for each in setters)
+
+    usual = max(camps, key=lambda camp: (not all(map(waived, camp[1])), len(camp[1])))
+    for camp in camps:
+        for name in camp[1] if camp is not usual else ():
+            sides = [(camp[0], [name]), usual]
+            # A backend that merely lacks the key has no line to point at, so the one that sets it is shown.
+            fault = _fault(task, topic, *sides) or _fault(task, topic, usual, camp)
+            yield fault or _unexplained(task, topic, *sides)
+
+
+def _fault(task: Task, topic: Difference, ours: tuple[Any, list[str]], theirs: tuple[Any, list[str]]) -> Fault | None:
+    difference = _between(task, topic, ours, theirs)
+    config, other = task.configs[ours[1][0]], task.configs[theirs[1][0]]
+    setter = _blame(difference, config, other)
+    if setter is None:
+        return None
+    origin = (_blame(difference, other, config) or other.setter(topic.key)) if theirs[0] is not None else None
+    where = f" ({_where(task, origin)})" if origin else ""
+    return Fault(difference, setter, f"for {', '.join(theirs[1])}{where}", against_base=False)
+
+
+def _unexplained(task: Task, topic: Difference, ours: tuple[Any, list[str]], theirs: tuple[Any, list[str]]) -> Fault:
+    """The same files in another order: the backend's defaults list is the cause."""
+    part = task.own_part(ours[1][0])
+    setter = Setter(part, (*part.package, "defaults"))
+    return Fault(_between(task, topic, ours, theirs), setter, f"for {', '.join(theirs[1])}", against_base=False)
+
+
+def _between(task: Task, topic: Difference, ours: tuple[Any, list[str]], theirs: tuple[Any, list[str]]) -> Difference:
+    target, source = ours[0], theirs[0]
+    if topic.kind == "order":  # Each order was cut to the names that it shares with the first backend.
+        target, source = [name for name in target if name in source], [name for name in source if name in target]
+    return replace(topic, source=source, target=target)
+
+
+def _blame(difference: Difference, config: Config, other: Config) -> Setter | None:
+    """The line that makes `config` differ, among the files that `other` does not have in the same package."""
+    shared = {(part.config_path, part.package) for part in other.parts}
+    links = config.followed.chain(difference.key)
+    # Of `scale: ${tuned}` on both sides, it is `tuned` that differs.
+    for link in sorted(links, key=lambda link: repr(get(config.raw, link)) == repr(get(other.raw, link))):
+        setters = list(config.setters(link))
+        for setter in setters if isinstance(get(config.raw, link), dict) else setters[:1]:  # Mappings add up.
+            if (setter.part.config_path, setter.part.package) not in shared:
+                return setter
+    return None
+
+
+def _where(task: Task, setter: Setter) -> str:
+    folder, name = posixpath.split(setter.part.config_path)
+    return f"{name if folder == task.folder else setter.part.config_path}.yaml:{setter.place.line}"
+
+
+def _overlap(one: Difference, other: Difference) -> bool:
+    """Whether two differences are about the same thing: one order, or values of which one holds the other."""
+    if one.key == other.key:
+        return one.kind == other.kind or not isinstance(one.source, list)
+    outer, inner = sorted((one, other), key=lambda each: len(each.key))
+    return outer.kind != "order" and inner.key[: len(outer.key)] == outer.key

@@ -1,0 +1,36 @@
+"""What the linter reports, and where."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+Severity = Literal["error", "warning"]
+
+
+@dataclass(frozen=True, order=True)
+class Place:
+    path: Path
+    line: int = 1
+    column: int = 1
+    """Counted in characters, from 1."""
+    source: str = field(default="", compare=False)
+    """The text of the line."""
+    trail: tuple[int, ...] = field(default=(), compare=False)
+    """The lines of this key and of those above it. A waiver on any of them applies here."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    severity: Severity
+    place: Place
+    message: str
+    key: str | None = None
+
+
+class InvalidConfig(Exception):
+    """A file that Hydra cannot read, or a config that it cannot compose."""
+
+    def __init__(self, place: Place, message: str) -> None:
+        super().__init__(message)
+        self.place = place

@@ -1,0 +1,109 @@
+"""`--fix`: migrate each task to a base.yaml, if every config that it touches still composes as before."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from hydra_sim2sim.compare import compare
+from hydra_sim2sim.values import dotted
+from layering_lint.config import Config, equal
+from layering_lint.findings import InvalidConfig
+from layering_lint.hoisting import Unfixable, hoist
+from layering_lint.layer import Layer
+from layering_lint.linting import concerns, differences
+from layering_lint.root import Root
+from layering_lint.source import LintSource
+from layering_lint.task import Task, compose_task, ignored_header, tasks_of
+
+
+def fix_root(root: Root, paths: Sequence[Path]) -> tuple[Root, dict[str, str]]:
+    """The root with the edits, which are not saved yet, and why each task that was left alone was."""
+    tasks = list(tasks_of(root))
+    left: dict[str, str] = {}
+    wanted = [task.folder for task in tasks if concerns(paths, task.files)]
+    pending = dict.fromkeys(wanted)
+    while pending:
+        folder = next(iter(pending))
+        del pending[folder]
+        left.pop(folder, None)
+        try:
+            root, composed = _fix_task(root, tasks, folder)
+        except (Unfixable, InvalidConfig) as reason:
+            left[folder] = str(reason)
+            continue
+        # One move can clear the way for another, and a second run must find nothing to do.
+        pending |= dict.fromkeys(task.folder for task in composed if task.folder in wanted)
+        fresh = {(task.app, task.folder): task for task in composed}
+        tasks = [fresh.get((task.app, task.folder), task) for task in tasks]
+    return root, left
+
+
+def _fix_task(root: Root, tasks: list[Task], folder: str) -> tuple[Root, list[Task]]:
+    """The root with one more task migrated, and the tasks that depend on the edits, composed anew."""
+    own = [task for task in tasks if task.folder == folder]
+    if any(task.failures for task in own):
+        raise Unfixable("one of its backends does not compose")
+    layers = [root.layer(f"{folder}/{name}") for name in root.layout.backends(folder)]
+    if not all(task.complete for task in own) or any(ignored_header(root, layer) for layer in layers):
+        raise Unfixable("Hydra ignores one of its @package headers")
+    edits = hoist(root, own[0])
+    if not edits:
+        return root, []
+    if any(layer.path.is_symlink() for layer in [*edits, *layers]):
+        raise Unfixable("one of its files is a symbolic link")
+    fixed = Root(root.path, root.workspace.with_edits(edits))
+    if not root.layout.base_in(folder):
+        listed = [_listing_base(fixed, f"{folder}/{name}") for name in root.layout.backends(folder)]
+        fixed = Root(root.path, fixed.workspace.with_edits([layer for layer in listed if layer]))
+    touched = {layer.path for layer in [*edits, *layers]}
+    affected = [task for task in tasks if task.files & touched]
+    composed = [compose_task(fixed, task.app, task.folder) for task in affected]
+    for before, after in zip(affected, composed, strict=True):
+        _check(before, after)
+    return fixed, composed
+
+
+def _listing_base(root: Root, backend: str) -> Layer | None:
+    """The backend file with its new base in its defaults, so that it stays whole where the plugin is not installed."""
+    layer, folder = root.layer(backend), backend.rpartition("/")[0]
+    layering = LintSource(root, "", folder).layering
+    if not layering.inserts(backend):
+        return None
+    entry, text = f"/{root.layout.base_in(folder)}@_here_", layer.text
+    written = entry if entry.isascii() and not set(entry) & set(" ,:#[]{}") else repr(entry)
+    listed = layer.entries(layer.node).get("defaults")
+    if listed is None:
+        keys = (number for number in range(1, len(layer.lines) + 1) if not layer.is_filler(number))
+        line = next((n for n in keys if not layer.lines[n - 1].startswith(("---", "%"))), len(layer.lines) + 1)
+        start = len("".join(layer.lines[: line - 1]))
+        indent = " " * (layer.node.start_mark.column if layer.values else 0)
+        return layer.edited(f"{text[:start]}{indent}defaults: [{written}, _self_]{layer.newline}{text[start:]}")
+    items, position = listed[1].value, (layering.defaults(backend) or []).index(entry)
+    if not items:
+        raise Unfixable(f"{layer.path.name} has an empty defaults list; delete it")
+    item = items[min(position, len(items) - 1)]
+    place = layer.at(item.start_mark.index)
+    between = ", " if listed[1].flow_style else layer.newline + place.source[: place.column - 1]
+    if position < len(items):
+        start, addition = item.start_mark.index, written + between
+    elif listed[1].flow_style:
+        start, addition = item.end_mark.index, between + written
+    else:
+        start, addition = item.start_mark.index + len(place.source) - place.column + 1, between + written
+    return layer.edited(text[:start] + addition + text[start:])
+
+
+def _check(before: Task, after: Task) -> None:
+    for name, config in before.configs.items():
+        if name not in after.configs:
+            raise Unfixable(f"{before.folder}/{name} would no longer compose")
+        if change := _change(before, config, after.configs[name]):
+            raise Unfixable(f"{change} would change in {before.folder}/{name}")
+    errors = [finding for finding in differences(after) if finding.severity == "error"]
+    if errors and not any(finding.severity == "error" for finding in differences(before)):
+        raise Unfixable(f"{errors[0].key} would have to stay in {errors[0].place.path.name}, overriding the base")
+
+
+def _change(task: Task, old: Config, new: Config) -> str | None:
+    for difference in compare(old.values, new.values, task.root.contract, everything=True):
+        return ("the order of " if difference.kind == "order" else "") + dotted(difference.key)
+    return None if equal(old.raw, new.raw, exact=True) else "the type or the ${...} text of a value"

@@ -1,0 +1,131 @@
+"""Findings as text for people, and in three formats for machines. Text from the files stays text in each."""
+
+import json
+import unicodedata
+from collections.abc import Callable
+from importlib import metadata
+from pathlib import Path
+from urllib.parse import quote
+
+from layering_lint.findings import Finding
+from layering_lint.rules import RULES, explain
+
+Namer = Callable[[Path], str]
+
+_WIDTH = 120
+_COLOURS = {"error": "1;31", "warning": "1;33", "place": "1", "gutter": "34"}
+
+
+def printable(text: str) -> str:
+    """With control characters spelled out, so that a file cannot drive the terminal or start a line of its own."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def as_text(findings: list[Finding], name: Namer, colour: bool = False) -> str:
+    def paint(style: str, text: str) -> str:
+        return f"\x1b[{_COLOURS[style]}m{text}\x1b[0m" if colour else text
+
+    lines = []
+    for finding in findings:
+        place = finding.place
+        where = paint("place", f"{printable(name(place.path))}:{place.line}:{place.column}:")
+        lines.append(
+            f"{where} {paint(finding.severity, f'{finding.severity}[{finding.rule}]')} {printable(finding.message)}"
+        )
+        if place.source:
+            before, after = _excerpt(place.source, place.column - 1)
+            indent = sum(_columns(char) for char in before)
+            lines.append(f"{paint('gutter', f'{place.line:>5} |')} {before}{after}")
+            lines.append(f"{paint('gutter', '      |')} {' ' * indent}{paint(finding.severity, '^')}")
+    return "".join(f"{line}\n" for line in lines)
+
+
+def as_github(findings: list[Finding], name: Namer) -> str:
+    def escaped(text: str, special: str = "%") -> str:
+        return "".join(quote(char) if char in special else char for char in printable(text))
+
+    return "".join(
+        f"::{finding.severity} file={escaped(name(finding.place.path), '%:,')},line={finding.place.line},"
+        f"col={finding.place.column},title={finding.rule}::{escaped(finding.message)}\n"
+        for finding in findings
+    )
+
+
+def as_json(findings: list[Finding], name: Namer) -> str:
+    rows = [
+        {
+            "rule": finding.rule,
+            "severity": finding.severity,
+            "path": name(finding.place.path),
+            "line": finding.place.line,
+            "column": finding.place.column,
+            "key": finding.key,
+            "message": finding.message,
+        }
+        for finding in findings
+    ]
+    return json.dumps(rows, indent=2) + "\n"
+
+
+def as_sarif(findings: list[Finding], name: Namer) -> str:
+    rules = [
+        {
+            "id": rule_name,
+            "shortDescription": {"text": _sarif_text(str(rule.__doc__).partition("\n")[0])},
+            "help": {"text": _sarif_text(explain(rule_name))},
+            "defaultConfiguration": {"level": rule.SEVERITY},
+        }
+        for rule_name, rule in RULES.items()
+    ]
+    results = [
+        {
+            "ruleId": finding.rule,
+            "level": finding.severity,
+            "message": {"text": _sarif_text(finding.message)},
+            "locations": [
+                {
+                    "physicalLocation": {
+                        "artifactLocation": {"uri": _uri(name(finding.place.path))},
+                        "region": {"startLine": finding.place.line, "startColumn": finding.place.column},
+                    }
+                }
+            ],
+        }
+        for finding in findings
+    ]
+    driver = {"name": "layering-lint", "version": version(), "rules": rules}
+    run = {"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+MACHINE_FORMATS = {"github": as_github, "json": as_json, "sarif": as_sarif}
+
+
+def version() -> str:
+    try:
+        return metadata.version("hydra-sim2sim")
+    except metadata.PackageNotFoundError:
+        return "unknown"  # Run from a checkout.
+
+
+def _excerpt(line: str, position: int) -> tuple[str, str]:
+    """The part of a line around a position, cut there."""
+    start = position - _WIDTH // 2 if position > _WIDTH - 20 else 0
+    before = ("..." if start else "") + line[start:position]
+    after = line[position : start + _WIDTH] + ("..." if len(line) > start + _WIDTH else "")
+    return printable(before.replace("\t", " ")), printable(after.replace("\t", " "))
+
+
+def _columns(char: str) -> int:
+    return 0 if unicodedata.combining(char) else 2 if unicodedata.east_asian_width(char) in "WF" else 1
+
+
+def _sarif_text(text: str) -> str:
+    """In a SARIF message, `{0}` is a placeholder and `[a](b)` a link."""
+    text = text.replace("{", "{{").replace("}", "}}")
+    return text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]") if "](" in text else text
+
+
+def _uri(path: str) -> str:
+    return Path(path).as_uri() if Path(path).is_absolute() else quote(path, errors="surrogateescape")

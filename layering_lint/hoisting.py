@@ -1,0 +1,84 @@
+"""Draft the edits that move what a task's backends agree on into its base.yaml. `fixing` proves them safe."""
+
+from typing import Any
+
+from hydra_sim2sim.layout import BASE
+from hydra_sim2sim.terms import term_names
+from hydra_sim2sim.values import Key, get
+from layering_lint.config import Config, Part, equal
+from layering_lint.layer import Layer
+from layering_lint.outline import Block, Outline
+from layering_lint.root import Root
+from layering_lint.source import LintSource
+from layering_lint.task import Task
+
+_ABSENT = object()
+
+
+class Unfixable(Exception):
+    """Why a task is left alone."""
+
+
+def hoist(root: Root, task: Task) -> list[Layer]:
+    """The files that change, the base first."""
+    contract = root.contract
+    parts = [task.own_part(name) for name in task.configs]
+    package, first = parts[0].package, parts[0].layer
+    if any(part.package != package for part in parts):
+        raise Unfixable("its backend files are in different packages")
+    base_path = root.layout.base_in(task.folder)
+    header = LintSource.package(root, first)
+    blank = f"# @package {header}{first.newline}" if header else ""
+    base = root.layer(base_path) if base_path else Layer(first.path.with_name(f"{BASE}.yaml"), blank)
+    outline = Outline(base, base.newline if base.text else first.newline)
+    # What the task's own files say. A value that equals the app's default may not equal another option's.
+    views = [_own_view(task, config) for config in task.configs.values()]
+
+    def agreed(key: Key, value: Any) -> bool:
+        full = (*package, *key)
+        if len(views) == 1:  # With nobody to agree with, only what a backend file may not hold moves.
+            return bool(base_path) and contract.level(full).protected
+        return all(equal(get(view, full, _ABSENT), value, exact=False) for view in views)
+
+    def keeps_order(key: Key) -> bool:
+        """The base's terms come first, so a term can go there only when all those before it have."""
+        block: Block | None = outline.top
+        for depth, segment in enumerate(key):
+            above = (*package, *key[:depth])
+            held = [child.name for child in block.children or ()] if block else []
+            orders = [term_names(contract, above, get(view, above)) for view in views]
+            if segment not in held and any(segment in order for order in orders):
+                before = [order[: order.index(segment)] for order in orders if segment in order]
+                if not all(set(names) <= set(held) for names in before):
+                    return False
+            block = block.child(segment) if block else None
+        return True
+
+    added: dict[Key, Any] = {}
+    outlines = [Outline(part.layer, part.layer.newline) for part in parts]
+    for part, own in zip(parts, outlines, strict=True):
+        for key, trail in own.top.leaves():
+            value = get(part.layer.values, key)
+            if get(base.values, key, _ABSENT) is _ABSENT and agreed(key, value) and keeps_order(key):
+                if not outline.extendable:
+                    raise Unfixable("its base.yaml is not a block mapping, so keys cannot be added to it")
+                if outline.add(trail):
+                    added[key] = value
+    extended = base.edited(outline.text()) if added else base
+    changed = []
+    for part, own in zip(parts, outlines, strict=True):
+        before = own.text()
+        for key, trail in own.top.leaves():
+            value = get(part.layer.values, key)
+            if equal(get(extended.values, key, _ABSENT), value, exact=True) and agreed(key, value):
+                own.remove(trail, outline)
+        if own.text() != before:
+            changed.append(part.layer.edited(own.text()))
+    return [base.edited(outline.text()), *changed] if added or changed else []
+
+
+def _own_view(task: Task, config: Config) -> dict[Any, Any]:
+    def is_own(part: Part) -> bool:
+        return part.config_path.rpartition("/")[0] == task.folder
+
+    return Config(filter(is_own, config.parts)).raw

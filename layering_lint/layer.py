@@ -1,0 +1,182 @@
+"""One YAML file: its values, and where its keys, comments and waivers stand.
+
+Positions come from ruamel.yaml, and only when something asks for them: most files of most trees have no finding.
+"""
+
+import re
+import warnings
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
+
+from hydra_sim2sim.values import Key
+from layering_lint.findings import InvalidConfig, Place
+from layering_lint.reading import Unreadable, read_key, read_values
+
+BOM = "\ufeff"
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_WAIVER = re.compile(r"#\s*layering:\s*allow\b([^#]*(?:#\w.*)?)")
+_PACKAGE = re.compile(r"#+\s*@package\s+(\S+)\s*")
+
+
+@dataclass(frozen=True)
+class Waiver:
+    place: Place
+    line: int
+    """The line that it speaks for: its own, or the next with a key if it stands alone."""
+    reason: str
+
+
+class Layer:
+    def __init__(self, path: Path, content: str) -> None:
+        self.path = path
+        self.content = content
+        """As saved, with its byte-order mark and line ends."""
+        self.text = content.removeprefix(BOM)
+        self.lines: list[str] = _LINE.findall(self.text)
+        try:
+            self.values = read_values(self.text)
+        except Unreadable as error:
+            raise InvalidConfig(self.place(error.key) if error.key else self.at(error.offset), str(error)) from None
+
+    @property
+    def defaults(self) -> Any:
+        return self.values.get("defaults", []) if isinstance(self.values, dict) else []
+
+    @property
+    def newline(self) -> str:
+        found = re.search(r"\r\n|\r|\n", self.text)
+        return found[0] if found else "\n"
+
+    def edited(self, text: str) -> "Layer":
+        return Layer(self.path, BOM + text if self.content.startswith(BOM) else text)
+
+    def line_at(self, offset: int) -> int:
+        return max(bisect_right(self._starts, offset), 1)
+
+    def at(self, offset: int, trail: tuple[int, ...] = ()) -> Place:
+        if not self.lines:
+            return Place(self.path)
+        line = self.line_at(offset)
+        source = self.lines[line - 1].rstrip("\r\n")
+        return Place(self.path, line, min(offset - self._starts[line - 1], len(source)) + 1, source, trail)
+
+    def place(self, key: Key) -> Place:
+        """Where a key is written, or the nearest one above it that is."""
+        node, offsets = self.node, []
+        for segment in key:
+            found = self.entries(node).get(segment)
+            if found is None:
+                break
+            offsets.append(found[0].start_mark.index)
+            node = found[1]
+        return self.at(offsets[-1] if offsets else 0, tuple(map(self.line_at, offsets)))
+
+    def entries(self, node: Any) -> dict[Any, tuple[Any, Any]]:
+        """The key node and value node of everything directly in a collection, merged keys included."""
+        if isinstance(node, SequenceNode):
+            return {position: (item, item) for position, item in enumerate(node.value)}
+        if not isinstance(node, MappingNode):
+            return {}
+        merged: dict[Any, tuple[Any, Any]] = {}
+        own = {}
+        for name, value in node.value:
+            if name.value == "<<" and not name.style:
+                for other in value.value if isinstance(value, SequenceNode) else [value]:
+                    merged = self.entries(other) | merged
+            else:
+                own[name_of(name)] = name, value
+        return merged | own
+
+    @cached_property
+    def node(self) -> Any:
+        """The file as ruamel's nodes; None if it is empty, or one of the few that only YAML 1.1 accepts."""
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            try:
+                return YAML(typ="safe", pure=True).compose(self.text)
+            except YAMLError:
+                return None
+
+    @cached_property
+    def comments(self) -> dict[int, int]:
+        """The offset of each comment, by line."""
+        found: dict[int, int] = {}
+        for sign in re.finditer(r"(?<!\S)#", self.text):
+            if not self.in_scalar(sign.start()):
+                found.setdefault(self.line_at(sign.start()), sign.start())
+        return found
+
+    def comment(self, line: int) -> str:
+        start = self.comments.get(line)
+        return "" if start is None else self.lines[line - 1][start - self._starts[line - 1] :].rstrip()
+
+    def is_filler(self, line: int) -> bool:
+        """Whether a line is blank or only a comment."""
+        return self.lines[line - 1].strip() == self.comment(line) and not self.in_scalar(self._starts[line - 1])
+
+    def takes_comment(self, line: int) -> bool:
+        """False if the line ends inside a value, which a comment would become part of."""
+        return not self.in_scalar(self._starts[line - 1] + len(self.lines[line - 1].rstrip("\r\n")))
+
+    def in_scalar(self, offset: int) -> bool:
+        before = bisect_right(self._scalars, (offset, len(self.text) + 1))
+        return before > 0 and offset < self._scalars[before - 1][1]
+
+    @cached_property
+    def waivers(self) -> list[Waiver]:
+        waivers = []
+        for line, start in self.comments.items() if _WAIVER.search(self.text) else ():
+            alone = self.is_filler(line)
+            # A line that was commented out takes its waiver with it.
+            if found := (_WAIVER.match if alone else _WAIVER.search)(self.comment(line)):
+                below = (number for number in range(line, len(self.lines) + 1) if not self.is_filler(number))
+                reason = found[1].strip() if re.search(r"\w", found[1]) else ""
+                waivers.append(Waiver(self.at(start + found.start()), next(below, line), reason))
+        return waivers
+
+    def waivers_of(self, place: Place) -> list[Waiver]:
+        return [waiver for waiver in self.waivers if waiver.reason and waiver.line in place.trail]
+
+    def written_package(self) -> tuple[str, Place] | None:
+        """The first `# @package` line, whether or not Hydra will see it."""
+        for line, start in self.comments.items() if "@package" in self.text else ():
+            if self.is_filler(line) and (found := _PACKAGE.fullmatch(self.comment(line))):
+                return found[1], self.at(start)
+        return None
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [line.start() for line in _LINE.finditer(self.text)]
+
+    @cached_property
+    def _scalars(self) -> list[tuple[int, int]]:
+        """The span of each scalar. That of a block scalar starts below its `|`, where a comment may still stand."""
+        spans, seen, pending = [], set(), [self.node]
+        while pending:
+            node = pending.pop()
+            if node is None or id(node) in seen:
+                continue
+            seen.add(id(node))
+            if isinstance(node, ScalarNode):
+                start = node.start_mark.index
+                if node.style in ("|", ">"):
+                    line = self.line_at(start)
+                    start = self._starts[line - 1] + len(self.lines[line - 1])
+                spans.append((start, node.end_mark.index))
+            else:
+                pending.extend(
+                    node.value if isinstance(node, SequenceNode) else (n for pair in node.value for n in pair)
+                )
+        return sorted(spans)
+
+
+def name_of(key_node: Any) -> Any:
+    text = key_node.value
+    return text if key_node.style or (text[:1].isalpha() and len(text) > 5) else read_key(text)

@@ -1,0 +1,119 @@
+"""Run every rule over a root, and keep what concerns the paths that were asked about."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hydra_sim2sim.tree import SETTINGS_FILE
+from hydra_sim2sim.values import Key, parse_key, walk
+from layering_lint.config import Part
+from layering_lint.discovery import is_root
+from layering_lint.faults import faults_of
+from layering_lint.findings import Finding, InvalidConfig
+from layering_lint.layer import Layer, Waiver
+from layering_lint.root import Root
+from layering_lint.rules import (
+    backend_drift,
+    denied_override,
+    invalid_config,
+    invalid_waiver,
+    package_header,
+    unmatched_pattern,
+    unused_waiver,
+    warned_override,
+)
+from layering_lint.source import LintSource
+from layering_lint.task import Task, tasks_of
+
+
+@dataclass
+class Report:
+    """What was found in one root. It holds no config, so memory does not grow with the number of roots."""
+
+    root: Path
+    settings_files: list[Path]
+    findings: list[Finding] = field(default_factory=list)
+    waived: int = 0
+    backends: set[str] = field(default_factory=set)
+    """The config paths of the backends that were asked about."""
+    keys: set[Key] = field(default_factory=set)
+    complete: bool = True
+    """Whether every task was asked about and composed, and every file was read."""
+
+
+def concerns(paths: Sequence[Path], files: Iterable[Path]) -> bool:
+    scopes = {path.parent if path.name == SETTINGS_FILE else path for path in paths}
+    return any(file in scopes or not scopes.isdisjoint(file.parents) for file in files)
+
+
+def differences(task: Task) -> Iterator[Finding]:
+    faults = faults_of(task)
+    yield from denied_override.check(task, faults)
+    yield from backend_drift.check(faults)
+    yield from warned_override.check(faults)
+
+
+def lint_root(root: Root, paths: Sequence[Path]) -> Report:
+    """A task is reported whole if it depends on any of the paths: an edit to one backend shows up in another."""
+    report = Report(root.path, root.tree.settings_files())
+    used: set[Waiver] = set()
+    waived: list[Finding] = []
+    files = {file for file in root.files if concerns(paths, [file])}
+    unsure: set[Path] = set()
+    for task in tasks_of(root):
+        wanted = concerns(paths, task.files)
+        report.complete &= wanted and task.complete
+        unsure |= set() if task.complete else task.files
+        for place in task.excused:
+            used.update(root.workspace.layer(place.path).waivers_of(place))
+        for finding in differences(task):
+            waivers = root.workspace.layer(finding.place.path).waivers_of(finding.place)
+            used.update(waivers)
+            if wanted:
+                (waived if waivers else report.findings).append(finding)
+        if wanted:
+            files |= task.files
+            report.findings += map(invalid_config.check, task.failures)
+            report.backends.update(f"{task.folder}/{name}" for name in root.layout.backends(task.folder))
+            if report.settings_files:
+                report.keys.update(key for config in task.configs.values() for key, _ in walk(config.values))
+    for file in files:
+        try:
+            layer = root.workspace.layer(file)
+            report.findings += [*package_header.check(root, layer), *invalid_waiver.check(layer)]
+            if file not in unsure and file.is_relative_to(root.path):
+                report.findings += unused_waiver.check(layer, used)
+            if report.settings_files:
+                report.keys.update(_own_keys(root, layer))
+        except InvalidConfig as error:
+            report.findings.append(invalid_config.check(error))
+            report.complete = False
+    report.findings, report.waived = _once(report.findings), len(_once(waived))
+    return report
+
+
+def all_findings(reports: list[Report]) -> list[Finding]:
+    findings = [finding for report in reports for finding in report.findings]
+    for file in {file for report in reports for file in report.settings_files}:
+        governed = [report for report in reports if file in report.settings_files]
+        linted = {report.root for report in governed if report.complete}
+        folders = (file.parent, *(each for each in file.parent.iterdir() if each.is_dir() and each.name[0] != "."))
+        if all(folder in linted or not is_root(folder) for folder in folders):
+            keys = {key for report in governed for key in report.keys}
+            findings += unmatched_pattern.check(file, keys, {path for each in governed for path in each.backends})
+    return _once(findings)
+
+
+def _own_keys(root: Root, layer: Layer) -> Iterator[Key]:
+    """A file's keys at its usual package, since a pattern may be meant for an option that is not the default."""
+    path = root.config_path(layer.path)
+    package = LintSource.package(root, layer) or ".".join(path.split("/")[:-1])
+    return (key for key, _ in walk(Part(path, layer, parse_key(package.removeprefix("_global_"))).values))
+
+
+def _once(findings: list[Finding]) -> list[Finding]:
+    """In file order. A line that several backends or apps run into is told once, as an error if it is one for any."""
+    unique: dict[object, Finding] = {}
+    for finding in sorted(findings, key=lambda finding: (finding.place, finding.severity)):
+        unique.setdefault((finding.place, finding.key or finding.message), finding)
+    return list(unique.values())

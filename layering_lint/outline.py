@@ -1,0 +1,172 @@
+"""A YAML file as nested blocks of its own lines, so that keys can move between files without being reformatted."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ruamel.yaml.nodes import MappingNode, ScalarNode
+
+from hydra_sim2sim.values import Key
+from layering_lint.layer import Layer, name_of
+
+
+@dataclass(eq=False)
+class Block:
+    """A key of a block mapping. Anything else (a scalar, a list, a `{flow: mapping}`) moves only whole."""
+
+    name: Any = None
+    indent: int = 0
+    gap: list[str] = field(default_factory=list)
+    """The blank lines and loose comments above it, which stay where they are."""
+    lines: list[str] = field(default_factory=list)
+    """The comment directly above the key, the key's line, and the value's lines unless it has children."""
+    comments: list[str] = field(default_factory=list)
+    children: "list[Block] | None" = None
+    pinned: bool = False
+    """Whether an anchor, alias or tag ties it to its file."""
+
+    def child(self, name: Any) -> "Block | None":
+        return next((child for child in self.children or () if child.name == name), None)
+
+    def leaves(self, key: Key = (), above: "tuple[Block, ...]" = ()) -> "Iterator[tuple[Key, tuple[Block, ...]]]":
+        """The key of each value that is free to move, with the blocks that lead to it."""
+        for child in list(self.children or ()):
+            if child.children is not None and not child.pinned:
+                yield from child.leaves((*key, child.name), (*above, child))
+            elif not child.pinned:
+                yield (*key, child.name), (*above, child)
+
+    def render(self) -> Iterator[str]:
+        yield from (*self.gap, *self.lines)
+        for child in self.children or ():
+            yield from child.render()
+
+
+class Outline:
+    def __init__(self, layer: Layer, newline: str) -> None:
+        self._layer, self._newline = layer, newline
+        self._lines = [line if line.endswith(("\n", "\r")) else line + newline for line in layer.lines]
+        self._next = 1
+        self.top = Block(children=self._blocks(layer.node, len(self._lines) + 1))
+        self._tail = self._lines[self._next - 1 :]
+        if layer.node is None:  # Only comments: they are the file's head.
+            self.top.lines, self._tail = self._tail, []
+        elif self.top.children:
+            first = self.top.children[0]
+            self.top.lines, first.gap = first.gap, []
+
+    @property
+    def extendable(self) -> bool:
+        return self.top.children is not None or not self._layer.values
+
+    def text(self) -> str:
+        return "".join([*self.top.render(), *self._tail])
+
+    def add(self, trail: tuple[Block, ...]) -> bool:
+        """Copy the last of another file's blocks, under the same parents. False if one cannot be extended here."""
+        parent, depth = self.top, 0
+        while own := parent.child(trail[depth].name):
+            if own.children is None or own.pinned or depth == len(trail) - 1:
+                return False
+            parent, depth = own, depth + 1
+        for position, block in enumerate(trail[depth:], depth):
+            siblings = parent.children = parent.children or []
+            step = block.indent - trail[position - 1].indent if position else 0
+            copy = Block(block.name, siblings[0].indent if siblings else parent.indent + step)
+            lines = block.lines if block.children is None else [_without_comment(block)]
+            copy.lines = [self._moved(line, copy.indent - block.indent) for line in lines]
+            copy.comments = list(block.comments) if block.children is None else []
+            copy.children = None if block.children is None else []
+            copy.gap = [self._newline] if siblings and any(not line.strip() for line in block.gap) else []
+            siblings.append(copy)
+            parent = copy
+        return True
+
+    def remove(self, trail: tuple[Block, ...], heir: "Outline") -> None:
+        """Take out a block and the parents that it empties. Their comments go to the same keys in `heir`."""
+        for depth in range(len(trail), 0, -1):
+            block, parent = trail[depth - 1], trail[depth - 2] if depth > 1 else self.top
+            if block.children:
+                return
+            heir._inherit(trail[:depth], block.comments)
+            loose = block.gap if any(line.strip() for line in block.gap) else []
+            siblings = parent.children or []
+            position = siblings.index(block)
+            del siblings[position]
+            if position < len(siblings):
+                following = siblings[position]
+                following.gap = [*loose, *following.gap] if loose else following.gap or block.gap
+            else:
+                heir._inherit(trail[:depth], [line.strip() for line in loose if line.strip()])
+
+    def _inherit(self, trail: tuple[Block, ...], comments: list[str]) -> None:
+        own = self.top
+        for block in trail:
+            found = own.child(block.name)
+            if found is None:
+                break
+            own = found
+        new = [comment for comment in dict.fromkeys(comments) if comment not in own.comments]
+        own.comments += new
+        place = next((n for n, line in enumerate(own.lines) if not line.lstrip().startswith("#")), len(own.lines))
+        own.lines[place:place] = [f"{' ' * own.indent}{comment}{self._newline}" for comment in new]
+
+    def _moved(self, line: str, shift: int) -> str:
+        line = line.rstrip("\r\n")
+        spaces = len(line) - len(line.lstrip(" "))
+        return (" " * max(spaces + shift, 0) + line[spaces:] if line else "") + self._newline
+
+    def _blocks(self, node: Any, limit: int) -> list[Block] | None:
+        """The entries of a block mapping whose lines end before line `limit`."""
+        layer = self._layer
+        if not isinstance(node, MappingNode) or node.flow_style:
+            return None
+        places = [layer.at(name.start_mark.index) for name, _ in node.value]
+        lines = [place.line for place in places]
+        # `? key` and `*alias : value` do not start their lines, or do not lie in order.
+        if any(place.source[: place.column - 1].strip() for place in places) or lines != sorted({*lines}):
+            return None
+        if lines[0] < self._next:
+            return None
+        rows = zip(node.value, lines, [*lines[1:], limit], strict=True)
+        return [self._block(name, value, line, end) for (name, value), line, end in rows]
+
+    def _block(self, name: Any, value: Any, line: int, limit: int) -> Block:
+        layer, indent = self._layer, name.start_mark.column
+        start = line
+        # What stands above a file's first key describes the file.
+        while 1 < self._next < start and layer.is_filler(start - 1) and layer.lines[start - 2].find("#") == indent:
+            start -= 1
+        block = Block(name_of(name), indent, gap=self._lines[self._next - 1 : start - 1])
+        self._next = line + 1
+        borrowed = value.start_mark.index < name.end_mark.index and not _is_empty(value)
+        block.children = None if borrowed else self._blocks(value, limit)
+        if block.children is None:
+            while limit - 1 > line and (layer.is_filler(limit - 1) or layer.lines[limit - 2].rstrip() == "..."):
+                limit -= 1
+            self._next = limit
+        end = line + 1 if block.children is not None else limit
+        block.lines = self._lines[start - 1 : end - 1]
+        block.comments = [comment for number in range(start, end) if (comment := layer.comment(number))]
+        tied = _is_tied(value, deep=block.children is None)
+        block.pinned = bool(tied or name.anchor or name.value == "<<" or (indent == 0 and name.value == "defaults"))
+        return block
+
+
+def _without_comment(parent: Block) -> str:
+    """A parent's own line. Its comments follow only when the whole of it has moved."""
+    line = parent.lines[-1].rstrip()
+    return line.removesuffix(parent.comments[-1]).rstrip() if parent.comments else line
+
+
+def _is_empty(node: Any) -> bool:
+    return isinstance(node, ScalarNode) and not node.value and not node.anchor
+
+
+def _is_tied(node: Any, deep: bool) -> bool:
+    if node.anchor:
+        return True
+    if not deep or isinstance(node, ScalarNode):
+        return False
+    inside = (each for pair in node.value for each in pair) if isinstance(node, MappingNode) else node.value
+    return any(_is_tied(each, deep) for each in inside)

@@ -1,0 +1,117 @@
+"""A config root: its files, its contract, and the apps that compose its backends."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hydra_sim2sim.layout import TASK_GROUP, DeclaredLayers, Layout, normal
+from hydra_sim2sim.settings import load_settings
+from hydra_sim2sim.tree import Tree
+from hydra_sim2sim.values import get
+from layering_lint.discovery import config_files
+from layering_lint.entries import Choice, choice_of
+from layering_lint.findings import InvalidConfig
+from layering_lint.layer import Layer
+from layering_lint.workspace import Workspace
+
+
+class App(NamedTuple):
+    """One way to compose a folder's backends."""
+
+    config_name: str | None
+    group: str
+    overrides: tuple[str, ...] = ()
+
+
+class _WorkspaceTree(Tree):
+    """Sees the files that are not saved yet, and asks the disk about each path once."""
+
+    def __init__(self, roots: list[Path], workspace: Workspace) -> None:
+        super().__init__(roots)
+        self._workspace = workspace
+        self._files: dict[str, Path | None] = {}
+
+    def file(self, config_path: str) -> Any:
+        if config_path not in self._files:
+            files = (root / f"{config_path}.yaml" for root in self.roots)
+            found = (file for file in files if file in self._workspace.edits or file.is_file())
+            self._files[config_path] = next(found, None)
+        return self._files[config_path]
+
+
+class Root:
+    def __init__(self, path: Path, workspace: Workspace) -> None:
+        self.path, self.workspace = path, workspace
+        self.tree = _WorkspaceTree([path], workspace)
+        self._top_level = self.tree.configs("")
+        self.tree = _WorkspaceTree([path, *self._search_path()], workspace)
+        self.settings = load_settings(self.tree.settings_files())
+        self.contract = self.settings.contract
+        self.layout = Layout(self.tree, self.settings.layers)
+        self._primaries: dict[str, list[str | None]] = {}
+
+    @cached_property
+    def files(self) -> list[Path]:
+        return sorted({*config_files(self.path), *self.workspace.edits})
+
+    def layer(self, config_path: str) -> Layer:
+        return self.workspace.layer(self.tree.file(config_path))
+
+    def config_path(self, file: Path) -> str:
+        root = next(root for root in self.tree.roots if file.is_relative_to(root))
+        return normal(file.relative_to(root).as_posix())
+
+    def apps(self, folder: str) -> list[App]:
+        declared = [layers for layers in self.settings.layers if f"{folder}/".startswith(f"{layers.group}/")]
+        apps = []
+        for group, _, config_name, overrides in declared or [DeclaredLayers(TASK_GROUP)]:
+            group = TASK_GROUP if group.startswith(f"{TASK_GROUP}/") else group
+            names = [normal(config_name)] if config_name else self._primary_configs(group)
+            apps += [App(name, group, overrides) for name in names]
+        return list(dict.fromkeys(apps))
+
+    def slot(self, config_name: str | None, group: str) -> Choice | None:
+        """The entry by which a primary config, or a config that it includes, chooses from a group."""
+        choices = (choice_of(entry) for name in self._included(config_name, set()) for entry in self._defaults(name))
+        return next((each for each in choices if each and each.is_in(group) and "override" not in each.keywords), None)
+
+    def _primary_configs(self, group: str) -> list[str | None]:
+        """The top-level configs that choose from the group, less those that are only a part of another."""
+        if group not in self._primaries:
+            names = [name for name in self._top_level if self.slot(name, group)]
+            parts = {part for name in names for part in self._included(name, set()) if part not in (name, "config")}
+            fallback = "config" if "config" in self._top_level else None
+            self._primaries[group] = [*sorted(set(names) - parts)] or [fallback]
+        return self._primaries[group]
+
+    def _included(self, name: str | None, seen: set[str]) -> Iterator[str]:
+        if name and name not in seen and self.tree.file(name):
+            seen.add(name)
+            yield name
+            for entry in self._defaults(name):
+                if isinstance(entry, str):
+                    yield from self._included(normal(entry.partition("@")[0]), seen)
+
+    def _defaults(self, name: str) -> list[Any]:
+        entries = get(self._values(name), ("defaults",))
+        return entries if isinstance(entries, list) else []
+
+    def _values(self, name: str) -> Any:
+        try:
+            return self.layer(name).values
+        except InvalidConfig:
+            return {}  # Reported with the other files.
+
+    def _search_path(self) -> list[Path]:
+        """The folders of `hydra.searchpath`. A package is looked for above the root, since importing it runs code."""
+        folders: dict[Path, None] = {}
+        for name in self._top_level:
+            urls = get(self._values(name), ("hydra", "searchpath"))
+            for url in urls if isinstance(urls, list) else ():
+                scheme, _, location = str(url).rpartition("://")
+                location = location.replace(".", "/") if scheme == "pkg" else location
+                found = (above / location for above in (self.path, *self.path.parents))
+                if folder := next((each.resolve() for each in found if each.is_dir()), None):
+                    folders[folder] = None
+        return list(folders)

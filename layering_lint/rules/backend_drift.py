@@ -1,0 +1,26 @@
+"""The backends of a task compose to different values of a denied key, or to different orders of terms.
+
+A policy trained on one cannot be played on the other. The value that most backends have is taken as right, and
+MuJoCo's in a tie. Where a backend merely lacks a key, the line that sets it for the others is shown.
+"""
+
+from collections.abc import Iterator
+from typing import Final
+
+from hydra_sim2sim.contract import Level
+from layering_lint.faults import Fault, findings_of
+from layering_lint.findings import Finding
+
+NAME: Final = "backend-drift"
+SEVERITY: Final = "error"
+
+FAILING = {
+    "task/walk/mujoco.yaml": "env: {action_scale: 0.25}\n",
+    "task/walk/motrix.yaml": "env: {action_scale: 0.5}\n",
+}
+PASSING = FAILING | {"task/walk/motrix.yaml": "env: {action_scale: 0.25}\n"}
+
+
+def check(faults: list[Fault]) -> Iterator[Finding]:
+    drift = [fault for fault in faults if not fault.against_base and fault.difference.level is Level.DENY]
+    return findings_of(drift, NAME, SEVERITY)

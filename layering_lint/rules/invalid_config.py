@@ -1,0 +1,20 @@
+"""A file is not valid YAML or has a duplicate key, or a backend does not compose.
+
+The other files are still linted. A file may have up to 5 MB, 100 levels of nesting, and 100,000 values that come from
+aliases. The linter runs none of the app's code, so it cannot see a config that the app registers in Hydra's
+ConfigStore: waive that entry of the defaults list, and the rest is linted without it.
+"""
+
+from typing import Final
+
+from layering_lint.findings import Finding, InvalidConfig
+
+NAME: Final = "invalid-config"
+SEVERITY: Final = "error"
+
+FAILING = {"task/walk/motrix.yaml": "env: {play_steps: 200}\nenv: {sim_backend: motrix}\n"}
+PASSING = {"task/walk/motrix.yaml": "env: {play_steps: 200, sim_backend: motrix}\n"}
+
+
+def check(error: InvalidConfig) -> Finding:
+    return Finding(NAME, SEVERITY, error.place, str(error))

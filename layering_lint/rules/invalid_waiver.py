@@ -1,0 +1,25 @@
+"""A waiver gives no reason, and so waives nothing.
+
+The next reader needs to know whether the difference is still wanted.
+"""
+
+from collections.abc import Iterator
+from typing import Final
+
+from layering_lint.findings import Finding
+from layering_lint.layer import Layer
+
+NAME: Final = "invalid-waiver"
+SEVERITY: Final = "error"
+
+FAILING = {
+    "task/walk/base.yaml": "action_scale: 0.25\n",
+    "task/walk/motrix.yaml": "action_scale: 0.5  # layering: allow\n",
+}
+PASSING = FAILING | {"task/walk/motrix.yaml": "action_scale: 0.5  # layering: allow tuned for Motrix\n"}
+
+
+def check(layer: Layer) -> Iterator[Finding]:
+    for waiver in layer.waivers:
+        if not waiver.reason:
+            yield Finding(NAME, SEVERITY, waiver.place, "a waiver needs a reason: '# layering: allow REASON'")

@@ -1,0 +1,53 @@
+"""An entry of layering.toml matches no key or no file, so it protects nothing.
+
+The usual cause is a misspelling, or a pattern that does not start at the top of the composed config. It is reported
+only when every root that the file applies to is linted, and composes.
+"""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Final
+
+from hydra_sim2sim.documents import read_text
+from hydra_sim2sim.patterns import pattern
+from hydra_sim2sim.settings import load_settings
+from hydra_sim2sim.values import Key
+from layering_lint.findings import Finding, Place
+
+NAME: Final = "unmatched-pattern"
+SEVERITY: Final = "warning"
+
+FAILING = {
+    "layering.toml": 'deny = ["control.stifness"]\n',
+    "task/walk/mujoco.yaml": "# @package _global_\ncontrol: {stiffness: 40}\n",
+}
+PASSING = FAILING | {"layering.toml": 'deny = ["control.stiffness"]\n'}
+
+
+def check(file: Path, keys: set[Key], backends: set[str]) -> Iterator[Finding]:
+    """`keys` and the config paths in `backends` are those of every root that the file applies to."""
+    settings = load_settings([file])
+    renamed = [("renamed", text) for text in settings.contract.renamed.values()]
+    for name, text in [*((name, text) for _, name, text in settings.patterns), *renamed]:
+        if not any(map(pattern(text).matches, keys)):
+            yield Finding(NAME, SEVERITY, _place(file, name, text), f"{text} in {name} matches no key", text)
+    for layers in settings.layers:
+        names = {path.rpartition("/")[2] for path in backends if path.startswith(f"{layers.group}/")}
+        if not names:
+            message = f"the group {layers.group} has no backend files"
+            yield Finding(NAME, SEVERITY, _place(file, "group", layers.group), message)
+        for name in sorted(set(layers.backends) - names) if names else ():
+            message = f"the group {layers.group} has no {name}.yaml"
+            yield Finding(NAME, SEVERITY, _place(file, "backends", name), message)
+
+
+def _place(file: Path, setting: str, text: str) -> Place:
+    """The first time that a string is quoted after its setting's name. Python's TOML reader keeps no positions."""
+    content = read_text(file)
+    start = re.search(rf"^[^#\n]*?\b{setting}\s*[=\]]", content, re.MULTILINE)
+    quoted = re.compile(rf"""^[^#\n]*?(["']){re.escape(text)}\1""", re.MULTILINE)
+    found = quoted.search(content, start.start() if start else 0)
+    offset = found.start(1) if found else start.start() if start else 0
+    above = content[:offset].split("\n")
+    return Place(file, len(above), len(above[-1]) + 1, content.split("\n")[len(above) - 1])

@@ -1,0 +1,90 @@
+"""The config source from which Hydra works out a defaults list. It serves each file's header and defaults, no more."""
+
+import builtins
+from pathlib import Path
+from typing import Any
+
+from hydra.core.object_type import ObjectType
+from hydra.plugins.config_source import ConfigResult
+from omegaconf import OmegaConf
+
+from hydra_sim2sim.layering import Layering
+from hydra_sim2sim.layout import normal
+from hydra_sim2sim.plugin.source import LayeredSource
+from hydra_sim2sim.values import Index
+from layering_lint.entries import calls_resolver, choice_of
+from layering_lint.findings import InvalidConfig
+from layering_lint.layer import Layer
+from layering_lint.root import Root
+
+
+class LintSource(LayeredSource):
+    """Made for one composition: that of a backend in `folder`, chosen from `group`."""
+
+    def __init__(self, root: Root, group: str, folder: str) -> None:
+        super().__init__("layering-lint", f"{self.scheme()}://[]")
+        self.root, self._group, self._folder = root, group, folder
+        self.layering = Layering(root.layout, self._read)
+        self.stand_ins: dict[str, builtins.list[str]] = {}
+        """Configs to serve with these defaults and no values, whatever is on disk."""
+        self.files: set[Path] = set()
+        """Every file that was asked for."""
+
+    @classmethod
+    def package(cls, root: Root, layer: Layer) -> str | None:
+        """The `@package` header that takes effect. Only in a layered folder is one read after a byte-order mark."""
+        path = root.config_path(layer.path)
+        text = layer.text if root.layout.base_of(path) or root.layout.is_base(path) else layer.content
+        try:
+            return cls._get_header_dict(text[:1024].replace("\r\n", "\n")[:512])["package"]
+        except ValueError as error:
+            raise InvalidConfig(layer.at(0), f"Hydra cannot read the header: {error}") from None
+
+    def load_config(self, config_path: str) -> ConfigResult:
+        path = normal(config_path)
+        entries, package = self._read(path)
+        if path not in self.stand_ins:
+            entries = self.layering.defaults(path) or entries
+        config = OmegaConf.create({"defaults": entries} if entries else {})
+        return ConfigResult(provider=self.provider, path=self.full_path(), config=config, header={"package": package})
+
+    def is_config(self, config_path: str) -> bool:
+        return normal(config_path) in self.stand_ins or bool(self.root.tree.file(normal(config_path)))
+
+    def is_group(self, config_path: str) -> bool:
+        return any((folder / config_path).is_dir() for folder in self.root.tree.roots)
+
+    def list(self, config_path: str, results_filter: ObjectType | None) -> builtins.list[str]:
+        tree = self.root.tree
+        paths = (f"{each}/{name}" for each in (config_path, *tree.folders(config_path)) for name in tree.configs(each))
+        return [path.removeprefix(f"{config_path}/") for path in paths]
+
+    def _read(self, config_path: str) -> tuple[builtins.list[Any], str | None]:
+        if config_path in self.stand_ins:
+            return self.stand_ins[config_path], None
+        self.files.add(self.root.tree.file(config_path))
+        layer = self.root.layer(config_path)
+        if not isinstance(layer.defaults, builtins.list):
+            raise InvalidConfig(layer.place(("defaults",)), "defaults must be a list")
+        entries = []
+        for position, entry in enumerate(layer.defaults):
+            choice = choice_of(entry)
+            if calls_resolver(entry) or (choice and calls_resolver(choice.group + choice.package)):
+                message = (
+                    "this entry calls a resolver, which the linter never does. Make it an option of a config group"
+                )
+                raise InvalidConfig(layer.place(("defaults", Index(position))), message)
+            if choice is None or not choice.is_in("hydra"):  # Hydra's own config is not composed.
+                entries.append(self._opened(config_path, entry))
+        return entries, self.package(self.root, layer)
+
+    def _opened(self, config_path: str, entry: Any) -> Any:
+        """An entry with `???` for an option that the linter will choose.
+
+        That also keeps Hydra 1.4 from turning `task: a/b` into `task/a: b`, which `task=c/d` could not override.
+        """
+        choice = choice_of(entry)
+        if choice and choice.is_in(self._group) and not config_path.startswith(f"{self._group}/"):
+            key = next(iter(entry))
+            return {key if choice.group == self._group else key.replace(choice.group, self._folder, 1): "???"}
+        return dict.fromkeys(entry, "???") if choice and calls_resolver(choice.option) else entry
