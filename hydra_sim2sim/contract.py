@@ -135,7 +135,7 @@ class Contract:
         return replace(self, rules=self.rules + _rules(self.rules[-1].rank + 1, allow, warn, deny))
 
     def rule(self, key: Key) -> Rule | None:
-        """The rule that decides: the highest rank, then the deepest match, then the most precise, then the strictest."""
+        """The rule that decides: by rank, then by the depth of its match, then by precision, then the strictest."""
         if key and key not in self._deciding:
             above = self.rule(key[:-1])
             here = [rule for rule in self.rules if rule.pattern.matches(key)]

@@ -15,12 +15,23 @@ class Tree:
         self.roots = list(roots)  # Paths, or what importlib.resources gives for a zipped package.
 
     @classmethod
-    def from_urls(cls, urls: Iterable[str]) -> "Tree":
+    def of_sources(cls, sources: Iterable[Any]) -> "Tree":
+        """The tree of a config loader's `ConfigSource`s."""
+        return cls.from_urls(source.full_path() for source in sources)
+
+    @classmethod
+    def of_job(cls, hydra: Any) -> "Tree":
+        """The tree that a job was composed from, given its `hydra` node."""
+        urls = (f"{source.schema}://{source.path}" for source in hydra.runtime.config_sources)
+        return cls.from_urls(urls, hydra.runtime.cwd)
+
+    @classmethod
+    def from_urls(cls, urls: Iterable[str], cwd: str = "") -> "Tree":
         roots: list[Any] = []
         for url in urls:
             scheme, _, path = url.partition("://") if "://" in url else ("file", "", url)
             if scheme == "file":
-                roots.append(Path(path))
+                roots.append(Path(cwd, path))
             elif scheme == "pkg" and path != "hydra.conf":
                 try:
                     roots.append(resources.files(path.replace("/", ".").rstrip(".")))

@@ -22,6 +22,15 @@ from hydra_sim2sim.plugin.source import PROVIDER, LayeredSource, add_layered_sou
 
 NODE = "sim2sim"
 
+_PARAMETERS = {
+    "_load": {"self", "overrides", "run_mode"},
+    "_explain": {"self", "overrides", "run_mode"},
+    "_defaults": {"repo", "overrides_list", "skip_missing"},
+    "_sources": {"self", "config_search_path"},
+    "_job_start": {"config"},
+}
+"""What each wrapper reads from the call that it wraps."""
+
 _steering: ContextVar[Any] = ContextVar("steering", default=None)
 """The `Composition` that shapes the defaults list being built, if any."""
 
@@ -42,6 +51,9 @@ def install() -> str | None:
             (callbacks, "on_job_start", _job_start),
         ]
         originals = [getattr(owner, name) for owner, name, _ in wrappers]
+        for (_, name, wrapper), original in zip(wrappers, originals, strict=True):
+            if missing := _PARAMETERS[wrapper.__name__].difference(_names(original)):
+                raise AttributeError(f"{name} has no parameter {min(missing)}")
         _flatten()
     except (ImportError, AttributeError) as error:
         return str(error)
@@ -63,15 +75,29 @@ def defaults_list(source: ConfigSource, config_name: str | None, overrides: Sequ
     return _layered(create_defaults_list, repo=repo, prepend_hydra=False, **arguments)
 
 
+def overriders(defaults: Any) -> dict[str, str | None]:
+    """For each overridden config group, the config whose `override` entry did it; None for the command line."""
+    return {group: about.containing_config_path for group, about in defaults.overrides.override_metadata.items()}
+
+
+def value_overrides(defaults: Any) -> list[Override]:
+    """The overrides that set values rather than choose options."""
+    return list(defaults.config_overrides)
+
+
 def _flatten() -> Any:
     return importlib.import_module("hydra._internal.defaults_list")._tree_to_list
+
+
+def _names(function: Any) -> tuple[str, ...]:
+    code = inspect.unwrap(function).__code__
+    return tuple(code.co_varnames[: code.co_argcount])
 
 
 def _wrap(original: Any, wrapper: Any) -> Any:
     @functools.wraps(original)
     def wrapped(*args: Any, **kwargs: Any) -> Any:
-        names = inspect.unwrap(original).__code__.co_varnames
-        return wrapper(original, **dict(zip(names, args, strict=False)), **kwargs)
+        return wrapper(original, **dict(zip(_names(original), args, strict=False)), **kwargs)
 
     wrapped.sim2sim_wrapper = True  # type: ignore[attr-defined]
     return wrapped

@@ -2,7 +2,6 @@
 
 import builtins
 import json
-from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -102,10 +101,6 @@ def add_layered_source(search_path: ConfigSearchPath, kind: type[LayeredSource] 
     if kind is not LayeredSource or _has_layers(Tree.from_urls(urls)):
         ours = SearchPathElement(PROVIDER, f"{kind.scheme()}://{json.dumps(urls, ensure_ascii=False)}")
         elements.insert(elements.index(theirs[0]) if theirs else len(elements), ours)
-
-
-def tree_of(sources: Iterable[ConfigSource]) -> Tree:
-    return Tree.from_urls(source.full_path() for source in sources)
 
 
 def _has_layers(tree: Tree) -> bool:

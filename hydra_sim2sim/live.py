@@ -1,0 +1,82 @@
+"""The config that a job is about to use, as plain values. Unlike a saved run's, its resolvers may be called."""
+
+import copy
+import dataclasses
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from hydra_sim2sim.contract import Contract
+from hydra_sim2sim.options import NODE, Options
+from hydra_sim2sim.references import Followed
+from hydra_sim2sim.settings import load_settings
+from hydra_sim2sim.tree import Tree
+from hydra_sim2sim.values import Key, Unknown, plain, put, walk
+
+
+class LiveConfig(Followed):
+    """Calls a resolver only for a protected key, so that no other key's secret is ever read."""
+
+    def __init__(self, cfg: DictConfig, contract: Contract) -> None:
+        written = (item for item in cfg.items_ex(resolve=False) if item[0] not in ("hydra", NODE))
+        super().__init__({name: unresolved(value) for name, value in written})
+        self.resolved: dict[Key, str] = {}
+        """The keys that a resolver gave, each with its text."""
+        pending = [(key, text) for key, text in walk(self.values) if isinstance(text, Unknown)]
+        pending = [(key, text) for key, text in pending if text != "???" and contract.level(key).protected]
+        with _hydra_resolver(cfg, needed=any("hydra:" in text for _, text in pending)):
+            for key, text in pending:
+                try:
+                    put(self.values, key, _resolve(cfg, key))
+                except (OmegaConfBaseException, RecursionError):
+                    continue  # It stays Unknown, and is reported as unchecked.
+                self.resolved[key] = text
+
+
+def unresolved(value: Any) -> Any:
+    """Plain values, with every `${...}` left as text."""
+    return plain(OmegaConf.to_container(value) if OmegaConf.is_config(value) else value)
+
+
+def as_config(cfg: Any) -> DictConfig:
+    if isinstance(cfg, DictConfig):
+        return cfg
+    config = OmegaConf.structured(cfg) if dataclasses.is_dataclass(cfg) else OmegaConf.create(plain(cfg))
+    if not isinstance(config, DictConfig):
+        raise TypeError(f"Expected the whole config as a DictConfig, dict or dataclass, not {type(cfg).__name__}.")
+    return config
+
+
+def current_contract(cfg: Any) -> Contract:
+    """The built-in contract, the running Hydra app's `layering.toml` and the command's adjustments."""
+    if HydraConfig.initialized():
+        tree = Tree.of_job(HydraConfig.get())
+    elif GlobalHydra.instance().is_initialized():
+        tree = Tree.of_sources(GlobalHydra.instance().config_loader().get_sources())
+    else:
+        tree = Tree([])
+    return Options.of(cfg).adjust(load_settings(tree.settings_files()).contract)
+
+
+def _resolve(cfg: Any, key: Key) -> Any:
+    for segment in key:
+        cfg = cfg[segment]
+    return plain(OmegaConf.to_container(cfg, resolve=True) if OmegaConf.is_config(cfg) else cfg)
+
+
+@contextmanager
+def _hydra_resolver(cfg: DictConfig, needed: bool) -> Iterator[None]:
+    """`${hydra:...}` reads a singleton that Hydra sets only after composition."""
+    singleton = HydraConfig.instance()
+    before = singleton.cfg
+    if needed and "hydra" in cfg:
+        singleton.set_config(copy.deepcopy(cfg))  # A copy, because it is made read-only.
+    try:
+        yield
+    finally:
+        singleton.cfg = before

@@ -1,0 +1,79 @@
+"""`+sim2sim.source_run=PATH`: restore the run's contract during composition, or refuse."""
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+
+from hydra_sim2sim.edits import Assign, Remove, apply
+from hydra_sim2sim.live import unresolved
+from hydra_sim2sim.options import NODE, Options
+from hydra_sim2sim.patterns import pattern
+from hydra_sim2sim.plugin.command_line import protect_paths
+from hydra_sim2sim.plugin.composition import Compose, Composition
+from hydra_sim2sim.reconcile import reconcile
+from hydra_sim2sim.report import Report
+from hydra_sim2sim.runs import open_run
+from hydra_sim2sim.values import get, walk
+
+
+class Outcome(NamedTuple):
+    cfg: DictConfig
+    defaults: Any = None
+
+
+def guard(
+    compose: Compose, overrides: list[str], run_mode: RunMode, owner: Any, composed: DictConfig | None = None
+) -> Outcome:
+    """Compose a command that mentions us, or whose config, already `composed`, has a `sim2sim` node."""
+    if composed is not None and not _names_our_options(composed):
+        return Outcome(composed)
+    overrides, path = protect_paths(overrides)
+    composition = Composition(compose, overrides, None if path is None else open_run(path))
+    cfg = composition.compose()
+    if run_mode != RunMode.RUN or NODE not in cfg.keys():  # noqa: SIM118
+        return Outcome(cfg)  # A sweep's master config lacks the swept overrides. Each of its jobs comes here again.
+    if not _names_our_options(cfg) and any(get(layer.tree, (NODE,)) for layer in composition.stack.files):
+        return Outcome(cfg)  # The app has a `sim2sim` node of its own.
+    options = Options.parse(cfg[NODE])
+    options.adjust(composition.contract)
+    if options.source_run is not None:
+        if options.source_run != path:  # It came from a file or an interpolation.
+            composition = Composition(compose, overrides, open_run(options.source_run))
+            cfg = composition.compose()
+        cfg, report = _check(composition, cfg, options)
+        _print_once(owner, overrides, str(report))
+        absolute = os.path.abspath(Path(options.source_run).expanduser())  # noqa: PTH100
+        apply(cfg, [Assign((NODE, "source_run"), absolute)])  # The job may change directory.
+    if "_target_" in cfg.keys():  # noqa: SIM118 (instantiate would pass our node on as an argument)
+        apply(cfg, [Assign(("hydra", NODE), unresolved(cfg[NODE])), Remove((NODE,))])
+    return Outcome(cfg, composition.defaults)
+
+
+def _names_our_options(cfg: DictConfig) -> bool:
+    node = None if OmegaConf.is_interpolation(cfg, NODE) else cfg.get(NODE)
+    return isinstance(node, DictConfig) and "source_run" in node.keys()  # noqa: SIM118
+
+
+def _check(composition: Composition, cfg: DictConfig, options: Options) -> tuple[DictConfig, Report]:
+    run = composition.run
+    assert run is not None
+    composition.contract = options.adjust(composition.contract)
+    cfg, report = reconcile(run, cfg, composition, composition.contract, options.mode)
+    keys = [key for side in (run.config, unresolved(cfg)) for key, _ in walk(side)] if options.deny else []
+    idle = [f"{NODE}.deny={text} matches no key" for text in options.deny if not any(map(pattern(text).matches, keys))]
+    followed = tuple(str(override.input_line).replace("'", "") for override in composition.followed)
+    return cfg, replace(report, followed=followed, warnings=(*report.warnings, *composition.warnings, *idle))
+
+
+def _print_once(owner: Any, overrides: list[str], text: str) -> None:
+    """Hydra composes one job several times, for a sweep or for `--info`. Logging is not set up yet."""
+    printed = vars(owner).setdefault("_sim2sim_printed", set())
+    identity = (frozenset(line for line in overrides if not line.lstrip("+").startswith("hydra")), text)
+    if identity not in printed:
+        printed.add(identity)
+        print(text, file=sys.stderr)

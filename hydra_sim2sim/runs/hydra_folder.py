@@ -1,0 +1,38 @@
+"""The `.hydra/` folder that every Hydra job leaves."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from hydra_sim2sim.documents import read_mapping
+from hydra_sim2sim.runs.run import Run, follow
+from hydra_sim2sim.values import get
+
+
+def find(folder: Path) -> list[Path]:
+    return list(folder.glob(".hydra/config.yaml"))
+
+
+def read(file: Path) -> Run:
+    return with_choices(Run(file.parent.parent, file, follow(read_mapping(file), file)))
+
+
+def with_choices(run: Run) -> Run:
+    """Add the choices that Hydra saved in the run's folder, if it did."""
+    file = run.folder / ".hydra" / "hydra.yaml"
+    if not file.is_file():
+        return run
+    choices, typed = job_choices(get(read_mapping(file), ("hydra",)))
+    return replace(run, choices=choices, typed_choices=frozenset(typed))
+
+
+def job_choices(hydra: Any) -> tuple[dict[str, str | None], list[str]]:
+    """From a job's plain `hydra` node: the app's config groups with their options, and those that were typed."""
+    saved, overrides = get(hydra, ("runtime", "choices")), get(hydra, ("overrides", "task"))
+    choices = {
+        str(group): None if option is None else str(option)
+        for group, option in (saved.items() if isinstance(saved, dict) else ())
+        if not str(group).startswith(("hydra/", "sim2sim/"))
+    }
+    keys = {str(line).partition("=")[0].lstrip("+") for line in (overrides if isinstance(overrides, list) else ())}
+    return choices, [group for group in choices if group in keys]

@@ -1,0 +1,70 @@
+"""What is known of a saved run, whichever program saved it."""
+
+import copy
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from hydra_sim2sim.contract import Contract
+from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.references import Followed
+from hydra_sim2sim.values import Key, get, parse_key, put, spelling
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    file: Path | None = None
+    """Where the config was read; None if the run saved nothing."""
+    config: dict[Any, Any] = field(default_factory=dict)
+    """Plain values, with references followed and the snapshot laid over them."""
+    snapshot: frozenset[Key] | None = None
+    """The keys of its `contract_snapshot`; None for an old run, which has none."""
+    complete: bool = True
+    """False if it saved only a snapshot, so that a key may be missing here and still have been set."""
+    choices: dict[str, str | None] = field(default_factory=dict)
+    """Config group: the option that it was composed with."""
+    typed_choices: frozenset[str] = frozenset()
+    """The groups that its command line chose."""
+    dimensions: dict[str, Any] = field(default_factory=dict)
+    interface: dict[str, Any] = field(default_factory=dict)
+    probes: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def is_old(self) -> bool:
+        return self.snapshot is None
+
+    def saw(self, key: Key) -> bool:
+        """Whether the run would hold a value for this key, had it been set."""
+        return self.complete or any(key[: len(saved)] == saved for saved in self.snapshot or ())
+
+    def renamed(self, contract: Contract, today: Any = None) -> "Run":
+        """The run with its keys at today's paths, except those that `today` still has at the old ones."""
+        if not contract.renamed:
+            return self
+        config, snapshot = copy.deepcopy(self.config), self.snapshot
+        for old, new in ((parse_key(old), parse_key(new)) for old, new in contract.renamed.items()):
+            if get(config, old) is not None and get(config, new) is None and get(today, old) is None:
+                value = get(config, old)
+                _prune(config, old)
+                put(config, new, value)
+                if snapshot is not None:
+                    snapshot = frozenset(new + key[len(old) :] if key[: len(old)] == old else key for key in snapshot)
+        return replace(self, config=config, snapshot=snapshot)
+
+
+def _prune(config: dict[Any, Any], key: Key) -> None:
+    """Delete a key, and the parents that this leaves empty."""
+    parent = get(config, key[:-1])
+    del parent[spelling(parent, key[-1])]
+    if not parent and len(key) > 1:
+        _prune(config, key[:-1])
+
+
+def follow(raw: dict[Any, Any], file: Path) -> dict[Any, Any]:
+    """A saved config's own values, with plain references followed."""
+    try:
+        values: dict[Any, Any] = Followed({key: raw[key] for key in raw if key not in ("hydra", "sim2sim")}).values
+    except Sim2SimError as error:
+        raise Sim2SimError(f"Cannot read {file}: {error}") from None
+    return values
