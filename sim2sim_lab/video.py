@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import imageio.v2 as imageio
 import mujoco
@@ -58,7 +59,8 @@ class Camera:
 @contextmanager
 def open_video(path: Path, fps: float) -> Iterator[Callable[[np.ndarray], None]]:
     """Yield a function that appends one picture to the file."""
-    options = {".mp4": {"fps": fps}, ".gif": {"duration": 1000 / fps, "loop": 0}}.get(path.suffix.lower())
+    formats: dict[str, dict[str, Any]] = {".mp4": {"fps": fps}, ".gif": {"duration": 1000 / fps, "loop": 0}}
+    options = formats.get(path.suffix.lower())
     if options is None:
         raise VideoError(f"Cannot write {path}: name a file that ends in .mp4 or .gif.")
     try:

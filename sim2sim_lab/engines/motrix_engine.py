@@ -31,12 +31,13 @@ class MotrixEngine:
         path = find_model(settings.scene.model_file)
         try:
             with _panics_as_errors():
-                self._model = model = motrixsim.load_model(path)
+                model: Any = motrixsim.load_model(path)  # its stubs give None for names that load_spec has checked
         except RuntimeError as error:
             raise EnvConfigError(f"env.scene.model_file: MuJoCo reads {path}, but Motrix does not: {error}") from error
         model.options.timestep = settings.sim_dt
         if settings.solver.iterations is not None:
             model.options.max_iterations = settings.solver.iterations
+        self._model = model
         self._data = motrixsim.SceneData(model, batch=[num_envs])
         self._base = model.get_link(parsed.body(parsed.jnt_bodyid[0]).name)
         self._feet = [model.get_site(name) for name in settings.scene.feet]

@@ -59,12 +59,11 @@ def test_speed_is_along_the_heading_and_lift_is_that_of_the_laziest_foot(make_en
     start, steps = env.situation.state, itertools.count()
 
     def glide(targets):
-        """Facing +y, moving along (3, 0.5), with the feet bobbing by 8, 8, 2 and 8 cm."""
+        """Facing +y, moving along (3, 0.5) and turning right, with the feet bobbing by 8, 8, 2 and 8 cm."""
         feet = start.feet * 0 + next(steps) % 2 * np.array([0.08, 0.08, 0.02, 0.08])[:, None]
         rotation = np.array([[[0.0, -1, 0], [1, 0, 0], [0, 0, 1]]])
-        return dataclasses.replace(
-            start, qvel=np.array([[3, 0.5, 0, 0, 0, -0.2] + [0] * 12]), rotation=rotation, feet=feet
-        )
+        qvel = np.array([[3, 0.5, 0, 0, 0, -0.2] + [0] * 12])
+        return dataclasses.replace(start, qvel=qvel, rotation=rotation, feet=feet)
 
     monkeypatch.setattr(env.engine, "step", glide)
     result = rollout(env, stand, seconds=1.0)
