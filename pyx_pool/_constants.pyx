@@ -5,6 +5,7 @@ from libc.string cimport memcmp
 
 from pyx_pool._binding cimport address, mj
 from pyx_pool._engine cimport Engine, Task
+from pyx_pool._frames cimport follow_inertial_frames
 from pyx_pool._lanes cimport Lane, word_at
 from pyx_pool._platform cimport atom_or
 
@@ -14,6 +15,7 @@ import numpy as np
 cdef class SetConst(Task):
     cdef uint64_t* header  # of the shared model, which nothing writes to
     cdef uint64_t* buffer
+    cdef bint frames_moved
     cdef int64_t* spans
     cdef Py_ssize_t nspan
     cdef unsigned char* missed  # one for each word of the spans
@@ -21,6 +23,8 @@ cdef class SetConst(Task):
     cdef void run(self, Lane* lane, Py_ssize_t row) noexcept nogil:
         cdef Py_ssize_t i, nword = self.engine.nword
         mj.resetData(lane.m.raw, lane.d.raw)
+        if self.frames_moved:
+            follow_inertial_frames(lane)
         mj.setConst(lane.m.raw, lane.d.raw)
         if lane.m == &lane.scratch:
             for i in range(nword):
@@ -48,7 +52,7 @@ cdef class SetConst(Task):
             missed += count
 
 
-def set_constants(Engine engine, env_ids, spans, Py_ssize_t chunk):
+def set_constants(Engine engine, env_ids, spans, bint frames_moved, Py_ssize_t chunk):
     """Return a mask over the words of `spans`, (first word, count) rows, that changed but are not in the overlay."""
     cdef SetConst task = SetConst()
     missed = np.zeros(spans[:, 1].sum(), bool)
@@ -56,6 +60,7 @@ def set_constants(Engine engine, env_ids, spans, Py_ssize_t chunk):
     task.header = <uint64_t*><size_t>engine.shared_model._address
     task.buffer = <uint64_t*>address(engine.shared_model.qpos0)
     task.spans, task.nspan = <int64_t*>address(spans), len(spans)
+    task.frames_moved = frames_moved
     task.missed = <unsigned char*>address(missed)
     engine.run(task, len(env_ids), chunk)
     return missed

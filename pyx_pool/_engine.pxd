@@ -4,7 +4,7 @@ from pyx_pool._lanes cimport Lane, Model, Sizes
 from pyx_pool._team cimport Team
 
 cdef class Engine:
-    cdef Team team
+    cdef readonly Team team
     cdef Lane* lanes
     cdef int nlane
     cdef Sizes n

@@ -76,7 +76,10 @@ cdef class Engine:
     def __cinit__(self, shared_model, Py_ssize_t nbatch, int nlane, tuple cpu_ids):
         m = self.shared_model = shared_model
         nstate = mujoco.mj_stateSize(m, mj.STATE_FULLPHYSICS)
-        self.n = Sizes(m.nq, m.nv, m.nu, m.nbody, m.neq, m.nmocap, m.nuserdata, m.nsensordata, nstate)
+        self.n = Sizes(
+            m.nq, m.nv, m.nu, m.nbody, m.ngeom, m.nsite, m.neq, m.nmocap, m.nuserdata, m.nsensordata, nstate,
+            m.nflex or m.nplugin,
+        )
         self.nbatch = nbatch
         self.status = np.zeros(nbatch, np.uint8)
         self.flags = <unsigned char*>address(self.status)
@@ -111,9 +114,6 @@ cdef class Engine:
 
     def close(self):
         self.team.stop()
-
-    def worker_cpu_ids(self):
-        return self.team.seen_cpus()
 
     def use_own_model(self, Py_ssize_t env, model):
         """From now on `env` runs on `model` itself, and the overlay no longer applies to it."""

@@ -9,7 +9,8 @@ cdef enum:  # the values of status.Status
     ENGINE_WARNING = 8
 
 cdef struct Sizes:
-    Py_ssize_t nq, nv, nu, nbody, neq, nmocap, nuserdata, nsensordata, nstate
+    Py_ssize_t nq, nv, nu, nbody, ngeom, nsite, neq, nmocap, nuserdata, nsensordata, nstate
+    bint caches  # flexes and plugins may keep things in MjData that are not part of the state
 
 cdef struct Model:  # pointers into one MjModel
     void* raw
@@ -26,6 +27,15 @@ cdef struct Model:  # pointers into one MjModel
     int* hfield_ncol
     double* hfield_size
     float* hfield_data
+    int* body_bvhadr
+    int* body_bvhnum
+    int* bvh_child
+    int* bvh_nodeid
+    double* bvh_aabb
+    double* geom_aabb
+    unsigned char* body_sameframe
+    unsigned char* geom_sameframe
+    unsigned char* site_sameframe
 
 cdef struct Data:  # pointers into one MjData
     void* raw
@@ -43,6 +53,8 @@ cdef struct Data:  # pointers into one MjData
     double* sensordata
     double* xpos
     double* xmat
+    double* xipos
+    double* ximat
     double* geom_xpos
     double* geom_xmat
 

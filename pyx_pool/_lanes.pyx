@@ -20,6 +20,15 @@ cdef int point_at_model(Model* m, object model) except -1:
     m.hfield_ncol = <int*>typed(model.hfield_ncol, "int32")
     m.hfield_size = <double*>address(model.hfield_size)
     m.hfield_data = <float*>typed(model.hfield_data, "float32")
+    m.body_bvhadr = <int*>typed(model.body_bvhadr, "int32")
+    m.body_bvhnum = <int*>typed(model.body_bvhnum, "int32")
+    m.bvh_child = <int*>typed(model.bvh_child, "int32")
+    m.bvh_nodeid = <int*>typed(model.bvh_nodeid, "int32")
+    m.bvh_aabb = <double*>address(model.bvh_aabb)
+    m.geom_aabb = <double*>address(model.geom_aabb)
+    m.body_sameframe = <unsigned char*>typed(model.body_sameframe, "uint8")
+    m.geom_sameframe = <unsigned char*>typed(model.geom_sameframe, "uint8")
+    m.site_sameframe = <unsigned char*>typed(model.site_sameframe, "uint8")
     return 0
 
 
@@ -45,6 +54,8 @@ cdef int point_at_data(Data* d, object data) except -1:
     d.sensordata = <double*>address(data.sensordata)
     d.xpos = <double*>address(data.xpos)
     d.xmat = <double*>address(data.xmat)
+    d.xipos = <double*>address(data.xipos)
+    d.ximat = <double*>address(data.ximat)
     d.geom_xpos = <double*>address(data.geom_xpos)
     d.geom_xmat = <double*>address(data.geom_xmat)
     return 0
@@ -74,6 +85,8 @@ cdef void clear_inputs(Lane* lane) noexcept nogil:
 
 
 cdef void load_state(Lane* lane, const double* state, const double* warmstart) noexcept nogil:
+    if lane.n.caches:
+        mj.resetData(lane.m.raw, lane.d.raw)
     mj.setState(lane.m.raw, lane.d.raw, state, mj.STATE_FULLPHYSICS)
     clear_inputs(lane)
     zero(lane.d.sensordata, lane.n.nsensordata)

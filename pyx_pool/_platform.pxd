@@ -31,6 +31,8 @@ cdef extern from "<pthread.h>" nogil:
     int pthread_attr_setstacksize(pthread_attr_t*, size_t)
     int pthread_attr_destroy(pthread_attr_t*)
     int pthread_create(pthread_t*, pthread_attr_t*, void* (*)(void*) noexcept nogil, void*)
+    pthread_t pthread_self()
+    int pthread_equal(pthread_t, pthread_t)
     int pthread_join(pthread_t, void**)
     int pthread_atfork(void*, void*, void (*)() noexcept nogil)
     int pthread_mutex_init(pthread_mutex_t*, void*)

@@ -106,6 +106,22 @@ cdef double elevation(Model* m, int hfield, double x, double y) noexcept nogil:
     return size[2] * ((1 - v) * ((1 - u) * near[left] + u * near[right]) + v * ((1 - u) * far[left] + u * far[right]))
 
 
+cdef double surface(Model* m, int hfield, const double* axes, double x, double y) noexcept nogil:
+    """The z at which the vertical through (x, y) meets the terrain, all along the world's axes from the geom."""
+    cdef double u = axes[0] * x + axes[3] * y, v = axes[1] * x + axes[4] * y, w = axes[2] * x + axes[5] * y
+    if isnan(w) or (axes[6] == 0 and axes[7] == 0):
+        return elevation(m, hfield, u, v)
+    # Tilted: the point's place on the grid depends on z. Bisect between the field's base and its top.
+    cdef double z, below = -w / axes[8], above = (m.hfield_size[4 * hfield + 2] - w) / axes[8]
+    for _ in range(50):
+        z = (below + above) / 2
+        if w + axes[8] * z < elevation(m, hfield, u + axes[6] * z, v + axes[7] * z):
+            below = z
+        else:
+            above = z
+    return z
+
+
 cdef class Heights(Query):
     cdef int geom, body, alignment
     cdef bint clearance
@@ -125,8 +141,8 @@ cdef class Heights(Query):
         mj.kinematics(lane.m.raw, lane.d.raw)
         if lane.m.geom_type[self.geom] != mj.GEOM_HFIELD:
             mj.error("geom %d is not a height field in this env's model", self.geom)
-        if abs(axes[8] - 1) > 1e-9:
-            mj.error("the height field is tilted; sample_hfield_height needs its z axis to point up")
+        if axes[8] <= 0:
+            mj.error("geom %d is a height field that does not face up", self.geom)
         if self.alignment == YAW:
             yaw = atan2(frame[3], frame[0])
             xx, xy, yx, yy = cos(yaw), -sin(yaw), sin(yaw), cos(yaw)
@@ -135,9 +151,7 @@ cdef class Heights(Query):
         for i in range(self.npoint):
             x = origin[0] - centre[0] + xx * self.offsets[2 * i] + xy * self.offsets[2 * i + 1]
             y = origin[1] - centre[1] + yx * self.offsets[2 * i] + yy * self.offsets[2 * i + 1]
-            z = centre[2] + elevation(
-                lane.m, lane.m.geom_dataid[self.geom], axes[0] * x + axes[3] * y, axes[1] * x + axes[4] * y
-            )
+            z = centre[2] + surface(lane.m, lane.m.geom_dataid[self.geom], axes, x, y)
             self.heights[env * self.npoint + i] = origin[2] - z if self.clearance else z
 
 

@@ -37,4 +37,3 @@ cdef class Team:
     cdef void stop(self) noexcept
     cdef bint lost_to_fork(self) noexcept
     cdef void run(self, Work work, Idle idle, void* job, Py_ssize_t nrow, Py_ssize_t chunk) noexcept nogil
-    cdef tuple seen_cpus(self)

@@ -14,6 +14,7 @@ import os
 cdef enum:
     SPIN_NS = 200_000  # outlasts a typical control callback; waking a sleeper costs about 50 µs
     IDLE_NS = 20_000_000
+    MAX_CHUNK = 32  # so that a descheduled thread holds up little work
     STACK_BYTES = 8 << 20  # macOS would give a thread 512 KiB
 
 cdef int fork_count = 0
@@ -40,7 +41,7 @@ cdef void take_rows(Board* board, int lane) noexcept nogil:
         left = atom_load(&board.unclaimed)
         if left == 0:
             break
-        count = min(left, atom_load(&board.chunk) or (left + 2 * board.nlane - 1) // (2 * board.nlane))
+        count = min(left, atom_load(&board.chunk) or min(MAX_CHUNK, (left - 1) // (2 * board.nlane) + 1))
         if atom_replace(&board.unclaimed, left, left - count):
             board.work(board.job, lane, board.nrow - left, board.nrow - left + count)
             done += count
@@ -122,6 +123,7 @@ cdef class Team:
     cdef int start(self) except -1:
         """Start the threads, also in a forked child, where the old ones are gone and may have held the mutex."""
         cdef Board* board = &self.board
+        cdef Worker* worker
         cdef pthread_attr_t attributes
         cdef sigset_t everything, previous
         cdef int i, error = 0
@@ -137,7 +139,8 @@ cdef class Team:
         sigfillset(&everything)
         pthread_sigmask(SIG_SETMASK, &everything, &previous)  # inherited, so that signals go to Python's threads
         while self.nrunning < self.nworker and not error:
-            error = pthread_create(&self.workers[self.nrunning].thread, &attributes, serve, &self.workers[self.nrunning])
+            worker = &self.workers[self.nrunning]
+            error = pthread_create(&worker.thread, &attributes, serve, worker)
             self.nrunning += not error
         pthread_sigmask(SIG_SETMASK, &previous, NULL)
         pthread_attr_destroy(&attributes)
@@ -186,5 +189,13 @@ cdef class Team:
             take_rows(board, 0)
         await_rows(board, idle)
 
-    cdef tuple seen_cpus(self):
+    def has_current_thread(self):
+        cdef int i
+        if not self.lost_to_fork():
+            for i in range(self.nrunning):
+                if pthread_equal(self.workers[i].thread, pthread_self()):
+                    return True
+        return False
+
+    def seen_cpus(self):
         return tuple([atom_load(&self.workers[i].seen_cpu) for i in range(self.nworker if self.pinned else 0)])

@@ -53,16 +53,12 @@ def ids(name: str, value: ArrayLike, count: int) -> Ids:
         raise ValueError(f"{name} must be one id or a flat sequence, got shape {array.shape}")
     outside = (array < 0) | (array >= count)
     if outside.any():
-        raise OutOfRangeError(f"{name} must be in [0, {count}), got {array[outside][0]}")
+        raise ValueError(f"{name} must be in [0, {count}), got {array[outside][0]}")
     return array.astype(np.int64)
 
 
 def one_id(name: str, value: int, count: int) -> int:
     return int(ids(name, integer(name, value, -_INT_MAX), count))
-
-
-class OutOfRangeError(IndexError, ValueError):
-    """An id that the pool or its model does not have."""
 
 
 def choice(name: str, value: Any, choices: Mapping[Any, T]) -> T:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
-# Counts of things that have no array in MjData. For nbvh, which has, the largest model sizes it.
+# Counts of things that have no array in MjData. nbvh has one, which is sized for the model with the most.
 _FREE_SIZES = (
-    *("nmesh", "nbvh", "noct", "nhfield", "ntex", "nmat", "nskin", "nkey", "nnames", "npaths"),
+    *("nmesh", "nbvhstatic", "noct", "nhfield", "ntex", "nmat", "nskin", "nkey", "nnames", "npaths"),
     *("nnumeric", "ntuple", "nbuffer", "narena", "ngravcomp", "npolygonmax"),
 )
 
@@ -17,7 +17,7 @@ _FREE_SIZES = (
 def _size_names() -> list[str]:
     model = mujoco.MjModel.from_xml_string("<mujoco/>")
     names = [name for name in dir(model) if name.startswith("n") and not name.startswith(_FREE_SIZES)]
-    return [name for name in names if isinstance(getattr(model, name), int)]
+    return [name for name in names if name != "nbvh" and isinstance(getattr(model, name), int)]
 
 
 def check_models(models: mujoco.MjModel | Sequence[mujoco.MjModel], nbatch: int) -> list[mujoco.MjModel]:
@@ -43,6 +43,9 @@ def _check_supported(model: mujoco.MjModel) -> None:
             "the pool does not support sleeping: which bodies sleep is not part of the state that it passes around. "
             'Remove <flag sleep="enable"/> from the model.'
         )
+    ipc = int(getattr(mujoco.mjtEnableBit, "mjENBL_IPC", 0))  # older versions have neither
+    if model.opt.enableflags & ipc or np.any(getattr(model, "flex_ipc", False)):
+        raise ValueError("the pool does not support IPC contact: its multipliers are not part of the state")
     if model.nq == 0:
         raise ValueError("the model has no joints, so there is nothing to step")
 

@@ -14,6 +14,7 @@ class Field:
     name: str
     width: int
     needs_constants: bool = False  # mj_setConst derives other fields from it
+    moves_frames: bool = False
     signed: bool = True
 
     def places(self, model: mujoco.MjModel) -> list[tuple[Floats, float]]:
@@ -33,6 +34,10 @@ class Field:
             raise ValueError(f"{self.name} must be finite, got {array[~np.isfinite(array)][0]}")
         if not self.signed and (array < 0).any():
             raise ValueError(f"{self.name} must be >= 0, got {array.min()}")
+        if self.name == "body_iquat":
+            norms = np.linalg.norm(array.reshape(-1, 4), axis=1)
+            if (off := abs(norms - 1) > 1e-4).any():  # MuJoCo would scale the inertia by it
+                raise ValueError(f"body_iquat must hold unit quaternions, got one of length {norms[off][0]:.4g}")
         return array
 
 
@@ -40,8 +45,8 @@ _FIELDS = {
     field.name: field
     for field in [
         Field("body_mass", 1, needs_constants=True, signed=False),
-        Field("body_ipos", 3, needs_constants=True),
-        Field("body_iquat", 4, needs_constants=True),
+        Field("body_ipos", 3, needs_constants=True, moves_frames=True),
+        Field("body_iquat", 4, needs_constants=True, moves_frames=True),
         Field("body_inertia", 3, needs_constants=True, signed=False),
         Field("dof_armature", 1, needs_constants=True, signed=False),
         Field("gravity", 3),

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import mujoco
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from pyx_pool._engine import Engine
 from pyx_pool.arguments import Floats, Ids, ids
@@ -15,6 +15,10 @@ from pyx_pool.fields import Field, find_field
 from pyx_pool.overlay import Overlay
 from pyx_pool.sensors import find_shortcuts
 from pyx_pool.status import raise_engine_errors
+
+
+def _simple_bodies(model: mujoco.MjModel) -> NDArray[np.bool_]:
+    return (model.body_simple > 0) & (model.body_dofnum > 0)
 
 
 class Models:
@@ -45,8 +49,7 @@ class Models:
 
     def read(self, env: int, field: Field) -> Floats:
         """A `(count, width)` copy."""
-        view, sign = field.places(self._own.get(env, self.shared))[0]
-        return sign * (view if env in self._own else self._overlay.read(env, view))
+        return self._read(np.array([env]), field)[0]
 
     def randomize(self, envs: Ids, randomization: Mapping[str, ArrayLike], chunk: int) -> None:
         if len(set(envs.tolist())) != len(envs):
@@ -63,7 +66,7 @@ class Models:
         values = self.read(env, field)
         rows = ids("indices", indices, len(values))
         shape = rows.shape if field.width == 1 else (*rows.shape, field.width)
-        values[rows] = field.checked(value, shape, (rows.size * field.width,)).reshape(*rows.shape, field.width)
+        values[rows] = field.checked(value, shape).reshape(*rows.shape, field.width)
         self._update(np.array([env], np.int64), {field: values[None]}, 0)
 
     def _update(self, envs: Ids, changes: Mapping[Field, Floats], chunk: int) -> None:
@@ -71,18 +74,41 @@ class Models:
         if not any(field.needs_constants for field in changes):
             self._write(envs, changes)
             return
-        before = {field: np.array([self.read(env, field) for env in envs.tolist()]) for field in changes}
+        before = {field: self._read(envs, field) for field in changes}
+        frames = [field for field in changes if field.moves_frames]
+        for field in frames:
+            self._refuse_simple_bodies(envs, field, moved=(changes[field] != before[field]).any(axis=2))
         try:
             self._write(envs, changes)
-            self._overlay.set_constants(envs, chunk)
+            self._overlay.set_constants(envs, bool(frames), chunk)
             raise_engine_errors(self.engine)
         except BaseException:
             self._write(envs, before)
-            self._overlay.set_constants(envs, chunk)
+            self._overlay.set_constants(envs, bool(frames), chunk)
             raise
 
+    def _refuse_simple_bodies(self, envs: Ids, field: Field, moved: NDArray[np.bool_]) -> None:
+        simple = np.tile(_simple_bodies(self.shared), (len(envs), 1))
+        for row, model in self._own_among(envs):
+            simple[row] = _simple_bodies(model)
+        if bodies := np.flatnonzero((simple & moved).any(axis=0)).tolist():
+            raise ValueError(
+                f"{field.name} cannot change for bodies {bodies}: MuJoCo compiled them as simple, with a diagonal mass "
+                "matrix. Give each an <inertial> whose pos is slightly off the body's origin."
+            )
+
+    def _own_among(self, envs: Ids) -> list[tuple[int, mujoco.MjModel]]:
+        return [(row, self._own[env]) for row, env in enumerate(envs.tolist()) if env in self._own]
+
+    def _read(self, envs: Ids, field: Field) -> Floats:
+        view, sign = field.places(self.shared)[0]
+        values = self._overlay.read(envs, view)
+        for row, model in self._own_among(envs):
+            values[row] = field.places(model)[0][0]
+        return sign * values
+
     def _write(self, envs: Ids, changes: Mapping[Field, Floats]) -> None:
-        own = [(row, self._own[env]) for row, env in enumerate(envs.tolist()) if env in self._own]
+        own = self._own_among(envs)
         for field, values in changes.items():
             if len(own) < len(envs):
                 for view, sign in field.places(self.shared):

@@ -62,10 +62,12 @@ class Overlay:
             start = max(start, end)
         return np.array(spans, np.int64)
 
-    def read(self, env: int, view: Floats) -> Floats:
-        """What `env` has in place of `view`, a `(count, width)` view into the shared model."""
+    def read(self, envs: Ids, view: Floats) -> Floats:
+        """What each of `envs` has in place of `view`, a `(count, width)` view into the shared model."""
         columns = self._columns.get((view.ctypes.data, view.size))
-        return view.copy() if columns is None else self._values[env, columns].view(np.float64).reshape(view.shape)
+        if columns is None:
+            return np.tile(view, (len(envs), 1, 1))
+        return self._values[envs[:, None], columns].view(np.float64).reshape(len(envs), *view.shape)
 
     def write(self, envs: Ids, view: Floats, values: Floats) -> None:
         key = view.ctypes.data, view.size
@@ -73,9 +75,9 @@ class Overlay:
             self._columns[key] = self._add(self._words_of(view))
         self._values[envs[:, None], self._columns[key]] = values.reshape(len(envs), view.size).view(np.uint64)
 
-    def set_constants(self, envs: Ids, chunk: int) -> None:
+    def set_constants(self, envs: Ids, frames_moved: bool, chunk: int) -> None:
         """Run mj_setConst for `envs`. Whenever it changes words that are not stored yet, add them and run it again."""
-        while (missed := set_constants(self._engine, envs, self._spans, chunk)).any():
+        while (missed := set_constants(self._engine, envs, self._spans, frames_moved, chunk)).any():
             watched = [first + np.arange(count) * (1 if first >= 0 else -1) for first, count in self._spans]
             self._add(np.concatenate(watched)[missed])
 

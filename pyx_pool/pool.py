@@ -54,7 +54,7 @@ class BatchEnvPool:
         self._state_shape = nbatch, mujoco.mj_stateSize(models.shared, mujoco.mjtState.mjSTATE_FULLPHYSICS)
         self._nbatch, self._nv, self._nu = nbatch, models.shared.nv, models.shared.nu
         self._nsensordata = models.shared.nsensordata
-        self._turns = Turns()
+        self._turns = Turns(models.engine.team)
 
     @property
     def nbatch(self) -> int:
@@ -278,7 +278,8 @@ class BatchEnvPool:
         """A scalar or `(k,)` of a one-wide field, and `(width,)` or `(k, width)` of the others."""
         values = self._open().read(one_id("env_id", env_id, self._nbatch), find_field(name))
         rows = arguments.ids("indices", indices, len(values))
-        return values[rows, 0] if values.shape[1] == 1 else values[rows]
+        picked = values[rows, 0] if values.shape[1] == 1 else values[rows]
+        return picked if picked.ndim else float(picked)
 
     @exclusive
     def set_field_indexed(self, env_id: int, name: str, indices: ArrayLike, value: ArrayLike) -> None:
@@ -297,7 +298,7 @@ class BatchEnvPool:
     @exclusive
     def worker_cpu_ids(self) -> tuple[int, ...]:
         """The CPU on which each pinned worker last ran; empty without `cpu_ids`."""
-        return self._open().engine.worker_cpu_ids()
+        return self._open().engine.team.seen_cpus()
 
     @exclusive
     def close(self) -> None:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from pyx_pool._team import Team
 from pyx_pool.arguments import integer
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -43,7 +44,8 @@ def choose_threads(nthread: int | None, cpu_ids: Sequence[int] | None) -> tuple[
 class Turns:
     """Lets one call at a time into a pool. Other threads wait; a call from inside a call is refused."""
 
-    def __init__(self) -> None:
+    def __init__(self, team: Team) -> None:
+        self.team = team
         self.lock = threading.RLock()
         self.busy = False
         _all_turns.add(self)
@@ -54,13 +56,16 @@ def exclusive(method: Method) -> Method:
 
     A context manager written in Python would not do: a Ctrl-C inside its `__exit__` would leave the lock held.
     """
+    refusal = f"{method.__name__}() was called from inside a callback of the same pool"
 
     @functools.wraps(method)
     def in_turn(self: Any, *args: Any, **kwargs: Any) -> Any:
         turns = self._turns
+        if turns.busy and turns.team.has_current_thread():  # it would wait for the caller, who waits for it
+            raise RuntimeError(refusal)
         with turns.lock:
             if turns.busy:
-                raise RuntimeError(f"{method.__name__}() was called from inside a callback of the same pool")
+                raise RuntimeError(refusal)
             try:
                 turns.busy = True
                 return method(self, *args, **kwargs)

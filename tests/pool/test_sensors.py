@@ -1,0 +1,109 @@
+"""What the sensors read, and that the shortcuts stay out of everyone else's way."""
+
+import ctypes
+
+import mujoco
+import numpy as np
+import pytest
+
+from pyx_pool import BatchEnvPool
+from pyx_pool.sensors import Shortcuts, find_shortcuts
+
+
+@pytest.mark.parametrize(
+    ("sensors", "expected"),
+    [
+        ("kinematic", Shortcuts(skippable=True, kinematic=True, subtree_velocity=True, acceleration=False)),
+        ("posvel", Shortcuts(skippable=True, kinematic=False, subtree_velocity=True, acceleration=False)),
+        ("imu", Shortcuts(skippable=True, kinematic=True, subtree_velocity=True, acceleration=True)),
+        ("history", Shortcuts(skippable=False, kinematic=False, subtree_velocity=False, acceleration=True)),
+    ],
+)
+def test_the_parity_models_do_take_the_shortcuts(walker, sensors, expected):
+    assert find_shortcuts([walker(sensors)]) == expected
+
+
+@pytest.mark.parametrize("sensors", ["none", "kinematic", "posvel", "all", "history", "<e_kinetic/><e_potential/>"])
+def test_forward_and_reset_equal_mj_forward(walker, states, reference, assert_same, sensors):
+    model = walker(sensors)
+    start = states(model, 4)
+    expected = reference.forward(model, start)
+    with BatchEnvPool(model, nbatch=4, nthread=2) as pool:
+        assert_same(pool.forward(start), expected)
+        assert_same(pool.reset([3, 1], start[:2]), (start[:2], expected[:2]))
+
+
+def test_forward_uses_the_warmstart(walker, states, reference, assert_same):
+    model = walker(edit=("<option ", '<option iterations="1" '))
+    start = states(model, 1)
+    data = reference.load(model, start[0])
+    mujoco.mj_forward(model, data)
+    data.qacc_warmstart[:] = data.qacc
+    mujoco.mj_forward(model, data)
+    with BatchEnvPool(model, nbatch=1) as pool:
+        assert_same(pool.forward(start, initial_warmstart=[data.qacc_warmstart])[0], data.sensordata)
+        assert not np.allclose(pool.forward(start)[0], data.sensordata)
+
+
+def test_skipsensor_gives_zeros(pool, state):
+    assert pool.forward(state).any()
+    assert not pool.forward(state, skipsensor=True).any()
+    assert not pool.reset([0, 1], state[:2], skipsensor=True)[1].any()
+
+
+def test_initial_sensordata_is_what_step_0_sees(pool, model, state, assert_same):
+    given, seen = np.full((4, model.nsensordata), 3.0), []
+
+    def callback(step, state, sensordata):
+        seen.append(sensordata)
+        return np.zeros((4, model.nu))
+
+    pool.step(state, nstep=1, control_callback=callback, initial_sensordata=given)
+    assert_same(seen, [given])
+    assert given.flags.writeable
+
+
+def test_refresh_keeps_the_control(walker, states):
+    model = walker('<actuatorfrc actuator="a"/>', "motors")
+    with BatchEnvPool(model, nbatch=1) as pool:
+        _, force = pool.step(
+            states(model, 1), nstep=2, control=[[7, 0]], return_sensor=True, post_step_forward_sensor=True
+        )
+    assert force[0, 0] == 7
+
+
+def test_a_model_with_sensors_disabled_stays_so(walker, states):
+    model = walker()
+    model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_SENSOR)
+    with BatchEnvPool(model, nbatch=2, nthread=0) as pool:
+        assert not pool.step(states(model, 2), nstep=3, return_sensor=True)[1].any()
+
+
+def test_sensors_are_computed_for_a_global_callback(pool, model, state, reference, assert_same):
+    def control(model, data):
+        data.ctrl[0] = 10 * data.sensordata[1]
+
+    mujoco.set_mjcb_control(control)
+    try:
+        result = pool.step(state, nstep=4)
+        expected, _ = reference.open_loop(model, state, np.zeros((4, 4, 0)), spec=0)
+    finally:
+        mujoco.set_mjcb_control(None)
+    assert_same(result, expected)
+    assert not np.allclose(result, pool.step(state, nstep=4))
+
+
+def test_the_profiler_is_muted_in_the_pool_only(pool, model, state):
+    hook = ctypes.c_void_p.in_dll(ctypes.CDLL(mujoco._functions.__file__), "mjcb_time")
+    ticks, original = [], hook.value
+    clock = ctypes.CFUNCTYPE(ctypes.c_double)(lambda: ticks.append(0) or len(ticks))
+    data = mujoco.MjData(model)
+    hook.value = installed = ctypes.cast(clock, ctypes.c_void_p).value
+    try:
+        pool.step(state, nstep=3)
+        assert not ticks
+        assert hook.value == installed
+        mujoco.mj_step(model, data)
+    finally:
+        hook.value = original
+    assert data.timer[mujoco.mjtTimer.mjTIMER_STEP].duration > 0
