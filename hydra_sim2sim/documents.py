@@ -19,7 +19,7 @@ _TOO_DEEP = f"it is nested deeper than {MAX_DEPTH} levels"
 _SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-class _DataLoader(_SafeLoader):
+class DataLoader(_SafeLoader):
     """Reads `1e-3` as a number and a date as text, like OmegaConf, and any tag as the data beneath it."""
 
     def untagged(self, _tag: str, node: yaml.Node) -> Any:
@@ -30,9 +30,9 @@ class _DataLoader(_SafeLoader):
         return node.value or node.tag.rpartition(":")[2]  # `!!python/name:a.b ''` holds its value in the tag.
 
 
-_DataLoader.add_multi_constructor("", _DataLoader.untagged)
-_DataLoader.add_constructor("tag:yaml.org,2002:timestamp", _DataLoader.construct_scalar)
-_DataLoader.add_implicit_resolver(
+DataLoader.add_multi_constructor("", DataLoader.untagged)
+DataLoader.add_constructor("tag:yaml.org,2002:timestamp", DataLoader.construct_scalar)
+DataLoader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+(_\d+)*(\.[\d_]*)?[eE][-+]?\d+$"), list("-+0123456789")
 )
 
@@ -80,7 +80,7 @@ def _parse_json(text: str) -> Any:
 
 def _parse_yaml(text: str) -> Any:
     check_yaml_limits(text)
-    return plain(yaml.load(text, _DataLoader))
+    return plain(yaml.load(text, DataLoader))
 
 
 def check_yaml_limits(text: str) -> None:

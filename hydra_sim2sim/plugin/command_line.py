@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
-from hydra.errors import OverrideParseException
+from hydra.errors import HydraException
 
 _FLAG = re.compile(r"(\+{0,2}sim2sim\.source_run=)(.*)", re.DOTALL)
 _NOT_A_BARE_PATH = re.compile(r"""null|['"].*|.*\$\{.*|(choice|glob|sort|shuffle)\(.*""", re.DOTALL)
@@ -32,7 +32,7 @@ def _spelled(path: str) -> str:
 def _first_value(line: str) -> str | None:
     try:
         override = OverridesParser.create().parse_override(line)
-    except OverrideParseException:
+    except HydraException:
         return None
     value = next(iter(override.sweep_iterator())) if override.is_choice_sweep() else override.value()
     value = value.text if isinstance(value, QuotedString) else value

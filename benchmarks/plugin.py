@@ -1,0 +1,90 @@
+"""What the plugin costs: an unrelated app's start-up, and a composition with the flag.
+
+Usage: python benchmarks/plugin.py [CONFIG_ROOT TASK RUN]
+Without arguments it measures this repository's conf/ against a run that it records.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import hydra
+
+from hydra_sim2sim import ExperimentTracker
+
+# The same interpreter and packages on both sides: "stock" only hides our plugin from Hydra's scan.
+UNRELATED_APP = """
+import os, pkgutil, hydra
+if os.environ["SIDE"] == "stock":
+    walk = pkgutil.iter_modules
+    pkgutil.iter_modules = lambda *a, **k: (m for m in walk(*a, **k) if "sim2sim" not in m.name)
+
+@hydra.main(config_path=".", config_name="config", version_base="1.3")
+def main(cfg):
+    import sys
+    assert ("hydra_sim2sim" in sys.modules) == (os.environ["SIDE"] != "stock")
+
+main()
+"""
+
+COMPOSE = """
+import sys, time, hydra
+with hydra.initialize_config_dir(sys.argv[1], version_base="1.3"):
+    start = time.perf_counter()
+    hydra.compose("config", sys.argv[2:])
+    print(time.perf_counter() - start)
+"""
+
+
+def paired(base: Callable[[], float], ours: Callable[[], float], pairs: int) -> tuple[float, float, float]:
+    """The median time of each side and the median of their ratios, with the order alternating."""
+    base(), ours()
+    times = [(base(), ours()) if index % 2 else (ours(), base())[::-1] for index in range(pairs)]
+    median = statistics.median
+    return median(a for a, _ in times), median(b for _, b in times), median(b / a for a, b in times)
+
+
+def start_up(folder: Path, side: str) -> float:
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "app.py"], cwd=folder, env={**os.environ, "SIDE": side}, check=True)
+    return time.perf_counter() - start
+
+
+def first_composition(root: Path, *overrides: str) -> float:
+    """In a new process, so that the flag also pays for importing its code."""
+    command = [sys.executable, "-c", COMPOSE, str(root), *overrides]
+    return float(subprocess.run(command, check=True, capture_output=True, text=True).stdout)
+
+
+def show(label: str, result: tuple[float, float, float]) -> None:
+    print(f"{label:<34}{result[0] * 1e3:6.0f} ms ->{result[1] * 1e3:6.0f} ms   {result[2]:.3f}x")
+
+
+def main(folder: Path) -> None:
+    (folder / "app.py").write_text(UNRELATED_APP)
+    (folder / "config.yaml").write_text("model: {depth: 50}\n")
+    show(
+        "unrelated app, start to exit", paired(lambda: start_up(folder, "stock"), lambda: start_up(folder, "ours"), 60)
+    )
+
+    if sys.argv[1:]:
+        root, task, run = Path(sys.argv[1]).resolve(), f"task={sys.argv[2]}", Path(sys.argv[3])
+    else:
+        root, task, run = Path(__file__).resolve().parents[1] / "conf", "task=g1_walk_flat/motrix", folder / "run"
+        with hydra.initialize_config_dir(str(root), version_base="1.3"):
+            ExperimentTracker(run, hydra.compose("config", [task, "env.action_scale=0.123"])).start()
+    flag = (f"+sim2sim.source_run={run}", "+sim2sim.mode=restore")
+    show(
+        "composition, flag restoring",
+        paired(lambda: first_composition(root, task), lambda: first_composition(root, task, *flag), 15),
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

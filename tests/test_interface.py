@@ -1,0 +1,150 @@
+import math
+import subprocess
+import sys
+
+import pytest
+
+from hydra_sim2sim import (
+    CrossBackendIncompatibleError,
+    ExperimentTracker,
+    Sim2SimError,
+    check_interface,
+    check_probes,
+    mujoco_interface,
+)
+
+INTERFACE = {
+    "observations": {"actor": {"gyro": 2, "gravity": 2}},
+    "joints": ["hip", "knee", "ankle"],
+    "default_pose": [0.1, -1.5, 0.0],
+    "kp": 20,
+    "force_limits": [[-9, 9], [-45, 45], [-math.inf, math.inf]],
+    "control_period": 0.02,
+}
+STATES = [{"spin": 0.3, "tilt": 0.2}, {"spin": -1.0, "tilt": 0.5}]
+
+
+def observe(state):
+    return {"actor": [state["spin"], 2 * state["spin"], math.sin(state["tilt"]), -math.cos(state["tilt"])]}
+
+
+def policy(gain):
+    return lambda observation: [gain * value for value in observation["actor"][:3]]
+
+
+@pytest.fixture
+def source(tmp_path):
+    tracker = ExperimentTracker(tmp_path, {"action_scale": 0.25}).start()
+    tracker.record_interface(**INTERFACE)
+    tracker.record_probes(STATES, observe)
+    for gain in (1, 2):
+        tracker.record_policy(f"model_{gain}.pt", policy(gain))
+    return tmp_path
+
+
+def test_the_same_interface_in_float32_passes(source):
+    report = check_interface(source, **{**INTERFACE, "default_pose": (0.10000000149, -1.5, 0)})
+    assert (set(report.checked), report.warnings, report.unchecked) == (set(INTERFACE), (), ())
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"joints": ["hip", "ankle", "knee"]}, r"joints\[1\] is knee in the source and ankle .* p = \[0, 2, 1\]"),
+        ({"joints": ["hip", "knee", "toe"]}, "Only in the source: ankle. Only in the target: toe"),
+        ({"observations": {"actor": {"gravity": 2, "gyro": 2}}}, r"actor\[0\] is gyro .* p = \[1, 0\]"),
+        ({"observations": {"actor": {"gyro": 3, "gravity": 2}}}, "actor.gyro: source is 2 wide, target 3"),
+        ({"observations": {"actor": {"gyro": 2}}}, r"actor\[1\] is gravity in the source and absent"),
+    ],
+)
+def test_another_order_name_or_width_is_an_error(source, change, message):
+    with pytest.raises(CrossBackendIncompatibleError, match=message):
+        check_interface(source, **{**INTERFACE, **change})
+
+
+def test_another_number_is_a_warning_that_names_the_joint(source, caplog):
+    change = {"default_pose": [0.1, -1.2, 0.0], "force_limits": [[-9, 9], [-22.5, 22.5], [-math.inf, math.inf]]}
+    assert check_interface(source, **{**INTERFACE, **change, "control_period": 0.01}).warnings == (
+        "default_pose of knee: source -1.5, target -1.2",
+        "force_limits of knee: source [-45, 45], target [-22.5, 22.5]",
+        "control_period: source 0.02 s, target 0.01 s",
+    )
+    assert "default_pose of knee" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "given", [{"kp": [1, 2]}, {"joints": ["a"], "kp": [1, 2]}, {"joint": []}, {"observations": [3]}]
+)
+def test_a_malformed_interface_is_an_error(source, given):
+    with pytest.raises(Sim2SimError, match=r"takes|Did you mean"):
+        check_interface(source, **given)
+
+
+def test_a_run_without_these_records_lists_them_as_unchecked(run):
+    assert set(check_interface(run, **INTERFACE).unchecked) == set(INTERFACE)
+    assert check_probes(run, observe=observe, act=policy(1)).unchecked == ("observation probes", "policy probes")
+
+
+@pytest.mark.parametrize("gain", [1, 2, 2.00001])
+def test_every_checkpoint_passes_the_probes(source, gain):
+    assert check_probes(source, observe=observe, act=policy(gain)).checked == ("observation probes", "policy probes")
+
+
+@pytest.mark.parametrize("act", [policy(1.5), policy(math.nan), lambda observation: [0.0]])
+def test_another_policy_is_refused(source, act):
+    with pytest.raises(CrossBackendIncompatibleError, match="policy differs"):
+        check_probes(source, act=act)
+
+
+def test_another_observation_names_only_its_term(source):
+    with pytest.raises(
+        CrossBackendIncompatibleError, match=r"actor\.gravity\[0\]: source 0.4794, target -0.4794"
+    ) as error:
+        check_probes(source, observe=lambda state: observe({**state, "tilt": -state["tilt"]}))
+    assert "gyro" not in str(error.value)
+
+
+def test_resuming_in_the_same_folder_keeps_the_earlier_checkpoints_playable(source):
+    tracker = ExperimentTracker(source, {"action_scale": 0.25}).start()
+    tracker.record_interface(**INTERFACE)
+    tracker.record_probes([{"spin": 9, "tilt": 1}], observe)
+    tracker.record_policy("model_3.pt", policy(3))
+    assert all(check_probes(source, act=policy(gain)).checked for gain in (1, 3))
+
+
+def test_damaged_probes_are_an_error(source, edit_sidecar):
+    edit_sidecar(source, lambda document: document["probes"]["policies"][0].pop("actions"))
+    with pytest.raises(Sim2SimError, match="damaged"):
+        check_probes(source, act=policy(1))
+
+
+MJCF = """
+<mujoco>
+  <compiler angle="radian"/><option timestep="0.005"/>
+  <worldbody><body><freejoint/><geom size="1"/>
+    <body><joint name="hip" range="-1 2"/><geom size="1"/>
+      <body><joint name="knee" actuatorfrcrange="-7 7"/><geom size="1"/></body></body></body></worldbody>
+  <actuator><position joint="knee" kp="30" kv="2" forcerange="-9 9"/>
+    <motor joint="hip" gear="2" ctrlrange="-3 4"/></actuator>
+  <keyframe><key name="home" qpos="0 0 1 1 0 0 0 0.25 -1.5"/></keyframe>
+</mujoco>"""
+
+
+def test_the_interface_of_a_mujoco_model_is_in_actuator_order():
+    model = pytest.importorskip("mujoco").MjModel.from_xml_string(MJCF)
+    assert mujoco_interface(model, keyframe="home", decimation=4) == {
+        "joints": ["knee", "hip"],
+        "default_pose": [-1.5, 0.25],
+        "kp": [30, 0],
+        "kd": [2, 0],
+        "force_limits": [[-7, 7], [-6, 8]],
+        "joint_limits": [[-math.inf, math.inf], [-1, 2]],
+        "control_period": 0.02,
+    }
+    with pytest.raises(Sim2SimError, match="Did you mean 'home'"):
+        mujoco_interface(model, keyframe="hom")
+
+
+def test_the_package_imports_no_numerical_library():
+    code = "from hydra_sim2sim import *; import sys; print({'numpy', 'mujoco', 'torch'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
