@@ -1,0 +1,66 @@
+# Every target installs what it needs, into .venv and .venvs.
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+BIN := .venv/bin
+INSTALLED := .venv/installed
+WHEEL := build/wheel/hydra_sim2sim-*.whl
+
+# The newest Hydra 1.3 and the newest MuJoCo are in .venv. These are tested from one wheel, each in its own venv.
+HYDRAS := hydra-1.3.2 hydra-1.4.0rc3
+MUJOCOS := mujoco-3.5.0 mujoco-3.11.0
+
+.PHONY: test test-all lint demo bench bench-pool bench-lint bench-plugin bench-lab sanitize wheel $(HYDRAS) $(MUJOCOS)
+
+test: $(INSTALLED)
+	$(BIN)/pytest -q -m "not slow"
+
+test-all: lint
+	$(BIN)/pytest -q
+	$(MAKE) -j2 $(HYDRAS) $(MUJOCOS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/layering-lint --strict conf/
+
+demo: $(INSTALLED)
+	examples/demo.sh
+
+bench: bench-pool
+
+bench-pool: $(INSTALLED)
+	$(BIN)/python benchmarks/pool/run.py
+
+bench-lint bench-plugin bench-lab: bench-%: $(INSTALLED)
+	$(BIN)/python benchmarks/$*.py
+
+sanitize: $(INSTALLED)
+	PYTHON=$(BIN)/python tests/pool/sanitize.sh
+
+$(INSTALLED): pyproject.toml setup.py $(wildcard pyx_pool/*.pyx pyx_pool/*.pxd pyx_pool/*.h)
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install -q torch==2.13.0
+	$(BIN)/pip install -q -e ".[all,dev]"
+	touch $@
+
+wheel: $(INSTALLED)
+	rm -rf build/wheel build/lib*
+	$(BIN)/pip wheel -q --no-deps --no-build-isolation --wheel-dir build/wheel .
+
+# $(call venv,EXTRAS,REQUIREMENT) makes .venvs/TARGET and installs the wheel in it.
+define venv
+	$(BIN)/python -m venv --clear .venvs/$@
+	.venvs/$@/bin/pip install -q "$$(echo $(WHEEL))[$1]" $2
+endef
+
+$(HYDRAS): hydra-%: wheel
+	$(call venv,hydra-test,hydra-core==$*)
+	.venvs/$@/bin/pytest -q -p no:cacheprovider -m "not slow" tests/test_*.py tests/lint
+
+$(MUJOCOS): mujoco-%: wheel
+	$(call venv,pool$(COMMA)test,mujoco==$*)
+	.venvs/$@/bin/pytest -q -p no:cacheprovider -m "not slow" tests/pool
+
+COMMA := ,
