@@ -31,6 +31,7 @@ class Composition:
         self._root, self._app, self._backend = root, app, backend
         self._source = LintSource(root, app.group, posixpath.dirname(backend))
         self._source.stand_ins[_NO_PRIMARY] = []
+        self._declared = {self._checked(text): text for text in app.overrides}
         self.excused: list[Place] = []
         """The defaults entries that name no file, and that a waiver lets the linter go without."""
 
@@ -69,14 +70,11 @@ class Composition:
         slot = self._root.slot(app.config_name, app.group)
         group = app.group if slot is None or slot.group == app.group else posixpath.dirname(self._backend)
         key, option = group + (slot.package if slot else ""), self._backend.removeprefix(f"{group}/")
-        given = {**dict(self._implied(slot.option if slot else None, option)), **_by_key(app.overrides)}
+        given = {**dict(self._implied(slot.option if slot else None, option)), **self._declared}
         given[key] = f"{key}={_quoted(option)}"
         while True:
-            overrides = [_parsed(text) for text in given.values()]
-            if any(calls_resolver(each.input_line) and source.is_group(each.key_or_group) for each in overrides):
-                raise ValueError("an override in layering.toml calls a resolver, which the linter never does")
             try:
-                return defaults_list(source, app.config_name or _NO_PRIMARY, overrides)
+                return defaults_list(source, app.config_name or _NO_PRIMARY, [*map(_parsed, given.values())])
             except MissingConfigException as error:
                 place, missing = self._explained(error).place, normal(error.missing_cfg_file or "")
                 if not self._root.workspace.layer(place.path).waivers_of(place) or missing in source.stand_ins:
@@ -91,6 +89,17 @@ class Composition:
                     given[key] = f"+{given[key]}"
                 else:
                     raise
+
+    def _checked(self, text: str) -> str:
+        """The key of an override from layering.toml."""
+        try:
+            override = _parsed(text)
+        except HydraException as error:
+            cause = str(error).partition("\n")[0]
+            raise Sim2SimError(f"{text!r} in layering.toml is not a Hydra override: {cause}.") from None
+        if override.is_sweep_override() or (calls_resolver(text) and self._source.is_group(override.key_or_group)):
+            raise Sim2SimError(f"{text!r} in layering.toml must name one option, with no sweep or resolver.")
+        return text.partition("=")[0].lstrip("+~")
 
     def _implied(self, default: Any, option: str) -> Iterator[tuple[str, str]]:
         """With `task: ${algo}/g1/mujoco`, the backend `sac/go2/motrix` is meant for `algo=sac`."""
@@ -107,8 +116,6 @@ class Composition:
         cause = " ".join(text[named.end() if named else 0 :].split()).rstrip(".")
         if not isinstance(error, MissingConfigException):
             return InvalidConfig(self._place(path), f"it does not compose: {cause}")
-        if not named:
-            raise Sim2SimError(f"{self._root.path} has no {self._app.config_name}.yaml, which config_name names.")
         missing = normal(error.missing_cfg_file or "")
         message = f"there is no {missing}.yaml. If the app registers that config in code, waive this line"
         return InvalidConfig(self._place(path, posixpath.basename(missing)), message)
@@ -119,10 +126,6 @@ class Composition:
         word = re.compile(rf"(?<![\w-]){re.escape(name or '')}(?![\w-])")
         found = [Index(n) for n, entry in enumerate(layer.defaults) if name and word.search(str(entry))]
         return layer.place(("defaults", *found[-1:]))
-
-
-def _by_key(overrides: tuple[str, ...]) -> dict[str, str]:
-    return {text.partition("=")[0].lstrip("+~"): text for text in overrides}
 
 
 def _quoted(option: str) -> str:

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Any
 
 from hydra_sim2sim.compare import Difference, compare
-from hydra_sim2sim.values import Index, Key, dotted, get
+from hydra_sim2sim.values import Index, Key, dotted, get, show
 from layering_lint.config import MISSING, Config, Setter, equal
 from layering_lint.findings import Finding, Severity
 from layering_lint.task import Task
@@ -55,7 +55,15 @@ def _overrides(task: Task, name: str) -> Iterator[Fault]:
         # A value that the base leaves to its backends, or that another task supplies, is wrong only if they disagree.
         if setter and difference.source != MISSING and not task.is_foreign(setter.part):
             origin = base.setter(difference.key) if difference.source is not None else None
-            yield Fault(difference, setter, f"in {_where(task, origin) if origin else 'base.yaml'}", against_base=True)
+            other = f"in {_where(task, origin)}" if origin else f"in base.yaml{_sibling(task, difference)}"
+            yield Fault(difference, setter, other, against_base=True)
+
+
+def _sibling(task: Task, difference: Difference) -> str:
+    """When the base lacks a key, the value to weigh against is another backend's."""
+    values = {name: get(config.values, difference.key) for name, config in task.configs.items()}
+    others = (name for name, value in values.items() if not equal(value, difference.target, exact=False))
+    return next((f" and {show(values[name])} for {name}" for name in others if values[name] is not None), "")
 
 
 def _drift(task: Task, told: dict[str, list[Difference]]) -> Iterator[Fault]:

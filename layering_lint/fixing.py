@@ -28,7 +28,9 @@ def fix_root(root: Root, paths: Sequence[Path]) -> tuple[Root, dict[str, str]]:
         try:
             root, composed = _fix_task(root, tasks, folder)
         except (Unfixable, InvalidConfig) as reason:
-            left[folder] = str(reason)
+            left[folder] = (
+                f"the edit would break a file ({reason})" if isinstance(reason, InvalidConfig) else str(reason)
+            )
             continue
         # One move can clear the way for another, and a second run must find nothing to do.
         pending |= dict.fromkeys(task.folder for task in composed if task.folder in wanted)
@@ -45,9 +47,16 @@ def _fix_task(root: Root, tasks: list[Task], folder: str) -> tuple[Root, list[Ta
     layers = [root.layer(f"{folder}/{name}") for name in root.layout.backends(folder)]
     if not all(task.complete for task in own) or any(ignored_header(root, layer) for layer in layers):
         raise Unfixable("Hydra ignores one of its @package headers")
-    edits = hoist(root, own[0])
+    try:  # Anchors can move if every alias to them moves too, which trying it shows.
+        return _proved(root, tasks, folder, hoist(root, own[0], pin_anchors=False))
+    except (Unfixable, InvalidConfig):
+        return _proved(root, tasks, folder, hoist(root, own[0], pin_anchors=True))
+
+
+def _proved(root: Root, tasks: list[Task], folder: str, edits: list[Layer]) -> tuple[Root, list[Task]]:
     if not edits:
         return root, []
+    layers = [root.layer(f"{folder}/{name}") for name in root.layout.backends(folder)]
     if any(layer.path.is_symlink() for layer in [*edits, *layers]):
         raise Unfixable("one of its files is a symbolic link")
     fixed = Root(root.path, root.workspace.with_edits(edits))
@@ -100,7 +109,9 @@ def _check(before: Task, after: Task) -> None:
             raise Unfixable(f"{change} would change in {before.folder}/{name}")
     errors = [finding for finding in differences(after) if finding.severity == "error"]
     if errors and not any(finding.severity == "error" for finding in differences(before)):
-        raise Unfixable(f"{errors[0].key} would have to stay in {errors[0].place.path.name}, overriding the base")
+        raise Unfixable(
+            f"{errors[0].key} cannot be cut out of {errors[0].place.path.name}, and would override the base"
+        )
 
 
 def _change(task: Task, old: Config, new: Config) -> str | None:

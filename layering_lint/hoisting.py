@@ -19,7 +19,7 @@ class Unfixable(Exception):
     """Why a task is left alone."""
 
 
-def hoist(root: Root, task: Task) -> list[Layer]:
+def hoist(root: Root, task: Task, *, pin_anchors: bool) -> list[Layer]:
     """The files that change, the base first."""
     contract = root.contract
     parts = [task.own_part(name) for name in task.configs]
@@ -55,7 +55,7 @@ def hoist(root: Root, task: Task) -> list[Layer]:
         return True
 
     added: dict[Key, Any] = {}
-    outlines = [Outline(part.layer, part.layer.newline) for part in parts]
+    outlines = [Outline(part.layer, part.layer.newline, pin_anchors=pin_anchors) for part in parts]
     for part, own in zip(parts, outlines, strict=True):
         for key, trail in own.top.leaves():
             value = get(part.layer.values, key)

@@ -100,7 +100,7 @@ class Layer:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             try:
-                return YAML(typ="safe", pure=True).compose(self.text)
+                return YAML(typ="safe", pure=True).compose(self.text.replace("\t", " "))
             except YAMLError:
                 return None
 

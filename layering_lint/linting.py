@@ -13,6 +13,7 @@ from layering_lint.findings import Finding, InvalidConfig
 from layering_lint.layer import Layer, Waiver
 from layering_lint.root import Root
 from layering_lint.rules import (
+    RULES,
     backend_drift,
     denied_override,
     invalid_config,
@@ -114,6 +115,8 @@ def _own_keys(root: Root, layer: Layer) -> Iterator[Key]:
 def _once(findings: list[Finding]) -> list[Finding]:
     """In file order. A line that several backends or apps run into is told once, as an error if it is one for any."""
     unique: dict[object, Finding] = {}
-    for finding in sorted(findings, key=lambda finding: (finding.place, finding.severity)):
+    for finding in sorted(
+        findings, key=lambda finding: (finding.place, finding.severity, [*RULES].index(finding.rule))
+    ):
         unique.setdefault((finding.place, finding.key or finding.message), finding)
     return list(unique.values())

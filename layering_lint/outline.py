@@ -12,7 +12,7 @@ from layering_lint.layer import Layer, name_of
 
 @dataclass(eq=False)
 class Block:
-    """A key of a block mapping. Anything else (a scalar, a list, a `{flow: mapping}`) moves only whole."""
+    """A key of a block mapping. Anything else (a scalar, a list, a `{flow: mapping}`, an anchor) moves only whole."""
 
     name: Any = None
     indent: int = 0
@@ -23,7 +23,7 @@ class Block:
     comments: list[str] = field(default_factory=list)
     children: "list[Block] | None" = None
     pinned: bool = False
-    """Whether an anchor, alias or tag ties it to its file."""
+    """Whether it must stay in its file, as the defaults list must."""
 
     def child(self, name: Any) -> "Block | None":
         return next((child for child in self.children or () if child.name == name), None)
@@ -31,7 +31,7 @@ class Block:
     def leaves(self, key: Key = (), above: "tuple[Block, ...]" = ()) -> "Iterator[tuple[Key, tuple[Block, ...]]]":
         """The key of each value that is free to move, with the blocks that lead to it."""
         for child in list(self.children or ()):
-            if child.children is not None and not child.pinned:
+            if child.children is not None:
                 yield from child.leaves((*key, child.name), (*above, child))
             elif not child.pinned:
                 yield (*key, child.name), (*above, child)
@@ -43,8 +43,8 @@ class Block:
 
 
 class Outline:
-    def __init__(self, layer: Layer, newline: str) -> None:
-        self._layer, self._newline = layer, newline
+    def __init__(self, layer: Layer, newline: str, *, pin_anchors: bool = True) -> None:
+        self._layer, self._newline, self._pin_anchors = layer, newline, pin_anchors
         self._lines = [line if line.endswith(("\n", "\r")) else line + newline for line in layer.lines]
         self._next = 1
         self.top = Block(children=self._blocks(layer.node, len(self._lines) + 1))
@@ -66,7 +66,7 @@ class Outline:
         """Copy the last of another file's blocks, under the same parents. False if one cannot be extended here."""
         parent, depth = self.top, 0
         while own := parent.child(trail[depth].name):
-            if own.children is None or own.pinned or depth == len(trail) - 1:
+            if own.children is None or depth == len(trail) - 1:
                 return False
             parent, depth = own, depth + 1
         for position, block in enumerate(trail[depth:], depth):
@@ -139,8 +139,8 @@ class Outline:
             start -= 1
         block = Block(name_of(name), indent, gap=self._lines[self._next - 1 : start - 1])
         self._next = line + 1
-        borrowed = value.start_mark.index < name.end_mark.index and not _is_empty(value)
-        block.children = None if borrowed else self._blocks(value, limit)
+        merges = isinstance(value, MappingNode) and any(inner.value == "<<" for inner, _ in value.value)
+        block.children = None if value.anchor or merges else self._blocks(value, limit)
         if block.children is None:
             while limit - 1 > line and (layer.is_filler(limit - 1) or layer.lines[limit - 2].rstrip() == "..."):
                 limit -= 1
@@ -148,8 +148,10 @@ class Outline:
         end = line + 1 if block.children is not None else limit
         block.lines = self._lines[start - 1 : end - 1]
         block.comments = [comment for number in range(start, end) if (comment := layer.comment(number))]
-        tied = _is_tied(value, deep=block.children is None)
-        block.pinned = bool(tied or name.anchor or name.value == "<<" or (indent == 0 and name.value == "defaults"))
+        tied = self._pin_anchors and block.children is None and (_has_anchor(name) or _has_anchor(value))
+        block.pinned = (
+            tied or name.value == "<<" or (indent == self._layer.node.start_mark.column and name.value == "defaults")
+        )
         return block
 
 
@@ -159,14 +161,9 @@ def _without_comment(parent: Block) -> str:
     return line.removesuffix(parent.comments[-1]).rstrip() if parent.comments else line
 
 
-def _is_empty(node: Any) -> bool:
-    return isinstance(node, ScalarNode) and not node.value and not node.anchor
-
-
-def _is_tied(node: Any, deep: bool) -> bool:
-    if node.anchor:
-        return True
-    if not deep or isinstance(node, ScalarNode):
-        return False
+def _has_anchor(node: Any) -> bool:
+    """An alias counts: it is the anchored node itself."""
+    if node.anchor or isinstance(node, ScalarNode):
+        return bool(node.anchor)
     inside = (each for pair in node.value for each in pair) if isinstance(node, MappingNode) else node.value
-    return any(_is_tied(each, deep) for each in inside)
+    return any(map(_has_anchor, inside))

@@ -7,7 +7,7 @@ import yaml
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from hydra_sim2sim.documents import _DataLoader as DataLoader
+from hydra_sim2sim.documents import DataLoader as DataLoader
 from hydra_sim2sim.documents import check_yaml_limits
 from hydra_sim2sim.values import Key, parse_key, plain
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.layout import TASK_GROUP, DeclaredLayers, Layout, normal
 from hydra_sim2sim.settings import load_settings
 from hydra_sim2sim.tree import Tree
@@ -67,6 +68,8 @@ class Root:
         apps = []
         for group, _, config_name, overrides in declared or [DeclaredLayers(TASK_GROUP)]:
             group = TASK_GROUP if group.startswith(f"{TASK_GROUP}/") else group
+            if config_name and not self.tree.file(normal(config_name)):
+                raise Sim2SimError(f"{self.path} has no {normal(config_name)}.yaml, which layering.toml names.")
             names = [normal(config_name)] if config_name else self._primary_configs(group)
             apps += [App(name, group, overrides) for name in names]
         return list(dict.fromkeys(apps))

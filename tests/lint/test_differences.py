@@ -1,0 +1,213 @@
+"""denied-override, backend-drift and warned-override. Line 1 of every task file is its header."""
+
+import pytest
+
+BASE = "env:\n  action_scale: 0.25\n  ctrl_dt: 0.02\n"
+SCALE = "env.action_scale"
+
+
+def test_an_override_is_shown_at_its_line_with_both_values(project):
+    project.task(base=BASE, mujoco="", motrix="env:\n  action_scale: 0.5\n")
+
+    assert project.findings() == [
+        {
+            "rule": "denied-override",
+            "severity": "error",
+            "path": "task/walk/motrix.yaml",
+            "line": 3,
+            "column": 3,
+            "key": SCALE,
+            "message": "env.action_scale is 0.5 here, but 0.25 in base.yaml:3",
+        }
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("env: {action_scale: 0.5}", 2),
+        ("env: null", 2),
+        ("env: 3", 2),
+        ("env:\n  action_scale: null", 3),
+        ("half: &half 0.5\nenv:\n  action_scale: *half", 4),
+        ("tuned: &tuned\n  action_scale: 0.5\nenv:\n  <<: *tuned", 3),
+        ("tuned: &tuned\n  action_scale: 0.5\nenv: *tuned", 3),
+        ("env:\n  'action_scale': '0.25'", 3),
+        ("env:\n  action_scale: ${oc.env:SCALE}", 3),
+    ],
+)
+def test_every_way_of_writing_an_override_is_caught(project, text, line):
+    project.task(base=BASE, mujoco="", motrix=text)
+
+    assert ("denied-override", f"motrix.yaml:{line}", SCALE) in project.brief()
+
+
+def test_an_override_under_another_package_is_caught(project):
+    project.task(base=BASE, mujoco="")
+    project.write({"task/walk/motrix.yaml": "# @package env\ndefaults: [/task/walk/base, _self_]\naction_scale: 0.5"})
+
+    assert project.brief() == [("denied-override", "motrix.yaml:3", SCALE)]
+
+
+def test_an_override_from_an_included_file_is_shown_there(project):
+    project.task(base=BASE, mujoco="", motrix="defaults: [/task/walk/base, /tuning/soft@env, _self_]")
+    project.write({"tuning/soft.yaml": "action_scale: 0.5"})
+
+    assert project.brief() == [("denied-override", "soft.yaml:1", SCALE)]
+
+
+def test_a_backend_that_picks_another_option_overrides_its_keys(project):
+    project.write({"config.yaml": "defaults: [{algo: small}, {task: '???'}, _self_]"})
+    project.write({"algo/small.yaml": "hidden_dims: [64]", "algo/big.yaml": "hidden_dims: [512]"})
+    project.task(base=BASE, mujoco="", motrix="defaults: [{override /algo: big}]")
+
+    assert project.brief() == [("denied-override", "big.yaml:1", "algo.hidden_dims[0]")]
+
+
+def test_the_apps_defaults_count_as_part_of_the_base(project):
+    project.write({"config.yaml": "defaults: [_self_, {task: null}]\nalgo: {activation: elu}"})
+    project.task(base=BASE, mujoco="", motrix="algo: {activation: tanh}")
+
+    assert [row["message"] for row in project.findings()] == ["algo.activation is tanh here, but elu in config.yaml:2"]
+
+
+def test_a_key_that_the_base_lacks_is_shown_with_the_other_backends_value(project):
+    project.task(base="", mujoco="action_scale: 0.25", motrix="action_scale: 0.5")
+
+    assert project.findings()[0]["message"] == "action_scale is 0.5 here, but absent in base.yaml and 0.25 for mujoco"
+
+
+def test_restating_the_base_is_a_warning_that_only_strict_fails_on(project):
+    project.task(base=BASE, mujoco="", motrix="env: {action_scale: 0.25}")
+
+    assert [(row["rule"], row["severity"]) for row in project.findings()] == [("denied-override", "warning")]
+    assert (project.run(), project.run("--strict")) == (0, 1)
+
+
+def test_undoing_a_siblings_override_is_not_restating(project):
+    undo = "defaults: [/task/walk/mujoco, _self_]\nenv: {action_scale: 0.25}"
+    project.task(base=BASE, mujoco="env: {action_scale: 0.5}", motrix=undo)
+
+    assert project.brief() == [("denied-override", "mujoco.yaml:2", SCALE)]
+
+
+def test_a_value_that_the_base_leaves_open_need_only_agree(project):
+    project.task(base="action_scale: ???", mujoco="action_scale: 1", motrix="action_scale: 1.0")
+    assert project.brief() == []
+
+    project.task(motrix="action_scale: 2")
+    assert project.brief() == [("backend-drift", "motrix.yaml:2", "action_scale")]
+
+
+def test_allowed_and_unlisted_keys_are_free(project):
+    project.task(base=BASE, mujoco="scene: {file: a}", motrix="scene: {file: b}\nsolver: {iterations: 3}")
+
+    assert project.run("--strict") == 0
+
+
+@pytest.mark.parametrize("files", [{"base": BASE, "mujoco": ""}, {"mujoco": BASE}])
+def test_a_warned_key_warns_with_or_without_a_base(project, files):
+    project.task(**files, motrix="env:\n  ctrl_dt: 0.01\n" + ("" if "base" in files else "  action_scale: 0.25"))
+
+    assert project.brief() == [("warned-override", "motrix.yaml:3", "env.ctrl_dt")]
+    assert project.run() == 0
+
+
+def test_drift_is_told_once_at_the_odd_backend(project):
+    project.task(mujoco="action_scale: 0.5", **dict.fromkeys(("motrix", "genesis", "drake"), "action_scale: 0.25"))
+
+    (finding,) = project.findings()
+    assert finding["path"] == "task/walk/mujoco.yaml"
+    assert finding["message"] == "action_scale is 0.5 here, but 0.25 for drake, genesis, motrix (drake.yaml:2)"
+
+
+def test_an_inherited_fault_is_told_once_where_it_is_set(project):
+    inherit = "defaults: [/task/walk/motrix, _self_]"
+    project.task(base=BASE, mujoco="", motrix="env: {action_scale: 0.5}", genesis=inherit, drake=inherit)
+
+    assert project.brief() == [("denied-override", "motrix.yaml:2", SCALE)]
+
+
+def test_a_key_that_one_backend_lacks_is_shown_where_the_other_sets_it(project):
+    project.task(mujoco="\naction_scale: 0.25", motrix="")
+
+    assert project.brief() == [("backend-drift", "mujoco.yaml:3", "action_scale")]
+
+
+@pytest.mark.parametrize("base", [{}, {"base": ""}])
+def test_drift_is_traced_through_references(project, base):
+    project.write(
+        {"config.yaml": "defaults: [_self_, {task: '???'}]\nenv: {action_scale: '${gain}'}\ngain: ${k}\nk: 1"}
+    )
+    project.task(**base, mujoco="", motrix="name: m\nk: 2")
+
+    (finding,) = project.findings()
+    assert (finding["path"], finding["line"], finding["key"]) == ("task/walk/motrix.yaml", 3, SCALE)
+    assert finding["message"].startswith("through k, env.action_scale is 2 here, but 1 ")
+
+
+def test_the_same_reference_on_both_sides_blames_what_it_refers_to(project):
+    project.task(mujoco="action_scale: ${k}\nk: 1", motrix="action_scale: ${k}\nk: 2")
+
+    assert project.brief() == [("backend-drift", "motrix.yaml:3", "action_scale")]
+
+
+def test_swapped_terms_are_drift_and_swapped_rewards_are_not(project):
+    text = "observations:\n  actor:\n    terms: {{{0}: {{}}, {1}: {{}}}}\nreward:\n  scales: {{{0}: 1, {1}: 1}}"
+    project.task(mujoco=text.format("gyro", "pos"), motrix=text.format("pos", "gyro"))
+
+    (finding,) = project.findings()
+    assert (finding["line"], finding["key"]) == (4, "observations.actor.terms")
+    assert "different order" in finding["message"]
+
+
+def test_the_same_files_in_another_order_are_blamed_on_the_defaults_list(project):
+    project.write({"parts/a.yaml": "action_scale: 1", "parts/b.yaml": "action_scale: 2"})
+    project.task(mujoco="defaults: [/parts/a, /parts/b]", motrix="defaults: [/parts/b, /parts/a]")
+
+    assert project.brief() == [("backend-drift", "motrix.yaml:2", "parts.action_scale")]
+
+
+def test_one_line_that_changes_many_values_is_one_finding(project):
+    project.task(base="reward:\n  scales: {a: 1, b: 2, c: 3}\nhidden_dims: [1, 2]", mujoco="")
+    project.task(motrix="reward: null\nhidden_dims: [3, 4]")
+
+    assert [row["message"].partition(" (")[2] for row in project.findings()] == [
+        "and 2 more differences on this line)",
+        "and 1 more difference on this line)",
+    ]
+
+
+def test_resolvers_are_compared_as_text_and_never_called(project, monkeypatch):
+    monkeypatch.setenv("A", "secret")
+    monkeypatch.setenv("B", "secret")
+    project.task(mujoco="activation: ${oc.env:A}", motrix="activation: ${oc.env:A}")
+    assert project.brief() == []
+
+    project.task(motrix="activation: ${oc.env:B}")
+    assert project.brief() == [("backend-drift", "motrix.yaml:2", "activation")]
+    assert "secret" not in project.out
+
+
+def test_a_reference_inside_a_resolver_is_followed(project):
+    project.task(base="action_scale: ${eval:'2 * ${k}'}\nk: 1", mujoco="", motrix="k: 2")
+
+    assert project.brief() == [("denied-override", "motrix.yaml:2", "action_scale")]
+
+
+def test_a_task_may_build_on_another_task(project):
+    project.task(base=BASE, mujoco="", motrix="")
+    project.task(
+        "task/run", base="", **{name: f"defaults: [/task/walk/{name}, _self_]" for name in ("mujoco", "motrix")}
+    )
+    assert project.brief() == []
+
+    project.task(motrix="env: {action_scale: 0.5}")
+    assert project.brief() == [("denied-override", "motrix.yaml:2", SCALE)]
+
+
+def test_layering_toml_extends_the_contract(project):
+    project.task(mujoco="kp: 1\naction_scale: 1", motrix="kp: 2\naction_scale: 2")
+    project.write({"layering.toml": 'deny = ["kp"]\nallow = ["action_scale"]'})
+
+    assert project.brief() == [("backend-drift", "motrix.yaml:2", "kp")]

@@ -1,0 +1,144 @@
+"""Finding roots, primary configs and the choices that they need."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+DRIFT = {"mujoco": "action_scale: 1", "motrix": "action_scale: 2"}
+FOUND = [("backend-drift", "motrix.yaml:2", "action_scale")]
+
+
+def test_our_own_configs_are_clean(project):
+    assert project.run("--strict", Path(__file__).parents[2] / "conf") == 0
+
+
+@pytest.mark.parametrize(
+    "defaults",
+    [
+        "[{task: '???'}]",
+        "[{task: null}]",
+        "[{task: walk/mujoco}]",
+        "[{task/walk: mujoco}]",
+        "[{task@job: walk/mujoco}]",
+        "[{optional task: gone/mujoco}]",
+        "[shared]",
+        "[]",
+        "[{task: '???'}, {algo: '???'}]",
+        "[{task: '???'}, {algo: '${oc.env:ALGO}'}]",
+        "[{task: '???'}, {override hydra/launcher: joblib}]",
+    ],
+)
+def test_any_way_of_choosing_the_task_works(project, defaults):
+    project.write({"config.yaml": f"defaults: {defaults}", "algo/ppo.yaml": "lr: 1"}).task(**DRIFT)
+    if "shared" in defaults:
+        project.write({"shared.yaml": "defaults: [{task: walk/mujoco}]"})
+
+    assert [row[:2] for row in project.brief()] == [FOUND[0][:2]]
+
+
+def test_every_root_below_the_path_is_found(project):
+    project.task("ppo/task/walk", **DRIFT).task("sac/task/walk", **DRIFT).task(".venv/x/task/walk", **DRIFT)
+
+    assert [row["path"] for row in project.findings()] == [f"{root}/task/walk/motrix.yaml" for root in ("ppo", "sac")]
+
+
+def test_a_task_path_chooses_the_option_that_it_is_named_for(project):
+    project.write({"config.yaml": "defaults: [{algo: sac}, {task: '${algo}/walk/mujoco'}]"})
+    project.write({"algo/sac.yaml": "activation: relu", "algo/td3.yaml": "activation: elu"})
+    project.task("task/td3/walk", mujoco="", motrix="algo: {activation: elu}")
+    assert project.brief() == []
+
+    project.task("task/sac/walk", mujoco="", motrix="algo: {activation: elu}")
+    assert [row["path"] for row in project.findings()] == ["task/sac/walk/motrix.yaml"]
+
+
+def test_every_primary_config_is_tried(project):
+    primary = "defaults: [_self_, {{task: '???'}}]\nactivation: {}"
+    project.write({"config.yaml": primary.format("elu")}).task(mujoco="", motrix="activation: elu")
+    assert project.brief() == []
+
+    project.write({"other.yaml": primary.format("relu")})
+    assert project.brief() == [("backend-drift", "motrix.yaml:2", "activation")]
+
+
+def test_a_single_file_brings_the_tasks_that_depend_on_it(project):
+    project.task(**DRIFT).task("task/run", **DRIFT)
+
+    assert [row["path"] for row in project.findings("task/walk/mujoco.yaml")] == ["task/walk/motrix.yaml"]
+    assert project.brief("task/walk/mujoco.yaml", "task/walk/motrix.yaml", "task/walk") == FOUND
+    assert len(project.brief("config.yaml")) == 2
+
+
+def test_no_backend_files_is_not_a_pass(project):
+    project.write({"config.yaml": "a: 1", "task/walk/mujoco.yml": "a: 1"})
+
+    assert project.run() == 2
+    assert "[[layers]]" in project.err
+    assert project.run("config.yaml") == 2
+    assert project.run("--ignore-unrelated", "config.yaml") == 0
+
+
+@pytest.mark.parametrize(
+    ("toml", "arguments", "cause"),
+    [
+        ("", ["nowhere"], "nowhere does not exist"),
+        ("denny = []", [], "Did you mean 'deny'?"),
+        ("deny = [", [], "not valid TOML"),
+        ('[[layers]]\ngroup = "task"\nconfig_name = "train"', [], "no train.yaml"),
+        ('[[layers]]\ngroup = "task"\noverrides = ["a b"]', [], "'a b'"),
+        ("", ["--explain", "drift"], "backend-drift"),
+    ],
+)
+def test_what_stops_the_linter_exits_with_2_and_says_why(project, toml, arguments, cause):
+    assert project.task(**DRIFT).write({"layering.toml": toml}).run(*arguments) == 2
+    assert cause in project.err
+
+
+def test_declared_layers_are_composed_with_their_overrides(project):
+    project.write({"main.yaml": "action_scale: ${exp.gain}\nk: 1", "exp/walk.yaml": "gain: 0"})
+    project.write({"sim/a.yaml": "gain: 1", "sim/b.yaml": "gain: 2", "sim/notes.yaml": "gain: 3"})
+    layers = '[[layers]]\ngroup = "sim"\nbackends = ["a", "b"]\nconfig_name = "main"\n'
+    project.write({"layering.toml": layers + """overrides = ["+exp=walk", "exp.gain='${sim.gain}'", "~k"]"""})
+
+    assert project.brief() == [("backend-drift", "b.yaml:1", "action_scale")]
+
+
+def test_a_config_registered_in_code_can_be_waived(project):
+    primary = "defaults:\n  - schema{}\n  - task: ???\n"
+    assert project.write({"config.yaml": primary.format("")}).task(**DRIFT).brief() == [
+        ("invalid-config", "config.yaml:2", None)
+    ]
+    assert project.write({"config.yaml": primary.format("  # layering: allow a dataclass")}).brief() == FOUND
+
+
+def test_a_package_on_the_search_path_is_read_without_being_imported(project, monkeypatch):
+    project.write({"../robots/__init__.py": "raise SystemExit", "../robots/robot/g1.yaml": "dof: 29"})
+    project.write({"config.yaml": "defaults: [{robot: g1}, {task: '???'}]\nhydra: {searchpath: [pkg://robots]}"})
+    monkeypatch.syspath_prepend(project.root.parent)
+
+    assert project.task(**DRIFT).brief() == FOUND
+    assert "robots" not in sys.modules
+
+
+def test_entries_of_layering_toml_that_do_nothing_are_reported(project):
+    toml = """\
+        deny = ["algo.tau", "action_scal"]
+        [renamed]
+        "old" = "gone"
+        [[layers]]
+        group = "task"
+        backends = ["mujoco", "isac"]
+        [[layers]]
+        group = "simulator"
+        """
+    project.task(mujoco="action_scale: 1").write({"layering.toml": toml, "algo/sac.yaml": "tau: 1"})
+
+    assert [(row["line"], row["column"]) for row in project.findings()] == [(1, 21), (3, 9), (6, 23), (8, 9)]
+
+
+def test_a_pattern_for_another_root_is_not_unmatched(project):
+    project.task("ppo/task/walk", mujoco="clip: 1").task("sac/task/walk", mujoco="tau: 1")
+    project.write({"layering.toml": 'deny = ["tau", "clip"]'})
+
+    assert project.brief() == project.brief("ppo") == project.brief("layering.toml") == []
