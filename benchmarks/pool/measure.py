@@ -28,9 +28,9 @@ def race(runs: dict[str, Run], work: Workload, seconds: float, min_rounds: int) 
     calls = max(1, round(SAMPLE_SECONDS / min(runs["ours"](1)[0] for _ in range(2))))
     ncall = min(calls, max(1, MAX_SUBSTEPS // work.nstep))
     repeats = calls // ncall
-    expected = runs["ours"](ncall)[1]
-    for name, run in runs.items():
-        np.testing.assert_allclose(run(ncall)[1], expected, atol=1e-12, rtol=0, err_msg=f"{name} did other physics")
+    reached = {name: run(ncall)[1] for name, run in runs.items()}  # also the warm-up
+    for name, qpos in reached.items():
+        np.testing.assert_allclose(qpos, reached["floor"], atol=1e-12, rtol=0, err_msg=f"{name} did other physics")
 
     samples: dict[str, list[float]] = {name: [] for name in runs}
     shuffle, deadline = random.Random(0), time.monotonic() + seconds
@@ -56,6 +56,7 @@ def sensor_runs(work: Workload, job: dict[str, Any]) -> dict[str, Run]:
         "posvel": contenders.ours_with_sensors(work, refresh="posvel"),
         "full": contenders.ours_with_sensors(work, refresh=True),
         "no initial_sensordata": contenders.ours(work, sensors=True),
+        "floor": floor(work, Path(job["floor"]), profiler=True),
     }
     if "mujoco-uni-runtime" in job["peers"]:
         runs["mujoco-uni-runtime"] = contenders.uni_runtime(work, sensors=True)
@@ -84,7 +85,7 @@ def memory(work: Workload) -> dict[str, float]:
 
 def main(job: dict[str, Any]) -> None:
     def measure(kind: str, name: str, nbatch: int, nstep: int) -> None:
-        work = make_workload(name, Path(job["models"][name]), nbatch, nstep, job["threads"], kind == "sensors")
+        work = make_workload(name, Path(job["models"][name]), nbatch, nstep, job["threads"])
         cell = {"kind": kind, "mujoco": mujoco.__version__, "model": name, "nbatch": nbatch, "nstep": nstep}
         if kind == "memory":
             cell["kib"] = memory(work)

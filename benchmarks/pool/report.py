@@ -73,8 +73,9 @@ def _verdicts(cells: list[Cell]) -> Iterator[list[object]]:
 def tables(cells: list[Cell]) -> str:
     speed, sensors, memory = ([c for c in cells if c["kind"] == kind] for kind in ("speed", "sensors", "memory"))
     pairs = [
-        ("posvel", "ours"),
-        ("full", "ours"),
+        ("ours", "floor"),
+        ("posvel", "floor"),
+        ("full", "floor"),
         ("full", "posvel"),
         ("no initial_sensordata", "ours"),
         (PEERS[0], "ours"),

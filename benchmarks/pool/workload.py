@@ -35,13 +35,22 @@ class Workload:
         return self.pd(state[:, 1:], state[:, 1 + self.model.nq :])
 
 
-def load_with_motors(path: Path, accelerometer: bool) -> mujoco.MjModel:
+def add_sensors(spec: mujoco.MjSpec) -> None:
+    """What a locomotion task reads: an IMU on the base, and the position and velocity of each site (the feet)."""
+    wanted = [(kind, site.name) for site in spec.sites for kind in ("FRAMEPOS", "FRAMELINVEL")]
+    wanted += [(kind, "imu") for kind in ("GYRO", "ACCELEROMETER", "VELOCIMETER", "FRAMEQUAT")]
+    spec.worldbody.first_body().add_site(name="imu")
+    for kind, site in wanted:
+        spec.add_sensor(
+            type=getattr(mujoco.mjtSensor, f"mjSENS_{kind}"), objtype=mujoco.mjtObj.mjOBJ_SITE, objname=site
+        )
+
+
+def load_with_motors(path: Path) -> mujoco.MjModel:
     """Make every actuator a plain motor, in joint order, so that the PD law is slices and arithmetic for everyone."""
     spec = mujoco.MjSpec.from_file(str(path))
-    if accelerometer:  # without one, the pool would refresh only positions and velocities even when asked for all
-        spec.add_sensor(
-            type=mujoco.mjtSensor.mjSENS_ACCELEROMETER, objtype=mujoco.mjtObj.mjOBJ_SITE, objname=spec.sites[0].name
-        )
+    if not spec.sensors:
+        add_sensors(spec)
     model = spec.compile()
     order = np.argsort(model.actuator_trnid[:, 0])
     for name in ("actuator_trnid", "actuator_forcerange", "actuator_forcelimited"):
@@ -52,9 +61,9 @@ def load_with_motors(path: Path, accelerometer: bool) -> mujoco.MjModel:
     return model
 
 
-def make_workload(name: str, path: Path, nbatch: int, nstep: int, nthread: int, accelerometer: bool) -> Workload:
+def make_workload(name: str, path: Path, nbatch: int, nstep: int, nthread: int) -> Workload:
     """Robots start from their first keyframe, settled on the floor, each env with joint targets of its own."""
-    model = load_with_motors(path, accelerometer)
+    model = load_with_motors(path)
     data = mujoco.MjData(model)
     if model.nkey:
         mujoco.mj_resetDataKeyframe(model, data, 0)
