@@ -41,10 +41,13 @@ def tracking_ang_vel(step: Transition) -> np.ndarray:
 
 
 def feet_height(step: Transition) -> np.ndarray:
-    """Each foot follows an arch during its swing, and stays down for the rest of the cycle."""
+    """Each foot follows an arch during its swing, and stays down for the rest of the cycle.
+
+    Linear in the error: under a Gaussian, a foot that has never left the ground earns nearly nothing for a first lift.
+    """
     arch = np.sin(np.pi * np.minimum(step.swing_progress, 1))
     error = step.after.state.feet[..., 2] / step.settings.gait.swing_height - arch
-    return np.exp(-4 * _squared(error) / (error.shape[1] / 2))
+    return np.maximum(1 - 2 * np.abs(error).mean(axis=1), 0)
 
 
 def feet_slip(step: Transition) -> np.ndarray:

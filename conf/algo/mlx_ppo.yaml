@@ -18,5 +18,5 @@ learner:
   clip_param: 0.2
   max_grad_norm: 1.0
   gamma: 0.97
-  lam: 0.95
+  lam: 0.85
   entropy_coef: 0.003

@@ -81,7 +81,7 @@ env:
       alive: 0.3
       tracking_lin_vel: 2.5
       tracking_ang_vel: 1.5
-      feet_height: 2.5
+      feet_height: 4.0
       feet_slip: -0.2
       lin_vel_z: -0.5
       ang_vel_xy: -0.03

@@ -53,7 +53,7 @@ env:
       alive: 0.3
       tracking_lin_vel: 2.5
       tracking_ang_vel: 0.8
-      feet_height: 1.5
+      feet_height: 3.0
       feet_slip: -0.1
       lin_vel_z: -1.0
       ang_vel_xy: -0.03

@@ -1,0 +1,193 @@
+"""Break a trained Go2 run in ways that no config shows. Each is caught before the rollout, by name."""
+
+import dataclasses
+import shutil
+
+import mujoco
+import numpy as np
+import pytest
+import torch
+
+from sim2sim_lab import observations
+from sim2sim_lab.checkpoints import list_checkpoints
+from sim2sim_lab.engines import motrix_engine
+from sim2sim_lab.robots import find_model
+from sim2sim_lab.trainers import TRAINERS, trainer_class
+
+pytestmark = pytest.mark.slow
+
+MOTRIX = "task=go2_joystick_flat/motrix"
+on_both_engines = pytest.mark.parametrize("task", [MOTRIX, "task=go2_joystick_flat/mujoco"])
+
+
+@pytest.fixture(scope="module")
+def own_model_run(trained, tmp_path_factory):
+    model = tmp_path_factory.mktemp("model") / "go2.xml"
+    shutil.copy(find_model("go2"), model)
+    return trained("ppo", "go2_joystick_flat/mujoco", f"env.scene.model_file={model}"), model
+
+
+@pytest.fixture
+def play_edited(own_model_run, play):
+    """Edit the very file that the run was trained on, so that the two configs are equal."""
+    run, model = own_model_run
+
+    def play_edited(edit, task):
+        spec = mujoco.MjSpec.from_file(str(find_model("go2")))
+        edit(spec)
+        model.write_text(spec.to_xml())
+        return play(run, task, f"env.scene.model_file={model}")
+
+    return play_edited
+
+
+def warnings(outcome):
+    assert outcome.code == 0, outcome.err
+    return outcome.err.partition("WARNING")[2]
+
+
+@on_both_engines
+def test_model_saved_again_without_a_change_raises_no_alarm(play_edited, task):
+    assert not warnings(play_edited(lambda spec: None, task))
+
+
+@on_both_engines
+def test_swapped_actuators_are_an_error_naming_both_joints(play_edited, task):
+    def swap(spec):
+        spec.actuator("FR_thigh").target, spec.actuator("RL_thigh").target = "RL_thigh", "FR_thigh"
+
+    message = play_edited(swap, task).refusal
+
+    assert "CrossBackendIncompatibleError" in message
+    assert "FR_thigh" in message
+    assert "RL_thigh" in message
+
+
+@on_both_engines
+def test_edited_keyframe_is_a_warning_naming_the_joint(play_edited, task):
+    def bend(spec):
+        spec.key("home").qpos[spec.compile().joint("RL_calf").qposadr[0]] -= 0.3
+
+    message = warnings(play_edited(bend, task))
+
+    assert "RL_calf" in message
+    assert "RR_calf" not in message
+
+
+@on_both_engines
+def test_halved_force_limit_is_a_warning_naming_the_joint(play_edited, task):
+    def weaken(spec):
+        spec.actuator("FL_calf").forcerange /= 2
+
+    message = warnings(play_edited(weaken, task))
+
+    assert "FL_calf" in message
+    assert "FR_calf" not in message
+
+
+@on_both_engines
+def test_another_joint_count_fails_on_dimensions_before_the_checkpoint_is_read(play_edited, monkeypatch, task):
+    def weld_a_hip(spec):
+        qpos = np.delete(spec.key("home").qpos, spec.compile().joint("FR_hip").qposadr[0])
+        spec.delete(spec.actuator("FR_hip"))
+        spec.delete(spec.joint("FR_hip"))
+        spec.key("home").qpos = qpos
+
+    loads = []
+    monkeypatch.setattr(trainer_class("ppo"), "load", lambda *args: loads.append(args))
+
+    message = play_edited(weld_a_hip, task).refusal
+
+    assert "CrossBackendIncompatibleError" in message
+    assert "action_dim" in message
+    assert "obs_groups_spec" in message
+    assert not loads
+
+
+def blamed_terms(message):
+    assert "CrossBackendIncompatibleError" in message
+    return {term for term in observations.TERMS if term in message}
+
+
+def test_base_velocity_in_the_world_frame_is_an_error_naming_the_term(trained, play, monkeypatch):
+    run = trained()
+    monkeypatch.setitem(observations.TERMS, "base_lin_vel", lambda now: now.state.qvel[:, :3])
+
+    assert blamed_terms(play(run, MOTRIX).refusal) == {"base_lin_vel"}
+
+
+def test_quaternion_read_as_xyzw_is_an_error_naming_the_terms(trained, play, monkeypatch):
+    run = trained()
+    read_state = motrix_engine.MotrixEngine._read_state
+
+    def misread(engine):
+        state = read_state(engine)
+        rotation = np.empty((len(state.qpos), 9))
+        for matrix, (x, y, z, w) in zip(rotation, state.qpos[:, 3:7], strict=True):  # they are w, x, y, z
+            mujoco.mju_quat2Mat(matrix, np.array([w, x, y, z], float))
+        return dataclasses.replace(state, rotation=rotation.reshape(-1, 3, 3))
+
+    monkeypatch.setattr(motrix_engine.MotrixEngine, "_read_state", misread)
+
+    assert blamed_terms(play(run, MOTRIX).refusal) == {"projected_gravity", "base_lin_vel"}
+
+
+def test_quaternion_unconverted_both_ways_is_an_error_naming_the_terms(trained, play, monkeypatch):
+    run = trained()
+    monkeypatch.setattr(motrix_engine, "to_xyzw", lambda qpos: qpos)
+    monkeypatch.setattr(motrix_engine, "to_wxyz", lambda qpos: qpos)
+
+    assert blamed_terms(play(run, MOTRIX).refusal) == {"projected_gravity", "base_lin_vel"}
+
+
+@pytest.mark.parametrize("pair", [("base_ang_vel", "projected_gravity"), ("joint_pos", "last_action")])
+def test_equal_width_terms_swapped_in_code_are_an_error_naming_both(trained, play, monkeypatch, pair):
+    run = trained()
+    for name, function in zip(pair, [observations.TERMS[name] for name in reversed(pair)], strict=True):
+        monkeypatch.setitem(observations.TERMS, name, function)
+
+    assert blamed_terms(play(run, MOTRIX).refusal) == set(pair)
+
+
+@pytest.mark.parametrize("algo", TRAINERS)
+def test_normalizer_not_loaded_is_an_error_saying_that_the_policy_differs(trained, play, monkeypatch, algo):
+    import mlx.nn
+
+    def without_normalizer(entries):
+        return {name: value for name, value in dict(entries).items() if not name.endswith(("mean", "var", "_std"))}
+
+    run = trained(algo)
+    for module, method, rebuild in [
+        (torch.nn.Module, "load_state_dict", dict),
+        (mlx.nn.Module, "load_weights", lambda entries: list(entries.items())),
+    ]:
+
+        def load_partly(self, entries, load=getattr(module, method), rebuild=rebuild):  # noqa: B008
+            return load(self, rebuild(without_normalizer(entries)), strict=False)
+
+        monkeypatch.setattr(module, method, load_partly)
+
+    assert "policy differs" in play(run, MOTRIX).refusal
+
+
+@pytest.mark.parametrize("algo", TRAINERS)
+def test_another_runs_checkpoint_is_an_error_saying_that_the_policy_differs(trained, play, copy_of, algo):
+    run = copy_of(trained(algo))
+    shutil.copy(list_checkpoints(trained(algo, "go2_joystick_flat/mujoco", "seed=1"))[-1], run)
+
+    assert "policy differs" in play(run, MOTRIX).refusal
+
+
+def test_run_recorded_without_interface_and_probes_plays_with_them_unchecked(train, play, monkeypatch):
+    from hydra_sim2sim import ExperimentTracker
+
+    for method in ("record_interface", "record_probes", "record_policy"):
+        monkeypatch.setattr(ExperimentTracker, method, lambda *args, **kwargs: None)
+    run = train("task=go2_joystick_flat/mujoco").folder
+
+    outcome = play(run, MOTRIX)
+
+    assert outcome.result["episodes"] == 4
+    assert "Checked on the live env: obs_groups_spec, action_dim\n" in outcome.err
+    unchecked = " ".join(line for line in outcome.err.splitlines() if "unchecked against" in line)
+    assert all(check in unchecked for check in ("joints", "default_pose", "observation probes", "policy probes"))

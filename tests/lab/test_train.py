@@ -1,0 +1,144 @@
+"""`sim2sim-train`, on the real engines and trainers."""
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from sim2sim_lab.checkpoints import list_checkpoints
+from sim2sim_lab.trainers import TRAINERS
+
+GO2 = "task=go2_joystick_flat/mujoco"
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("algo", TRAINERS)
+def test_run_holds_its_checkpoints_and_tensorboard_logs(trained, algo):
+    run = trained(algo)
+
+    assert [path.stem for path in list_checkpoints(run)] == ["model_5", "model_10"]
+    events = EventAccumulator(str(run), size_guidance={"tensors": 0}).Reload()
+    assert len(events.Tensors("speed/steps_per_second")) == 10
+    assert "reward/tracking_lin_vel" in events.Tags()["tensors"]
+    assert any(tag.startswith("Loss/") for tag in events.Tags()["tensors"])
+
+
+@pytest.mark.slow
+def test_training_shows_progress_and_ends_with_a_command_that_plays_the_run(train, play, tmp_path):
+    outcome = train(GO2, "env.episode_seconds=0.1", folder=tmp_path / "my run (2)")
+
+    assert f"Run folder: {outcome.folder}\n" in outcome.out
+    assert "10/10 reward 0." in outcome.err
+    assert "steps/s" in outcome.err
+    program, *arguments = shlex.split(outcome.out.split("Play it:")[1])
+    assert program == "sim2sim-play"
+    assert play(None, *arguments).result["backend"] == "motrix"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("algo", ["ppo", "sac", "mlx_ppo"])  # APPO's batches depend on timing
+def test_seed_decides_the_weights(train, trained, algo):
+    def weights(run):
+        return list_checkpoints(run)[-1].read_bytes()
+
+    assert weights(train(GO2, f"algo={algo}").folder) == weights(trained(algo))
+    assert weights(trained(algo, "go2_joystick_flat/mujoco", "seed=1")) != weights(trained(algo))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("algo", TRAINERS)
+def test_a_critic_group_is_trained_on_and_not_needed_by_the_actor(train, play, algo):
+    run = train(GO2, f"algo={algo}", "+env.observations.critic.terms={base_lin_vel:{scale:1},command:{scale:1}}")
+
+    assert run.code == 0, run.err
+    assert play(run.folder, "task=go2_joystick_flat/motrix").result["episodes"] == 4
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("algo", ["ppo", "appo"])  # one process, and two
+def test_ctrl_c_keeps_a_checkpoint_that_plays(play, tmp_path, algo):
+    command = [sys.executable, "-m", "sim2sim_lab.train", GO2, f"algo={algo}", f"hydra.run.dir={tmp_path}"]
+    command += ["algo.num_envs=8", "algo.max_iterations=1000000", "algo.save_interval=1000000"]
+    with subprocess.Popen(command, text=True, stdout=-1, stderr=-1, start_new_session=True) as process:
+        try:
+            while process.poll() is None and not any(path.stat().st_size > 1000 for path in tmp_path.glob("events.*")):
+                time.sleep(0.1)
+            os.killpg(process.pid, signal.SIGINT)  # to the whole group, as a terminal does
+            out, err = process.communicate(timeout=120)
+        finally:
+            process.kill()
+
+    assert process.returncode == 130, err
+    assert "Traceback" not in err
+    assert "sim2sim-play" in out
+    (checkpoint,) = list_checkpoints(tmp_path)
+    played = play(tmp_path)
+    assert played.code == 0, played.err
+    assert checkpoint.name in played.err
+
+
+@pytest.mark.slow
+def test_a_trained_run_is_not_trained_over(train, trained, play, copy_of):
+    run = copy_of(trained())
+    before = contents(run)
+
+    outcome = train(GO2, "env.action_scale=0.5", folder=run)
+
+    assert "already holds a trained run" in outcome.refusal
+    assert contents(run) == before
+    assert play(run).code == 0
+
+
+@pytest.mark.slow
+def test_the_folder_of_a_failed_start_can_be_used_again(train, play, tmp_path):
+    assert train(GO2, "env.action_scale=0.5", "algo.num_envs=0", folder=tmp_path).code == 1
+
+    outcome = train(GO2, folder=tmp_path)
+
+    assert play(None, *shlex.split(outcome.out.split("Play it:")[1])[1:]).result["episodes"] == 4
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("algo.max_iterations=0", "algo.max_iterations must be a whole number of at least 1, not 0"),
+        ("algo.num_envs=2.5", "algo.num_envs must be a whole number"),
+        ("seed=-1", "seed must be a whole number"),
+        ("algo.name=td3", "Choose from ppo, appo, sac, mlx_ppo"),
+        ("env.scene.model_file=nowhere.xml", "nowhere.xml"),
+    ],
+)
+def test_a_bad_value_is_named(train, override, message):
+    assert message in train(GO2, override).refusal
+
+
+@pytest.mark.parametrize(
+    ("algo", "package", "extra"),
+    [
+        ("ppo", "numpy", "lab"),
+        ("ppo", "torch", "lab"),
+        ("ppo", "mujoco", "lab"),
+        ("mlx_ppo", "mlx", "all"),
+        ("sac", "uni_rl", "all"),
+        ("appo", "uni_rl", "all"),
+    ],
+)
+@pytest.mark.slow
+def test_a_missing_extra_gives_the_install_command(tmp_path, algo, package, extra):
+    script = f"import sys; sys.modules[{package!r}] = None; from sim2sim_lab.train import main; main()"
+    command = [sys.executable, "-c", script, GO2, f"algo={algo}", f"hydra.run.dir={tmp_path}"]
+
+    done = subprocess.run(command, capture_output=True, text=True)
+
+    assert done.returncode == 1
+    assert f"pip install 'hydra-sim2sim[{extra}]'" in done.stderr
+    assert "Traceback" not in done.stderr
