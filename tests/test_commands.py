@@ -17,7 +17,7 @@ def drifted(project, run):
 def test_a_refusal_comes_before_the_task_with_no_traceback(project, run):
     done = project.shell("task=walk/motrix", "+sim2sim.source_run=run", "env.action_scale=0.5")
     assert done.returncode == 1
-    assert done.stderr.startswith("CrossBackendIncompatibleError: ")
+    assert "\nCrossBackendIncompatibleError: " in f"\n{done.stderr}"  # Hydra 1.4 prints a notice of its own first.
     assert "Traceback" not in done.stderr
     assert "TASK RAN" not in done.stdout
 
