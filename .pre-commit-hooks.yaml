@@ -3,5 +3,5 @@
   description: Find drift between the backend files of a Hydra config tree.
   entry: layering-lint --ignore-unrelated
   language: python
-  files: (\.yaml|(^|/)layering\.toml)$
+  files: (\.ya?ml|(^|/)layering\.toml)$
   require_serial: true

@@ -15,6 +15,7 @@ from layering_lint.formats import MACHINE_FORMATS, Namer, as_text, printable, ve
 from layering_lint.linting import Report, all_findings, lint_root
 from layering_lint.root import Root
 from layering_lint.rules import RULES, explain
+from layering_lint.scope import Scope
 from layering_lint.waiving import DEFAULT_REASON, waive_root
 from layering_lint.workspace import Workspace
 
@@ -54,6 +55,7 @@ def _parser() -> argparse.ArgumentParser:
     add("paths", nargs="*", default=["."], metavar="PATH", help="folders to search, or files (default: .)")
     add("--format", choices=["text", *MACHINE_FORMATS], default="text", help="how to print findings (default: text)")
     add("--strict", action="store_true", help="fail on warnings too")
+    add("--exclude", action="append", default=[], metavar="PATH", help="skip a folder or a file; may be repeated")
     add("--fix", action="store_true", help="move what a task's backends agree on into its base.yaml")
     add("--add-waivers", action="store_true", help="waive every difference where it stands")
     add("--reason", type=_reason, default=DEFAULT_REASON, metavar="TEXT", help="the reason that --add-waivers writes")
@@ -78,29 +80,30 @@ def _explain(name: str) -> int:
 
 
 def _run(options: argparse.Namespace) -> int:
-    paths = [
-        path.parent.resolve() / path.name if path.is_file() else path.resolve() for path in map(Path, options.paths)
-    ]
-    name = _namer(options.paths)
-    roots = find_roots(paths)
+    scope, name = Scope(options.paths, options.exclude), _namer(options.paths)
+    roots = find_roots(scope.paths, scope.excludes)
+    nothing = Sim2SimError(_NO_BACKENDS.format(", ".join(options.paths)))
     if not roots and not options.ignore_unrelated:
-        raise Sim2SimError(_NO_BACKENDS.format(", ".join(options.paths)))
+        raise nothing
     reports, edited = [], 0
     for path in roots:
-        root = _edited(Root(path, Workspace()), paths, options, name)
+        root = _edited(Root(path, Workspace()), scope, options, name)
         edited += len(root.workspace.edits)
         if options.diff:
             lines = root.workspace.diff(name)
             sys.stdout.writelines(f"{printable(line.rstrip())}\n" if sys.stdout.isatty() else line for line in lines)
         else:
             root.workspace.save()
-            reports.append(lint_root(root, paths))
+            reports.append(lint_root(root, scope))
     if options.diff:
         _say(f"Would change {_count(edited, 'file')}.")
         return FINDINGS if edited else CLEAN
     if options.fix or options.add_waivers:
         _say(f"Changed {_count(edited, 'file')}.")
     findings = all_findings(reports)
+    only_folders = all(path.is_dir() for path in scope.paths)
+    if only_folders and not (findings or options.ignore_unrelated or any(report.backends for report in reports)):
+        raise nothing
     if options.format == "text":
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         print(as_text(findings, name, colour) + _summary(findings, reports))
@@ -109,12 +112,12 @@ def _run(options: argparse.Namespace) -> int:
     return FINDINGS if any(options.strict or finding.severity == "error" for finding in findings) else CLEAN
 
 
-def _edited(root: Root, paths: list[Path], options: argparse.Namespace, name: Namer) -> Root:
+def _edited(root: Root, scope: Scope, options: argparse.Namespace, name: Namer) -> Root:
     if options.fix or (options.diff and not options.add_waivers):
-        root, left = fix_root(root, paths)
+        root, left = fix_root(root, scope)
         for folder, reason in left.items():
             _say(f"Left {name(root.path / folder)} alone: {reason}.")
-    return waive_root(root, paths, options.reason) if options.add_waivers else root
+    return waive_root(root, scope, options.reason) if options.add_waivers else root
 
 
 def _namer(given: list[str]) -> Namer:
@@ -128,10 +131,12 @@ def _summary(findings: list[Finding], reports: list[Report]) -> str:
     found = f"{_count(errors, 'error')} and {_count(len(findings) - errors, 'warning')}" if findings else "No findings"
     backends = sum(len(report.backends) for report in reports)
     tasks = sum(len({path.rpartition("/")[0] for path in report.backends}) for report in reports)
-    waived = sum(report.waived for report in reports)
-    return (
-        f"{found} in {_count(backends, 'backend')} of {_count(tasks, 'task')}{f'; {waived} waived' if waived else ''}."
-    )
+    clauses = [f"{found} in {_count(backends, 'backend')} of {_count(tasks, 'task')}"]
+    if waived := sum(report.waived for report in reports):
+        clauses.append(f"{waived} waived")
+    if unresolved := sum(len(report.unresolved) for report in reports):
+        clauses.append(f"{_count(unresolved, 'value')} compared only as text")
+    return f"{'; '.join(clauses)}."
 
 
 def _count(number: int, noun: str) -> str:

@@ -24,6 +24,8 @@ from layering_lint.root import App, Root
 from layering_lint.source import LintSource
 
 _NO_PRIMARY = "_no_primary_config_"
+_IN_CODE = "_registered_in_code_"
+_IN_CONFIG = re.compile(r"^In '?([^':]+)'?: ")
 
 
 class Composition:
@@ -57,9 +59,8 @@ class Composition:
                 _apply(override, config.raw)
             config.values  # noqa: B018 (runaway references are refused here)
         except RecursionError:
-            raise InvalidConfig(
-                self._place(self._backend), "it does not compose: its defaults include each other"
-            ) from None
+            place = self._root.layer(self._backend).place(("defaults",))
+            raise InvalidConfig(place, "it does not compose: its defaults include each other") from None
         except (HydraException, OmegaConfBaseException, ValueError, AssertionError) as error:
             raise self._explained(error) from None
         return config
@@ -76,19 +77,39 @@ class Composition:
             try:
                 return defaults_list(source, app.config_name or _NO_PRIMARY, [*map(_parsed, given.values())])
             except MissingConfigException as error:
-                place, missing = self._explained(error).place, normal(error.missing_cfg_file or "")
-                if not self._root.workspace.layer(place.path).waivers_of(place) or missing in source.stand_ins:
-                    raise
-                source.stand_ins[missing] = []
-                self.excused.append(place)
+                missing = normal(error.missing_cfg_file or "")
+                place = self._entry(posixpath.basename(missing), first=self._complainant(error))
+                self._go_without(missing, place)
             except HydraException as error:
                 unset = re.match(r"You must specify '([^']+)'", str(error))
-                if unset and unset[1] not in given and (options := source.list(unset[1].partition("@")[0], None)):
-                    given[unset[1]] = f"{unset[1]}={_quoted(options[0])}"
+                if unset and unset[1] not in given:
+                    given[unset[1]] = f"{unset[1]}={_quoted(self._first_option(unset[1].partition('@')[0]))}"
                 elif f"Could not override '{key}'" in str(error) and not given[key].startswith("+"):
                     given[key] = f"+{given[key]}"
                 else:
                     raise
+
+    def _first_option(self, group: str) -> str:
+        if options := self._source.list(group, None):
+            return options[0]
+        self._go_without(f"{group}/{_IN_CODE}", self._entry(posixpath.basename(group), first=self._backend))
+        return _IN_CODE
+
+    def _go_without(self, missing: str, place: Place) -> None:
+        """Compose on without a config that no file holds, if the entry that names it is waived."""
+        if self._root.workspace.layer(place.path).waivers_of(place) and missing not in self._source.stand_ins:
+            self._source.stand_ins[missing] = []
+            self.excused.append(place)
+            return
+        folder, name = posixpath.split(missing)
+        sibling = f"{posixpath.dirname(self._root.config_path(place.path))}/{name}".lstrip("/")
+        if name == _IN_CODE:
+            message = f"the group {folder} has no files. If the app registers its options in code, waive this line"
+        elif folder == sibling.partition("/")[0] and self._root.tree.file(sibling):
+            message = f"there is no {missing}.yaml. To include the file beside this one, write /{sibling}"
+        else:
+            message = f"there is no {missing}.yaml. If the app registers that config in code, waive this line"
+        raise InvalidConfig(place, message)
 
     def _checked(self, text: str) -> str:
         """The key of an override from layering.toml."""
@@ -109,23 +130,25 @@ class Composition:
                 yield group[1], f"{group[1]}={_quoted(chosen)}"
 
     def _explained(self, error: Exception) -> InvalidConfig:
-        """Hydra's complaint, at the entry that it is about."""
+        """Hydra's complaint, at the defaults list that it is about."""
         text = re.split(r"\s*(?:Config search path|Available options)", str(error) or type(error).__name__)[0]
-        named = re.match(r"In '?([^':]+)'?: ", text)
-        path = normal(named[1]) if named and self._root.tree.file(normal(named[1])) else self._backend
-        cause = " ".join(text[named.end() if named else 0 :].split()).rstrip(".")
-        if not isinstance(error, MissingConfigException):
-            return InvalidConfig(self._place(path), f"it does not compose: {cause}")
-        missing = normal(error.missing_cfg_file or "")
-        message = f"there is no {missing}.yaml. If the app registers that config in code, waive this line"
-        return InvalidConfig(self._place(path, posixpath.basename(missing)), message)
+        cause = " ".join(_IN_CONFIG.sub("", text).split()).rstrip(".")
+        path, primary = self._complainant(error), self._app.config_name
+        under = f" under {primary}.yaml" if primary not in (None, path) else ""
+        return InvalidConfig(self._root.layer(path).place(("defaults",)), f"it does not compose{under}: {cause}")
 
-    def _place(self, config_path: str, name: str | None = None) -> Place:
-        """A file's defaults list, or the entry in it that has this name."""
-        layer = self._root.layer(config_path)
-        word = re.compile(rf"(?<![\w-]){re.escape(name or '')}(?![\w-])")
-        found = [Index(n) for n, entry in enumerate(layer.defaults) if name and word.search(str(entry))]
-        return layer.place(("defaults", *found[-1:]))
+    def _complainant(self, error: Exception) -> str:
+        named = _IN_CONFIG.match(str(error))
+        return normal(named[1]) if named and self._root.tree.file(normal(named[1])) else self._backend
+
+    def _entry(self, name: str, first: str) -> Place:
+        """The defaults entry that has this name. Hydra blames the file that an `override` changes, not its own."""
+        word = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])")
+        layers = [self._root.layer(first), *map(self._root.workspace.layer, sorted(self.files))]
+        for layer in layers:
+            if found := [Index(n) for n, entry in enumerate(layer.defaults) if word.search(str(entry))]:
+                return layer.place(("defaults", found[-1]))
+        return layers[0].place(("defaults",))
 
 
 def _quoted(option: str) -> str:

@@ -1,7 +1,7 @@
 """Find the config roots that some paths hold or lie in."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from hydra_sim2sim.errors import Sim2SimError
@@ -12,14 +12,16 @@ from hydra_sim2sim.tree import SETTINGS_FILE, Tree
 _NOT_CONFIGS = frozenset({"__pycache__", "node_modules", "site-packages"})
 
 
-def find_roots(paths: Iterable[Path]) -> list[Path]:
+def find_roots(paths: Iterable[Path], excludes: Callable[[Path], bool]) -> list[Path]:
     """A path outside any root is searched; one inside a root stands for that root."""
     roots: set[Path] = set()
     for path in paths:
         if not path.exists():
             raise Sim2SimError(f"{path} does not exist.")
+        if excludes(path):
+            continue
         folder = path.parent if path.name == SETTINGS_FILE else path
-        below = [each for each, _ in _walk(folder) if is_root(each)]
+        below = [each for each, _ in _walk(folder, excludes) if is_root(each)]
         roots.update(below or _first(each for each in folder.parents if is_root(each)))
     return sorted(roots)
 
@@ -42,10 +44,10 @@ def config_files(root: Path) -> Iterator[Path]:
             yield from (folder / name for name in sorted(names) if name.endswith(".yaml") and name[0] != ".")
 
 
-def _walk(top: Path) -> Iterator[tuple[Path, list[str]]]:
+def _walk(top: Path, excludes: Callable[[Path], bool] = lambda _: False) -> Iterator[tuple[Path, list[str]]]:
     for name, folders, files in os.walk(top):
         folder = Path(name)
-        folders[:] = sorted(each for each in folders if not _is_foreign(folder / each))
+        folders[:] = sorted(each for each in folders if not (_is_foreign(folder / each) or excludes(folder / each)))
         yield folder, files
 
 

@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from hydra_sim2sim.layout import normal
+
 
 class Choice(NamedTuple):
     """An entry such as `override /task@env: g1/mujoco`."""
@@ -24,6 +26,15 @@ def choice_of(entry: Any) -> Choice | None:
     *keywords, name = str(key).split(" ")
     group, sign, package = name.partition("@")
     return Choice(tuple(keywords), group.lstrip("/"), sign + package, option)
+
+
+def named_by(entry: Any) -> list[str]:
+    """The configs that an entry names, as far as it spells their paths out."""
+    choice = choice_of(entry)
+    if choice is None:
+        return [normal(str(entry).partition("@")[0])]
+    options = choice.option if isinstance(choice.option, list) else [choice.option]
+    return [normal(f"{choice.group}/{option}") for option in options]
 
 
 def calls_resolver(text: Any) -> bool:

@@ -1,16 +1,19 @@
 """The differences within a task, each traced to the line that causes it, and each told once."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import takewhile
 from typing import Any
 
 from hydra_sim2sim.compare import Difference, compare
-from hydra_sim2sim.values import Index, Key, dotted, get, show
-from layering_lint.config import MISSING, Config, Setter, equal
+from hydra_sim2sim.values import Index, Key, Unknown, dotted, get, show
+from layering_lint.config import Config, Setter, equal
 from layering_lint.findings import Finding, Severity
 from layering_lint.task import Task
+
+_OPEN = re.compile(r"\?\?\?|\$\{[^:${}]*\}")
+"""In a value that could not be worked out: a `???`, or a reference to a key that is not there."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Fault:
     other: str
     """Who has the other value, and where."""
     against_base: bool
+    advice: str = ""
 
 
 def faults_of(task: Task) -> list[Fault]:
@@ -33,19 +37,28 @@ def findings_of(faults: Iterable[Fault], rule: str, severity: Severity) -> Itera
     """One finding for all that a single value changes: the items of a list, or the keys under a nulled parent."""
     together: dict[Any, dict[Key, Fault]] = {}
     for fault in faults:
-        place = fault.setter.place
-        written = tuple(takewhile(lambda segment: not isinstance(segment, Index), fault.setter.key))
-        together.setdefault((place.path, place.line, written), {}).setdefault(fault.difference.key, fault)
-    for group in together.values():
+        whole = _whole_value(fault.setter)
+        waivers = fault.setter.part.layer.waivers_of(fault.setter.place)  # One item may have a waiver of its own.
+        together.setdefault((whole.place, whole.key, *waivers), {}).setdefault(fault.difference.key, fault)
+    for (whole_place, *_), group in together.items():
         fault, *rest = group.values()
+        place = fault.setter.place
+        if rest and not fault.setter.part.layer.waivers_of(place):
+            place = whole_place
         difference, cause = fault.difference, fault.setter.key
         theirs, ours = difference.sides()
         message = f"{difference.label} is {ours} here, but {theirs} {fault.other}"
         if cause != difference.key[: len(cause)] and difference.kind != "order":
             message = f"through {dotted(cause)}, {message}"
         if rest:
-            message += f" (and {len(rest)} more {'difference' if len(rest) == 1 else 'differences'} on this line)"
-        yield Finding(rule, severity, fault.setter.place, message, dotted(difference.key))
+            message += f" (and {len(rest)} more {'difference' if len(rest) == 1 else 'differences'} in this value)"
+        yield Finding(rule, severity, place, message + fault.advice, dotted(difference.key))
+
+
+def _whole_value(setter: Setter) -> Setter:
+    """The list, if it is an item of a list that is set."""
+    key = setter.key
+    return _whole_value(Setter(setter.part, key[:-1])) if key and isinstance(key[-1], Index) else setter
 
 
 def _overrides(task: Task, name: str) -> Iterator[Fault]:
@@ -53,10 +66,18 @@ def _overrides(task: Task, name: str) -> Iterator[Fault]:
     for difference in compare(base.values, config.values, task.root.contract):
         setter = _blame(difference, config, base)
         # A value that the base leaves to its backends, or that another task supplies, is wrong only if they disagree.
-        if setter and difference.source != MISSING and not task.is_foreign(setter.part):
+        if setter and not _left_open(base, difference.key) and not task.is_foreign(setter.part):
             origin = base.setter(difference.key) if difference.source is not None else None
             other = f"in {_where(task, origin)}" if origin else f"in base.yaml{_sibling(task, difference)}"
-            yield Fault(difference, setter, other, against_base=True)
+            values = [get(each.values, difference.key) for each in task.configs.values()]
+            agreed = task.complete and all(equal(value, values[0], exact=False) for value in values)
+            advice = ". No backend differs, so it belongs in base.yaml" if agreed and difference.kind != "order" else ""
+            yield Fault(difference, setter, other, against_base=True, advice=advice)
+
+
+def _left_open(base: Config, key: Key) -> bool:
+    values = (get(base.followed.values, key[: depth + 1]) for depth in range(len(key)))
+    return any(isinstance(value, Unknown) and _OPEN.search(value) for value in values)
 
 
 def _sibling(task: Task, difference: Difference) -> str:
@@ -89,14 +110,14 @@ def _drift(task: Task, told: dict[str, list[Difference]]) -> Iterator[Fault]:
 
 
 def _dissent(task: Task, topic: Difference, camps: list[tuple[Any, list[str]]]) -> Iterator[Fault]:
-    """Take as right the value that most backends have, unless it is waived, and report the others."""
+    """Take as right the value that most backends have without a waiver, and report the others."""
 
     def waived(name: str) -> bool:
         config = task.configs[name]
         setters = filter(None, map(config.setter, config.followed.chain(topic.key)))
         return any(each.part.layer.waivers and each.part.layer.waivers_of(each.place) for each in setters)
 
-    usual = max(camps, key=lambda camp: (not all(map(waived, camp[1])), len(camp[1])))
+    usual = max(camps, key=lambda camp: sum(not waived(name) for name in camp[1]))
     for camp in camps:
         for name in camp[1] if camp is not usual else ():
             sides = [(camp[0], [name]), usual]

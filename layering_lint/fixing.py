@@ -1,25 +1,27 @@
 """`--fix`: migrate each task to a base.yaml, if every config that it touches still composes as before."""
 
-from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from hydra_sim2sim.compare import compare
 from hydra_sim2sim.values import dotted
 from layering_lint.config import Config, equal
+from layering_lint.entries import named_by
 from layering_lint.findings import InvalidConfig
 from layering_lint.hoisting import Unfixable, hoist
 from layering_lint.layer import Layer
-from layering_lint.linting import concerns, differences
+from layering_lint.linting import differences
 from layering_lint.root import Root
+from layering_lint.scope import Scope
 from layering_lint.source import LintSource
 from layering_lint.task import Task, compose_task, ignored_header, tasks_of
 
 
-def fix_root(root: Root, paths: Sequence[Path]) -> tuple[Root, dict[str, str]]:
+def fix_root(root: Root, scope: Scope) -> tuple[Root, dict[str, str]]:
     """The root with the edits, which are not saved yet, and why each task that was left alone was."""
     tasks = list(tasks_of(root))
     left: dict[str, str] = {}
-    wanted = [task.folder for task in tasks if concerns(paths, task.files)]
+    wanted = [task.folder for task in tasks if scope.has_task(task)]
     pending = dict.fromkeys(wanted)
     while pending:
         folder = next(iter(pending))
@@ -46,7 +48,7 @@ def _fix_task(root: Root, tasks: list[Task], folder: str) -> tuple[Root, list[Ta
         raise Unfixable("one of its backends does not compose")
     layers = [root.layer(f"{folder}/{name}") for name in root.layout.backends(folder)]
     if not all(task.complete for task in own) or any(ignored_header(root, layer) for layer in layers):
-        raise Unfixable("Hydra ignores one of its @package headers")
+        raise Unfixable("one of its @package headers is missing, or ignored by Hydra")
     try:  # Anchors can move if every alias to them moves too, which trying it shows.
         return _proved(root, tasks, folder, hoist(root, own[0], pin_anchors=False))
     except (Unfixable, InvalidConfig):
@@ -60,7 +62,10 @@ def _proved(root: Root, tasks: list[Task], folder: str, edits: list[Layer]) -> t
     if any(layer.path.is_symlink() for layer in [*edits, *layers]):
         raise Unfixable("one of its files is a symbolic link")
     fixed = Root(root.path, root.workspace.with_edits(edits))
-    if not root.layout.base_in(folder):
+    if base := root.layout.base_in(folder):
+        if edits[0].values != root.layer(base).values and (other := _outside_user(root, tasks, base)):
+            raise Unfixable(f"{root.config_path(other)}.yaml includes its base.yaml too, and would change")
+    else:
         listed = [_listing_base(fixed, f"{folder}/{name}") for name in root.layout.backends(folder)]
         fixed = Root(root.path, fixed.workspace.with_edits([layer for layer in listed if layer]))
     touched = {layer.path for layer in [*edits, *layers]}
@@ -69,6 +74,17 @@ def _proved(root: Root, tasks: list[Task], folder: str, edits: list[Layer]) -> t
     for before, after in zip(affected, composed, strict=True):
         _check(before, after)
     return fixed, composed
+
+
+def _outside_user(root: Root, tasks: list[Task], base: str) -> Path | None:
+    """A file that names this base, and that is part of no task, so that composing the tasks says nothing of it."""
+    for file in sorted(set(root.files).difference(*(task.files for task in tasks))):
+        with suppress(InvalidConfig):  # Reported with the other files.
+            defaults, above = root.workspace.layer(file).defaults, Path(root.config_path(file)).parents
+            names = [name for entry in defaults for name in named_by(entry)] if isinstance(defaults, list) else []
+            if any((folder / name).as_posix() == base for folder in above for name in names):
+                return file
+    return None
 
 
 def _listing_base(root: Root, backend: str) -> Layer | None:

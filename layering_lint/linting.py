@@ -1,11 +1,10 @@
 """Run every rule over a root, and keep what concerns the paths that were asked about."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hydra_sim2sim.tree import SETTINGS_FILE
-from hydra_sim2sim.values import Key, parse_key, walk
+from hydra_sim2sim.values import Key, Unknown, parse_key, walk
 from layering_lint.config import Part
 from layering_lint.discovery import is_root
 from layering_lint.faults import faults_of
@@ -23,6 +22,7 @@ from layering_lint.rules import (
     unused_waiver,
     warned_override,
 )
+from layering_lint.scope import Scope
 from layering_lint.source import LintSource
 from layering_lint.task import Task, tasks_of
 
@@ -37,14 +37,11 @@ class Report:
     waived: int = 0
     backends: set[str] = field(default_factory=set)
     """The config paths of the backends that were asked about."""
+    unresolved: set[tuple[str, Key]] = field(default_factory=set)
+    """The task and key of each protected value that only running the app would give."""
     keys: set[Key] = field(default_factory=set)
     complete: bool = True
     """Whether every task was asked about and composed, and every file was read."""
-
-
-def concerns(paths: Sequence[Path], files: Iterable[Path]) -> bool:
-    scopes = {path.parent if path.name == SETTINGS_FILE else path for path in paths}
-    return any(file in scopes or not scopes.isdisjoint(file.parents) for file in files)
 
 
 def differences(task: Task) -> Iterator[Finding]:
@@ -54,15 +51,14 @@ def differences(task: Task) -> Iterator[Finding]:
     yield from warned_override.check(faults)
 
 
-def lint_root(root: Root, paths: Sequence[Path]) -> Report:
-    """A task is reported whole if it depends on any of the paths: an edit to one backend shows up in another."""
+def lint_root(root: Root, scope: Scope) -> Report:
     report = Report(root.path, root.tree.settings_files())
     used: set[Waiver] = set()
     waived: list[Finding] = []
-    files = {file for file in root.files if concerns(paths, [file])}
+    files = set(filter(scope.has_file, root.files))
     unsure: set[Path] = set()
     for task in tasks_of(root):
-        wanted = concerns(paths, task.files)
+        wanted = scope.has_task(task)
         report.complete &= wanted and task.complete
         unsure |= set() if task.complete else task.files
         for place in task.excused:
@@ -74,10 +70,7 @@ def lint_root(root: Root, paths: Sequence[Path]) -> Report:
                 (waived if waivers else report.findings).append(finding)
         if wanted:
             files |= task.files
-            report.findings += map(invalid_config.check, task.failures)
-            report.backends.update(f"{task.folder}/{name}" for name in root.layout.backends(task.folder))
-            if report.settings_files:
-                report.keys.update(key for config in task.configs.values() for key, _ in walk(config.values))
+            _add_task(report, task)
     for file in files:
         try:
             layer = root.workspace.layer(file)
@@ -91,6 +84,17 @@ def lint_root(root: Root, paths: Sequence[Path]) -> Report:
             report.complete = False
     report.findings, report.waived = _once(report.findings), len(_once(waived))
     return report
+
+
+def _add_task(report: Report, task: Task) -> None:
+    report.findings += [*invalid_config.check_task(task), *package_header.check_task(task)]
+    report.backends.update(f"{task.folder}/{name}" for name in task.root.layout.backends(task.folder))
+    for config in task.configs.values():
+        for key, value in walk(config.followed.values):
+            if report.settings_files:
+                report.keys.add(key)
+            if isinstance(value, Unknown) and task.root.contract.level(key).protected:
+                report.unresolved.add((task.folder, key))
 
 
 def all_findings(reports: list[Report]) -> list[Finding]:

@@ -1,5 +1,6 @@
 """A config root: its files, its contract, and the apps that compose its backends."""
 
+import os
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -26,7 +27,7 @@ class App(NamedTuple):
 
 
 class _WorkspaceTree(Tree):
-    """Sees the files that are not saved yet, and asks the disk about each path once."""
+    """Sees broken links and the files that are not saved yet, and asks the disk about each path once."""
 
     def __init__(self, roots: list[Path], workspace: Workspace) -> None:
         super().__init__(roots)
@@ -36,7 +37,7 @@ class _WorkspaceTree(Tree):
     def file(self, config_path: str) -> Any:
         if config_path not in self._files:
             files = (root / f"{config_path}.yaml" for root in self.roots)
-            found = (file for file in files if file in self._workspace.edits or file.is_file())
+            found = (file for file in files if file in self._workspace.edits or os.path.lexists(file))
             self._files[config_path] = next(found, None)
         return self._files[config_path]
 

@@ -52,7 +52,8 @@ class LintSource(LayeredSource):
         return normal(config_path) in self.stand_ins or bool(self.root.tree.file(normal(config_path)))
 
     def is_group(self, config_path: str) -> bool:
-        return any((folder / config_path).is_dir() for folder in self.root.tree.roots)
+        on_disk = any((folder / config_path).is_dir() for folder in self.root.tree.roots)
+        return on_disk or any(path.startswith(f"{config_path}/") for path in self.stand_ins)
 
     def list(self, config_path: str, results_filter: ObjectType | None) -> builtins.list[str]:
         tree = self.root.tree

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hydra_sim2sim.values import Key, parse_key
+from hydra_sim2sim.values import Key, get, parse_key
 from layering_lint.composing import Composition
 from layering_lint.config import Config, Part
 from layering_lint.findings import InvalidConfig, Place
@@ -24,6 +24,8 @@ class Task:
     bases: dict[str, Config] = field(default_factory=dict)
     """By backend: what the base and the app's defaults give without it."""
     failures: list[InvalidConfig] = field(default_factory=list)
+    headerless: list[tuple[Part, str]] = field(default_factory=list)
+    """The backend files that lack their siblings' `@package` header, and that header."""
     excused: list[Place] = field(default_factory=list)
     files: set[Path] = field(default_factory=set)
     """Every file that the task depends on."""
@@ -66,7 +68,24 @@ def compose_task(root: Root, app: App, folder: str) -> Task:
         finally:
             task.files |= composition.files
             task.excused += composition.excused
+    for name, package in list(_headerless(task)):
+        task.headerless.append((task.own_part(name), package))
+        del task.configs[name]
+        task.bases.pop(name, None)
     return task
+
+
+def _headerless(task: Task) -> Iterator[tuple[str, str]]:
+    """The backends whose keys are meant for the package that a sibling's header names, and that package."""
+    parts = {name: task.own_part(name) for name in task.configs}
+    headers = {name: LintSource.package(task.root, part.layer) for name, part in parts.items()}
+    for name in (name for name in parts if not headers[name]):
+        keys = get(parts[name].values, parts[name].package)
+        for sibling, header in headers.items():
+            raw, package = task.configs[sibling].raw, parts[sibling].package
+            if header and package != parts[name].package and any(key in (get(raw, package) or ()) for key in keys):
+                yield name, header
+                break
 
 
 def ignored_header(root: Root, layer: Layer) -> tuple[str, Place] | None:

@@ -1,21 +1,21 @@
 """`--add-waivers`: write a waiver on every line that has a difference."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from layering_lint.layer import Layer
 from layering_lint.linting import lint_root
 from layering_lint.root import Root
 from layering_lint.rules import WAIVABLE
+from layering_lint.scope import Scope
 
 DEFAULT_REASON = "existing difference, not reviewed yet"
 
 
-def waive_root(root: Root, paths: Sequence[Path], reason: str) -> Root:
+def waive_root(root: Root, scope: Scope, reason: str) -> Root:
     """The root with the waivers added, and not saved yet."""
     while True:  # Waiving one value can make another the odd one out.
         lines: dict[Path, set[int]] = {}
-        for finding in lint_root(root, paths).findings:
+        for finding in lint_root(root, scope).findings:
             if finding.rule in WAIVABLE and finding.place.trail:
                 lines.setdefault(finding.place.path, set()).add(finding.place.line)
         edits = [_waived(root.workspace.layer(path), numbers, reason) for path, numbers in lines.items()]

@@ -1,13 +1,16 @@
-"""A file is not valid YAML or has a duplicate key, or a backend does not compose.
+"""A file is not valid YAML or has a duplicate key, or a backend does not compose or is saved as .yml.
 
 The other files are still linted. A file may have up to 5 MB, 100 levels of nesting, and 100,000 values that come from
 aliases. The linter runs none of the app's code, so it cannot see a config that the app registers in Hydra's
 ConfigStore: waive that entry of the defaults list, and the rest is linted without it.
 """
 
+from collections.abc import Iterator
 from typing import Final
 
-from layering_lint.findings import Finding, InvalidConfig
+from hydra_sim2sim.layout import BASE, SIMULATORS
+from layering_lint.findings import Finding, InvalidConfig, Place
+from layering_lint.task import Task
 
 NAME: Final = "invalid-config"
 SEVERITY: Final = "error"
@@ -18,3 +21,10 @@ PASSING = {"task/walk/motrix.yaml": "env: {play_steps: 200, sim_backend: motrix}
 
 def check(error: InvalidConfig) -> Finding:
     return Finding(NAME, SEVERITY, error.place, str(error))
+
+
+def check_task(task: Task) -> Iterator[Finding]:
+    yield from map(check, task.failures)
+    for file in (task.root.path / task.folder).glob("*.yml"):
+        if file.stem in (BASE, *SIMULATORS):
+            yield Finding(NAME, SEVERITY, Place(file), f"Hydra does not read .yml files. Rename it to {file.stem}.yaml")

@@ -1,17 +1,18 @@
 """A file has a `# @package` line that Hydra will ignore, so all of its keys land somewhere else, silently.
 
 Hydra reads the header only at the very top: not after another comment, `---` or a byte-order mark. (The plugin reads
-it after a byte-order mark, but only in a task folder that has a base.yaml.) A backend that such a file displaces is
-not compared until the header is mended.
+it after a byte-order mark, but only in a task folder that has a base.yaml.) The same happens to a backend file that
+lacks the header that its siblings have. A backend that is displaced is not compared until the header is mended.
 """
 
 from collections.abc import Iterator
 from typing import Final
 
+from hydra_sim2sim.values import dotted
 from layering_lint.findings import Finding
 from layering_lint.layer import BOM, Layer
 from layering_lint.root import Root
-from layering_lint.task import ignored_header
+from layering_lint.task import Task, ignored_header
 
 NAME: Final = "package-header"
 SEVERITY: Final = "error"
@@ -32,3 +33,9 @@ def check(root: Root, layer: Layer) -> Iterator[Finding]:
         else:
             cause = f"it is not written as '# @package {package}' at the top of the file"
         yield Finding(NAME, SEVERITY, place, f"Hydra ignores this header, because {cause}")
+
+
+def check_task(task: Task) -> Iterator[Finding]:
+    for part, package in task.headerless:
+        message = f"this file has no header, so its keys land under {dotted(part.package)}, unlike its siblings'"
+        yield Finding(NAME, SEVERITY, part.layer.at(0), f"{message}. Start it with '# @package {package}'")

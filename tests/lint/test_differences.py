@@ -173,8 +173,8 @@ def test_one_line_that_changes_many_values_is_one_finding(project):
     project.task(motrix="reward: null\nhidden_dims: [3, 4]")
 
     assert [row["message"].partition(" (")[2] for row in project.findings()] == [
-        "and 2 more differences on this line)",
-        "and 1 more difference on this line)",
+        "and 2 more differences in this value)",
+        "and 1 more difference in this value)",
     ]
 
 
