@@ -71,9 +71,11 @@ class Models:
 
     def _update(self, envs: Ids, changes: Mapping[Field, Floats], chunk: int) -> None:
         """Give distinct `envs` new `(len(envs), count, width)` values: all of them or, if MuJoCo objects, none."""
-        if not any(field.needs_constants for field in changes):
-            self._write(envs, changes)
-            return
+        if inertial := {field: values for field, values in changes.items() if field.needs_constants}:
+            self._write_with_constants(envs, inertial, chunk)
+        self._write(envs, {field: values for field, values in changes.items() if field not in inertial})
+
+    def _write_with_constants(self, envs: Ids, changes: Mapping[Field, Floats], chunk: int) -> None:
         before = {field: self._read(envs, field) for field in changes}
         frames = [field for field in changes if field.moves_frames]
         for field in frames:
@@ -112,7 +114,7 @@ class Models:
         for field, values in changes.items():
             if len(own) < len(envs):
                 for view, sign in field.places(self.shared):
-                    self._overlay.write(envs, view, sign * values)
+                    self._overlay.write(envs, view, values if sign == 1 else sign * values)
             for row, model in own:
                 for view, sign in field.places(model):
                     view[:] = sign * values[row]

@@ -261,8 +261,8 @@ class BatchEnvPool:
             geom,
             floats("offsets", offsets, (*(np.shape(offsets)[:1] or (1,)), 2)),
             one_id("frame_body_id", frame_body_id, models.shared.nbody),
-            choice("alignment", alignment, _ALIGNMENTS),
-            choice("output", output, _IS_CLEARANCE),
+            choice("alignment", str(alignment).lower(), _ALIGNMENTS),
+            choice("output", str(output).lower(), _IS_CLEARANCE),
             arguments.chunk(chunk_size),
         )
         self._finish(models)

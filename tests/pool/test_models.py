@@ -135,7 +135,7 @@ def test_a_randomization_that_fails_in_mujoco_is_undone(pool, model, state, chec
     live, sleep = pool.get_model(2), int(mujoco.mjtEnableBit.mjENBL_SLEEP)
     live.opt.enableflags = sleep
     with pytest.raises(RuntimeError, match=r"envs \[2\]"):
-        pool.reset(range(4), state, randomization={"body_mass": draw(pool, "body_mass", 4)})
+        pool.reset(range(4), state, randomization={name: draw(pool, name, 4) for name in ("gravity", "body_mass")})
     live.opt.enableflags = 0
     check_envs(pool, [model] * 4)
 

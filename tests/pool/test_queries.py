@@ -48,7 +48,7 @@ def test_heights_are_bilinear_and_clamp_at_the_border(assert_same):
         assert_same(pool.sample_hfield_height(body_at([0, 0, 3]), 0, offsets, 1, output="clearance"), 3 - expected)
 
 
-@pytest.mark.parametrize("alignment", ["world", "none", "yaw", "body", "full"])
+@pytest.mark.parametrize("alignment", ["world", "none", "yaw", "YAW", "body", "full"])
 @pytest.mark.parametrize("euler", ["0 0 0", "0 0 40", "12 -8 40"])
 def test_heights_on_a_slope_equal_a_ray_cast(reference, alignment, euler):
     model = terrain(np.add.outer([0, 0.25], [0, 0.25, 0.5]), f'pos="0.1 -0.1 1" euler="{euler}"')  # a plane
@@ -59,7 +59,7 @@ def test_heights_on_a_slope_equal_a_ray_cast(reference, alignment, euler):
     mujoco.mj_forward(model, data)
     yaw = np.array([[np.cos(0.9), -np.sin(0.9)], [np.sin(0.9), np.cos(0.9)]])
     body = data.xmat[1].reshape(3, 3)[:2, :2]
-    turn = {"yaw": yaw, "body": body, "full": body}.get(alignment, np.eye(2))
+    turn = {"yaw": yaw, "body": body, "full": body}.get(alignment.lower(), np.eye(2))
     points = data.xpos[1, :2] + offsets @ turn.T
     expected = [5 - mujoco.mj_rayHfield(model, data, 0, np.r_[point, 5], np.array([0, 0, -1.0])) for point in points]
 
