@@ -42,14 +42,13 @@ def _ratios(cell: Cell, pairs: Iterable[tuple[str, str]]) -> list[str]:
 def _speed_table(cells: list[Cell]) -> str:
     peers = [peer for peer in PEERS if peer in cells[0]["seconds"]]
     pairs = [(peer, "ours") for peer in peers] + [(a, b) for a in ("ours", PD) for b in ("floor", TIMERS_OFF)]
-    header = ["Model", "nbatch", "nstep", "Callback, µs an env-step", *(f"{peer} / callback" for peer in peers)]
-    header += ["Callback / floor", "Callback / untimed floor", "PD / floor", "PD / untimed floor"]
+    header = ["Model", "nbatch", "nstep", "Rounds", "Ours, µs an env-step", *(f"{peer} / ours" for peer in peers)]
+    header += ["Ours / floor", "Ours / untimed floor", "PD / floor", "PD / untimed floor"]
     rows: list[list[object]] = []
     for cell in cells:
-        microseconds = 1e6 * np.median(cell["seconds"]["ours"]) / (cell["nbatch"] * cell["nstep"])
-        rows.append(
-            [TITLES[cell["model"]], cell["nbatch"], cell["nstep"], f"{microseconds:.2f}", *_ratios(cell, pairs)]
-        )
+        ours, nbatch, nstep = cell["seconds"]["ours"], cell["nbatch"], cell["nstep"]
+        microseconds = 1e6 * np.median(ours) / (nbatch * nstep)
+        rows.append([TITLES[cell["model"]], nbatch, nstep, len(ours), f"{microseconds:.2f}", *_ratios(cell, pairs)])
     return _markdown(f"MuJoCo {cells[0]['mujoco']}", header, rows)
 
 

@@ -7,8 +7,8 @@ import subprocess
 import sys
 import tempfile
 import venv
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import report
 
@@ -37,7 +37,7 @@ def prepare_venv(name: str) -> Path:
     return folder / "bin/python"
 
 
-def measure(args: argparse.Namespace, scratch: Path) -> list[dict[str, Any]]:
+def measure(args: argparse.Namespace, scratch: Path) -> Iterator[report.Cell]:
     # Every venv imports the one build of pyx_pool that this Python has, and nothing else of this Python's.
     (scratch / "pyx_pool").symlink_to(Path(pyx_pool.__file__).parent)
     compiler = os.environ.get("CC", "cc")
@@ -48,16 +48,13 @@ def measure(args: argparse.Namespace, scratch: Path) -> list[dict[str, Any]]:
     job |= {"floor": str(scratch / "floor.so"), "models": {name: str(getattr(args, name)) for name in args.models}}
     environment = os.environ | {"PYTHONPATH": str(scratch), "OPENBLAS_NUM_THREADS": "1"}
 
-    cells = []
     for name, python in [(name, prepare_venv(name)) for name in args.venvs]:
         command = [str(python), str(HERE / "measure.py"), json.dumps(job | {"peers": VENVS[name][1]})]
         with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
             for line in process.stdout or ():
-                cells.append(json.loads(line))
-                print("{0}: {kind} {model} {nbatch} x {nstep}".format(name, **cells[-1]), file=sys.stderr)
+                yield json.loads(line)
         if process.returncode:
             sys.exit(f"the benchmark failed in the {name} venv")
-    return cells
 
 
 def main() -> None:
@@ -67,8 +64,8 @@ def main() -> None:
     parser.add_argument("--nbatch", nargs="+", type=int, choices=[16, 256, 4096], default=[16, 256, 4096], help="envs")
     parser.add_argument("--nstep", nargs="+", type=int, default=[4, 10], help="substeps in a call")
     parser.add_argument("--threads", type=int, default=choose_threads(None, None)[0], help="for every contender")
-    parser.add_argument("--seconds", type=float, default=4, help="the least time to spend on a cell")
-    parser.add_argument("--rounds", type=int, default=11, help="the least number of rounds in a cell")
+    parser.add_argument("--seconds", type=float, default=3, help="the least time to spend on a cell")
+    parser.add_argument("--rounds", type=int, default=7, help="the least number of rounds in a cell")
     parser.add_argument(
         "--out", type=Path, default=ROOT / "outputs/pool-bench", help="for the samples, tables and plot"
     )
@@ -76,10 +73,13 @@ def main() -> None:
         parser.add_argument(f"--{name}", type=Path, default=path, metavar="MJCF", help=f"the {name} model")
     args = parser.parse_args()
 
-    with tempfile.TemporaryDirectory() as scratch:
-        cells = measure(args, Path(scratch))
     args.out.mkdir(parents=True, exist_ok=True)
-    (args.out / "samples.json").write_text(json.dumps(cells))
+    cells = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for cell in measure(args, Path(scratch)):
+            cells.append(cell)
+            (args.out / "samples.json").write_text(json.dumps(cells))  # an interrupted run keeps what it has
+            print("MuJoCo {mujoco}: {kind} {model} {nbatch} x {nstep}".format(**cell), file=sys.stderr)
     tables = report.tables(cells)
     (args.out / "tables.md").write_text(tables, encoding="utf-8")
     print(tables)
