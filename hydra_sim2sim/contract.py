@@ -1,6 +1,6 @@
 """Which key belongs to which list. The plugin, the resolver and the linter all ask here."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
@@ -133,6 +133,10 @@ class Contract:
     def extended(self, *, allow: Iterable[str] = (), warn: Iterable[str] = (), deny: Iterable[str] = ()) -> "Contract":
         """A contract in which these patterns beat all earlier ones."""
         return replace(self, rules=self.rules + _rules(self.rules[-1].rank + 1, allow, warn, deny))
+
+    def ordering(self, texts: Sequence[str]) -> "Contract":
+        """A contract in which these mappings' order matters. They are denied, as if by a built-in pattern."""
+        return replace(self, rules=_rules(0, (), (), texts) + self.rules, ordered=(*self.ordered, *map(pattern, texts)))
 
     def rule(self, key: Key) -> Rule | None:
         """The rule that decides: by rank, then by the depth of its match, then by precision, then the strictest."""

@@ -40,22 +40,29 @@ class Layering:
         beneath = entries[: entries.index(_SELF)] if _SELF in entries else entries
         if base in self._reached(config_path, entries, base, {config_path}):
             return False
+        if config_path in self._reached(base, self._entries(base), None, {base}):
+            return False  # It is a part of the base.
         return all(self.layout.base_of(path) != base for path in self._reached(config_path, beneath, base, set()))
 
     def drop_repeats(self, root: DefaultsTreeNode) -> bool:
         """Take each inserted base out of Hydra's defaults tree if the tree holds it already. True if one was."""
-        bases = [(parent, child) for parent, child in _edges(root) if self.layout.is_base(_identity(child)[0])]
-        inserted = [self.layout.base_of(_identity(parent)[0]) == _identity(child)[0] for parent, child in bases]
-        inserted = [
-            own and self.inserts(_identity(parent)[0]) for own, (parent, _) in zip(inserted, bases, strict=True)
-        ]
-        seen = {_identity(child) for (_, child), ours in zip(bases, inserted, strict=True) if not ours}
+        inserted, seen = [], set()
+        for above, child in _descendants(root):
+            path, parent = _identity(child)[0], _identity(above[-1])[0]
+            if self.layout.base_of(parent) == path and self.inserts(parent):
+                inserted.append((above, child))
+            else:
+                seen.add(_identity(child))
         dropped = False
-        for (parent, child), ours in zip(bases, inserted, strict=True):
-            if ours and _identity(child) in seen:
-                parent.children = [other for other in parent.children or () if other is not child]
+        for above, child in inserted:
+            path, package = _identity(child)
+            siblings = (each for each in map(_identity, above[:-1]) if self.layout.base_of(each[0]) == path)
+            # A sibling that is pulled into another package is a fragment, such as `rewards@reward`.
+            if (path, package) in seen or any(theirs != package for _, theirs in siblings):
+                above[-1].children = [other for other in above[-1].children or () if other is not child]
                 dropped = True
-            seen.add(_identity(child))
+            else:
+                seen.add((path, package))
         return dropped
 
     def _entries(self, config_path: str) -> list[Any]:
@@ -76,13 +83,13 @@ class Layering:
                 entries[index] = f"/{base}@{package}" if package else f"/{base}"
         return entries
 
-    def _reached(self, config_path: str, entries: list[Any], base: str, seen: set[str]) -> Iterator[str]:
-        """The files that these entries of a file pull into its own package, directly or not."""
+    def _reached(self, config_path: str, entries: list[Any], base: str | None, seen: set[str]) -> Iterator[str]:
+        """The files that these entries pull in, directly or not. Given a base: it, and those in the same package."""
         for name, package in (include for entry in entries for include in _includes(entry)):
             folders = [""] if name.startswith("/") else [config_path.partition("/")[0], posixpath.dirname(config_path)]
             paths = (normal(posixpath.join(folder, name)) for folder in folders)
             path = next((path for path in paths if self.layout.tree.file(path)), None)
-            if path and path not in seen and (path == base or package in ("", "_here_", "_global_")):
+            if path and path not in seen and (base in (None, path) or package in ("", "_here_", "_global_")):
                 seen.add(path)
                 yield path
                 yield from self._reached(path, self._entries(path), base, seen)
@@ -104,11 +111,12 @@ def _includes(entry: Any) -> Iterator[tuple[str, str]]:
                 yield f"{group}/{option}", package
 
 
-def _edges(parent: DefaultsTreeNode) -> Iterator[tuple[DefaultsTreeNode, Any]]:
-    for child in parent.children or ():
-        yield parent, child
+def _descendants(*above: DefaultsTreeNode) -> Iterator[tuple[tuple[DefaultsTreeNode, ...], Any]]:
+    """Each node under the last of these, with the nodes that lead to it."""
+    for child in above[-1].children or ():
+        yield above, child
         if isinstance(child, DefaultsTreeNode):
-            yield from _edges(child)
+            yield from _descendants(*above, child)
 
 
 def _identity(item: Any) -> tuple[str, str]:

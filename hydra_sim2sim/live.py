@@ -4,7 +4,7 @@ import copy
 import dataclasses
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
@@ -23,8 +23,7 @@ class LiveConfig(Followed):
     """Calls a resolver only for a protected key, so that no other key's secret is ever read."""
 
     def __init__(self, cfg: DictConfig, contract: Contract) -> None:
-        written = (item for item in cfg.items_ex(resolve=False) if item[0] not in ("hydra", NODE))
-        super().__init__({name: unresolved(value) for name, value in written})
+        super().__init__(_own_values(cfg))
         self.resolved: dict[Key, str] = {}
         """The keys that a resolver gave, each with its text."""
         pending = [(key, text) for key, text in walk(self.values) if isinstance(text, Unknown)]
@@ -50,6 +49,18 @@ def as_config(cfg: Any) -> DictConfig:
     if not isinstance(config, DictConfig):
         raise TypeError(f"Expected the whole config as a DictConfig, dict or dataclass, not {type(cfg).__name__}.")
     return config
+
+
+def job_resolver_calls() -> dict[Key, Unknown]:
+    """Where the running job's config calls a resolver. The app's own copy may have been resolved since."""
+    # Hydra keeps its node attached to the config as it was composed.
+    composed = OmegaConf.select(cast(DictConfig, HydraConfig.get()), "..") if HydraConfig.initialized() else None
+    values = Followed(_own_values(composed)).values if isinstance(composed, DictConfig) else {}
+    return {key: text for key, text in walk(values) if isinstance(text, Unknown) and ":" in text}
+
+
+def _own_values(cfg: DictConfig) -> dict[Any, Any]:
+    return {name: unresolved(value) for name, value in cfg.items_ex(resolve=False) if name not in ("hydra", NODE)}
 
 
 def current_contract(cfg: Any) -> Contract:

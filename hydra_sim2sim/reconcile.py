@@ -50,6 +50,8 @@ def reconcile(
         contract = replace(contract, recorded=run.snapshot or frozenset())
         live = LiveConfig(cfg, contract)
     require_comparable(run, live.values, target.choices, contract)
+    if mode == "strict" and run.file is None:
+        raise Sim2SimError(f"{short(run.folder)} holds no saved config, so strict mode has nothing to check against.")
     mode = mode or ("restore" if run.is_old else "guard")
     restored: list[str] = []
     # Restoring one key can move another that refers to it, so check again until nothing is left to do.

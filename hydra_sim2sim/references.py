@@ -10,7 +10,10 @@ from hydra_sim2sim.values import Index, Key, Unknown, get, spelling
 MAX_EXPANSION = 2_000_000
 """Values and characters that references may add to a config."""
 
-_PLAIN = re.compile(r"\s*(\.*)([^\s:(){}'\"$\\]+)\s*")
+_PATH = r"\s*(\.*)([^\s:,(){}'\"$\\]+)\s*"
+_PLAIN = re.compile(_PATH)
+_SELECT = re.compile(rf"\s*oc\.select:{_PATH}(?:,.*)?")
+"""A reference with a default. It is followed when its key is there."""
 _TOKEN = re.compile(r"\\\\|\\\$\{|\$\{|[{}]")
 _NOWHERE = object()
 
@@ -60,12 +63,12 @@ class Followed:
 
     def _interpolation(self, key: Key, body: str) -> Any:
         body = str(self._text(key, body)) if "${" in body else body
-        if match := _PLAIN.fullmatch(body):
+        if match := _PLAIN.fullmatch(body) or _SELECT.fullmatch(body):
             dots, path = match.groups()
             start = key[: -len(dots)] if dots else ()
             reference = (*start, *re.findall(r"[^.\[\]]+", path))
             value = self._look_up(reference) if len(dots) <= len(key) else _NOWHERE
-            if value is not _NOWHERE:
+            if value is not _NOWHERE and (match.re is _PLAIN or value != "???"):
                 self._references.setdefault(key, []).append(reference)
                 return self._copy(value)
         return Unknown(f"${{{body}}}")

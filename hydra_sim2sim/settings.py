@@ -61,8 +61,9 @@ def _add(settings: Settings, file: Path, table: dict[str, Any]) -> Settings:
     if not isinstance(layers, list) or not all(isinstance(entry, dict) for entry in layers):
         raise Sim2SimError("start each layers entry with [[layers]], in double brackets.")
     contract = replace(
-        settings.contract.extended(allow=lists["allow"], warn=lists["warn"], deny=lists["deny"]),
-        ordered=(*settings.contract.ordered, *map(pattern, lists["ordered"])),
+        settings.contract.ordering(lists["ordered"]).extended(
+            allow=lists["allow"], warn=lists["warn"], deny=lists["deny"]
+        ),
         unordered=(*settings.contract.unordered, *map(pattern, lists["unordered"])),
         renamed={**settings.contract.renamed, **renamed},
     )

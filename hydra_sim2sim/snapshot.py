@@ -8,10 +8,11 @@ from hydra.core.hydra_config import HydraConfig
 
 from hydra_sim2sim.compare import digest
 from hydra_sim2sim.contract import Contract
-from hydra_sim2sim.live import LiveConfig, as_config, current_contract, unresolved
+from hydra_sim2sim.live import LiveConfig, as_config, current_contract, job_resolver_calls, unresolved
 from hydra_sim2sim.runs import hydra_folder, sidecar
 from hydra_sim2sim.values import Unknown, dotted, get, put, walk
 
+_READS_ENV = re.compile(r"\$\{\s*(oc\.)?env\s*:")
 _NUMBER_OR_FLAG = re.compile(r"[-+]?\d{0,6}(\.\d*)?(e[-+]?\d+)?|true|false", re.IGNORECASE)
 
 
@@ -26,10 +27,7 @@ def new_document(cfg: Any, contract: Contract | None) -> dict[str, Any]:
     config = as_config(cfg)
     contract = contract or current_contract(config)
     live = LiveConfig(config, contract)
-    for key in (key for key, text in live.resolved.items() if re.search(r"\$\{\s*(oc\.)?env\s*:", text)):
-        for inner, value in list(walk(get(live.values, key), key)):
-            if isinstance(value, str) and not _NUMBER_OR_FLAG.fullmatch(value):
-                put(live.values, inner, digest(value))
+    _hide_secrets(live, contract)
     protected = dict(contract.protected(live.values))
     unknown = (key for root in protected for key, value in walk(protected[root], root) if isinstance(value, Unknown))
     about: dict[str, Any] = {"start_time_utc": datetime.now(timezone.utc).isoformat(timespec="seconds")}
@@ -41,3 +39,14 @@ def new_document(cfg: Any, contract: Contract | None) -> dict[str, Any]:
         "config": live.values,
         "contract_snapshot": {dotted(key): value for key, value in protected.items()},
     }
+
+
+def _hide_secrets(live: LiveConfig, contract: Contract) -> None:
+    """Text from a resolver becomes the call again. A protected one must stay comparable, so it becomes a digest."""
+    for key, call in {**job_resolver_calls(), **live.resolved}.items():
+        if not contract.level(key).protected and type(get(live.values, key)) is str:
+            put(live.values, key, call)
+        elif _READS_ENV.search(call):
+            for inner, value in list(walk(get(live.values, key), key)):
+                if type(value) is str and not _NUMBER_OR_FLAG.fullmatch(value):
+                    put(live.values, inner, digest(value))

@@ -39,6 +39,9 @@ def term_names(contract: Contract, key: Key, mapping: Any) -> list[Any]:
 
 
 def _is_group(value: Any) -> bool:
-    if isinstance(value, dict):
-        return "terms" in value or any(isinstance(value[name], dict) for name in value.keys() - _OPTIONS)
-    return isinstance(value, list)
+    if not isinstance(value, dict):
+        return isinstance(value, list)
+    inner = [value[name] for name in value.keys() - _OPTIONS if isinstance(value[name], dict)]
+    if CODE_KEYS & value.keys():  # A term with nested parameters, unless a tool such as hydra-zen built a group.
+        inner = [] if "func" in value else [each for each in inner if CODE_KEYS & each.keys()]
+    return "terms" in value or bool(inner)

@@ -36,13 +36,10 @@ class ExperimentTracker:
             return self
         self._document = new_document(self._cfg, self._contract)
         job = HydraConfig.instance().cfg
-        automatic = [file for file, owner in _automatic.items() if owner is job and file.parent == self.log_dir]
-        if automatic:  # The app may have changed its config since the job began, and it knows best.
-            self.path, self._is_own = automatic[0], True
-            del _automatic[self.path]
-            sidecar_files.rewrite(self.path, self._document)
-        else:
-            self.path, self._is_own = sidecar_files.place(self.log_dir, self._document, self._contract)
+        for file in [file for file, owner in _automatic.items() if owner is job and file.parent == self.log_dir]:
+            del _automatic[file]
+            file.unlink(missing_ok=True)  # The app may have changed its config since the job began, and it knows best.
+        self.path, self._is_own = sidecar_files.place(self.log_dir, self._document, self._contract)
         return self
 
     def start_for_job(self) -> None:

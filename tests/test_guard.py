@@ -293,3 +293,39 @@ def test_keys_with_dots_and_integers_are_restored_unchanged(project):
     project.edit(BASE, "{'.*': 0.25, 3: 0.5, '4': .inf}", "null")
     assert project.play(run).env.action_scale == {".*": 0.25, 3: 0.5, "4": float("inf")}
     assert json.loads((run / "run_config.json").read_text())["format"] == 1
+
+
+def test_a_mistyped_option_is_an_error_beside_options_in_a_file(project, run):
+    project.append("config.yaml", "sim2sim: {mode: strict}")
+    with pytest.raises(Sim2SimError, match="source_run"):
+        project.compose("task=walk/motrix", f"+sim2sim.sourcerun={run}")
+
+
+def test_strict_mode_refuses_a_run_that_saved_no_config(project):
+    project.write("../bare/model.pt", "")
+    with pytest.raises(Sim2SimError, match="nothing to check against"):
+        project.play("bare", "+sim2sim.mode=strict")
+
+
+def test_a_reference_with_a_default_is_followed(project):
+    project.append("config.yaml", "shared: {scale: 0.25}")
+    project.edit(BASE, "action_scale: 0.25", "action_scale: ${oc.select:shared.scale,1}")
+    run = project.train()
+    with refused("env.action_scale"):
+        project.play(run, "shared.scale=0.5")
+
+
+def test_an_ordered_mapping_is_protected(project):
+    project.write("layering.toml", 'ordered = ["inputs"]')
+    project.append(BASE, "inputs: {gyro: 3, clock: 2}")
+    run = project.train()
+    project.edit(BASE, "{gyro: 3, clock: 2}", "{clock: 2, gyro: 3}")
+    assert list(project.play(run).inputs) == ["gyro", "clock"]
+
+
+def test_terms_with_nested_parameters_keep_their_order(project):
+    gyro, clock = "gyro: {func: a, frame: {body: imu}}", "clock: {func: b, gait: {period: 1}}"
+    project.append(BASE, f"observations: {{{gyro}, {clock}}}")
+    run = project.train()
+    project.edit(BASE, f"{gyro}, {clock}", f"{clock}, {gyro}")
+    assert list(project.play(run).observations) == ["gyro", "clock"]

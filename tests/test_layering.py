@@ -43,6 +43,18 @@ def test_base_is_composed_exactly_once(project, defaults, expected):
     assert order(project, "task=walk/motrix") == expected.split()
 
 
+def test_a_part_of_the_base_gets_no_base(project):
+    project.write("task/walk/gains.yaml", HEADER + "kp: 30\n")
+    project.append("task/walk/base.yaml", "defaults: [gains, _self_]")
+    assert order(project, "task=walk/motrix") == ["gains", "base", "motrix"]
+
+
+def test_a_fragment_in_another_package_gets_no_base(project):
+    project.write("task/walk/gains.yaml", "kp: 30\n")
+    project.append("task/walk/motrix.yaml", "defaults: [/task/walk/gains@control, _self_]")
+    assert project.compose("task=walk/motrix").control == {"kp": 30}
+
+
 def test_base_takes_the_backend_files_package(project):
     project.write("task/walk/motrix.yaml", "# @package robot\nsim_backend: motrix\n")
     assert project.compose("task=walk/motrix").robot.env.action_scale == 0.25
@@ -100,6 +112,12 @@ def test_nothing_else_is_layered_or_changed(project, compose_stock):
     cases = [["task=vision/resnet"], ["task=hop/mujoco", "sim2sim.engines=3", "+sim2sim.more=1"]]
     ours = [OmegaConf.to_yaml(project.compose(*case, return_hydra_config=True)) for case in cases]
     assert ours == compose_stock([(project.conf, "config", case) for case in cases])
+
+
+@pytest.mark.parametrize("value", ["false", "null", "{}"])
+def test_an_apps_own_sim2sim_key_is_left_alone(project, value):
+    project.append("config.yaml", f"sim2sim: {value}")
+    assert project.compose("task=walk/motrix").sim2sim == OmegaConf.create(f"a: {value}").a
 
 
 def test_an_unrelated_app_keeps_its_search_path_and_loads_little(project):

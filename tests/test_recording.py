@@ -57,8 +57,18 @@ def test_a_damaged_sidecar_is_left_as_it_is(project):
     assert (project.folder / "run/run_config.json").read_text() == "{"
 
 
-def test_playing_into_the_source_folder_leaves_it_unambiguous(project, run):
-    assert sidecars(project.train(f"+sim2sim.source_run={run}", "env.ctrl_dt=0.01")) == ["run_config.json"]
+@pytest.mark.parametrize("inside", ["", "checkpoints/9/model.pt"])
+def test_playing_into_the_source_folder_leaves_it_unambiguous(project, run, inside):
+    project.write("../run/checkpoints/9/model.pt", "")
+    assert sidecars(project.train(f"+sim2sim.source_run={run / inside}", "env.ctrl_dt=0.01")) == ["run_config.json"]
+
+
+def run_task(project, task):
+    """Run the app with this as its task function's last line, into `out`."""
+    project.edit("../app.py", 'print("TASK RAN")', task)
+    project.edit("../app.py", "import hydra\n", "import hydra\nfrom hydra_sim2sim import ExperimentTracker\n")
+    done = project.shell("task=walk/mujoco", "hydra.run.dir=out")
+    assert done.returncode == 0, done.stderr
 
 
 def test_a_secret_never_reaches_the_sidecar(project, monkeypatch):
@@ -73,6 +83,16 @@ def test_a_secret_never_reaches_the_sidecar(project, monkeypatch):
     monkeypatch.setenv("TOKEN", "other")
     with pytest.raises(CrossBackendIncompatibleError, match=r"gravity\.key"):
         project.play(run)
+
+
+def test_a_secret_stays_out_after_the_app_resolves_its_config(project, monkeypatch):
+    monkeypatch.setenv("TOKEN", "hunter2")
+    project.append("config.yaml", "token: ${oc.env:TOKEN}")
+    project.edit(BASE, "{func: robot.obs.gravity}", "{func: robot.obs.gravity, key: '${oc.select:token}'}")
+    run_task(project, "OmegaConf.resolve(cfg); ExperimentTracker('logs', cfg).start()")
+    for folder in ("out", "logs"):
+        assert "hunter2" not in (project.folder / folder / "run_config.json").read_text()
+        project.play(folder, "+sim2sim.mode=strict")
 
 
 def test_a_protected_number_from_a_resolver_is_recorded_as_its_value(project, monkeypatch):
@@ -91,9 +111,8 @@ def test_a_value_that_training_could_not_resolve_is_unchecked(project, capsys):
 
 def test_the_apps_own_tracker_takes_over_the_jobs_sidecar(project):
     task = "cfg.env.action_scale = 2; ExperimentTracker('out', cfg).start().record_dimensions(action_dim=3)"
-    project.write("../app.py", (project.folder / "app.py").read_text().replace('print("TASK RAN")', task))
-    project.edit("../app.py", "import hydra\n", "import hydra\nfrom hydra_sim2sim import ExperimentTracker\n")
-    project.shell("task=walk/mujoco", "hydra.run.dir=out")
+    run_task(project, task)
+    assert project.shell("task=walk/mujoco", "hydra.run.dir=out").returncode == 0  # Resumed.
     assert sidecars(project.folder / "out") == ["run_config.json"]
     assert project.play("out").env.action_scale == 2
     assert check_dimensions("out", action_dim=3).checked == ("action_dim",)

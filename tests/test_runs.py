@@ -80,6 +80,25 @@ def test_a_linked_checkpoint_means_the_run_that_it_is_in(tmp_path):
     assert open_run(tmp_path / "latest.pt").folder == tmp_path / "run"
 
 
+def test_a_checkpoint_linked_into_a_store_means_the_folder_of_the_link(tmp_path):
+    save(tmp_path, {"run/run_config.json": SIDECAR, "store/blobs/4f2a": b""})
+    (tmp_path / "run/model.pt").symlink_to("../store/blobs/4f2a")
+    assert open_run(tmp_path / "run/model.pt").file == tmp_path / "run/run_config.json"
+
+
+def test_the_latest_job_of_a_working_folder_is_not_taken_for_the_run(tmp_path):
+    runtime = f"hydra: {{runtime: {{cwd: {tmp_path}, output_dir: {tmp_path}}}}}"
+    save(tmp_path, {".hydra/config.yaml": "action_scale: 9", ".hydra/hydra.yaml": runtime, "run/model.pt": b""})
+    assert open_run(tmp_path / "run/model.pt").file is None
+
+
+def test_a_job_that_played_a_run_in_place_does_not_replace_its_config(tmp_path):
+    save(
+        tmp_path, {"config.yaml": "action_scale: 1", ".hydra/config.yaml": "action_scale: 9\nsim2sim: {source_run: .}"}
+    )
+    assert open_run(tmp_path).config == {"action_scale": 1}
+
+
 @pytest.mark.parametrize(
     ("files", "path"),
     [

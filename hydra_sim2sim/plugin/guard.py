@@ -10,6 +10,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from hydra_sim2sim.edits import Assign, Remove, apply
+from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.live import unresolved
 from hydra_sim2sim.options import NODE, Options
 from hydra_sim2sim.patterns import pattern
@@ -18,7 +19,7 @@ from hydra_sim2sim.plugin.composition import Compose, Composition
 from hydra_sim2sim.reconcile import reconcile
 from hydra_sim2sim.report import Report
 from hydra_sim2sim.runs import open_run
-from hydra_sim2sim.values import get, walk
+from hydra_sim2sim.values import walk
 
 
 class Outcome(NamedTuple):
@@ -37,8 +38,8 @@ def guard(
     cfg = composition.compose()
     if run_mode != RunMode.RUN or NODE not in cfg.keys():  # noqa: SIM118
         return Outcome(cfg)  # A sweep's master config lacks the swept overrides. Each of its jobs comes here again.
-    if not _names_our_options(cfg) and any(get(layer.tree, (NODE,)) for layer in composition.stack.files):
-        return Outcome(cfg)  # The app has a `sim2sim` node of its own.
+    if not _names_our_options(cfg) and any(_has_own_node(layer.tree) for layer in composition.stack.files):
+        return Outcome(cfg)
     options = Options.parse(cfg[NODE])
     options.adjust(composition.contract)
     if options.source_run is not None:
@@ -57,6 +58,17 @@ def guard(
 def _names_our_options(cfg: DictConfig) -> bool:
     node = None if OmegaConf.is_interpolation(cfg, NODE) else cfg.get(NODE)
     return isinstance(node, DictConfig) and "source_run" in node.keys()  # noqa: SIM118
+
+
+def _has_own_node(layer: Any) -> bool:
+    """Whether a file of the app uses the name `sim2sim` for something other than our options."""
+    if not isinstance(layer, dict) or NODE not in layer:
+        return False
+    try:
+        Options.parse(layer[NODE])
+    except Sim2SimError:
+        return True
+    return not layer[NODE]
 
 
 def _check(composition: Composition, cfg: DictConfig, options: Options) -> tuple[DictConfig, Report]:

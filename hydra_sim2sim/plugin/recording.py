@@ -33,8 +33,8 @@ def record_job(config: DictConfig) -> None:
                 "Pass hydra.run.dir=DIR hydra.output_subdir=.hydra, or call ExperimentTracker."
             )
         return
-    source = Path(options.source_run).resolve() if options.source_run else None
-    if source and folder in (source, source.parent if source.is_file() else None):
+    source = Path(options.source_run) if options.source_run else None
+    if source and any(place.resolve() == folder for place in (source, *source.parents, *source.resolve().parents)):
         return  # A job that writes into the run that it plays must not make that run ambiguous.
     try:
         ExperimentTracker(folder, config).start_for_job()

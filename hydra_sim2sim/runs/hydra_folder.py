@@ -14,7 +14,17 @@ def find(folder: Path) -> list[Path]:
 
 
 def read(file: Path) -> Run:
-    return with_choices(Run(file.parent.parent, file, follow(read_mapping(file), file)))
+    folder, config = file.parent.parent, read_mapping(file)
+    if get(config, ("sim2sim", "source_run")) and (folder / "config.yaml").is_file():
+        return Run(folder)  # A later job played the run in place. The run's own config is beside it.
+    return with_choices(Run(folder, file, follow(config, file)))
+
+
+def is_working_folder(folder: Path) -> bool:
+    """Whether jobs write `.hydra/` here because they are started here. It then describes only the latest of them."""
+    file = folder / ".hydra" / "hydra.yaml"
+    runtime = get(read_mapping(file), ("hydra", "runtime")) if file.is_file() else None
+    return get(runtime, ("output_dir",), "") == get(runtime, ("cwd",))
 
 
 def with_choices(run: Run) -> Run:

@@ -18,7 +18,7 @@ _MAX_FOLDERS = 5000
 
 def open_run(path: str | os.PathLike[str]) -> Run:
     """Read the run at a folder, or at a checkpoint, sidecar or saved config inside one."""
-    if not os.fspath(path):
+    if path is None or not os.fspath(path):
         raise Sim2SimError("The source run's path is empty. Give a run folder, or a checkpoint inside one.")
     start = Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100 (resolve() would leave a linked run)
     try:
@@ -32,12 +32,15 @@ def _open(start: Path) -> Run:
         raise Sim2SimError(f"The source run {start} does not exist. Give a run folder, or a checkpoint inside one.")
     if start.is_file() and (run := _read_named(start)):
         return run
-    if start.is_symlink():  # `latest.pt -> run_7/model.pt` means run_7.
-        return _open(start.resolve())
+    # `latest.pt -> run_7/model.pt` means run_7. A link into a store of blobs means the folder that it stands in.
+    if start.is_symlink() and ((linked := _open(start.resolve())).file or start.is_dir()):
+        return linked
     folder = start if start.is_dir() else start.parent
     if folder.name == ".hydra":
         folder = folder.parent if hydra_folder.find(folder.parent) else folder
     for height, place in enumerate(islice((folder, *folder.parents), max(_READERS.values()) + 1)):
+        if height and hydra_folder.is_working_folder(place):
+            break
         if run := _read_folder(place, height):
             return run
         if height == 0 and start.is_dir() and (inside := sorted(islice(_runs_below(folder), 11))):
