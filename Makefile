@@ -1,8 +1,10 @@
 # Every target installs what it needs, into .venv and .venvs.
 PYTHON ?= python3
+unexport PYTHONDONTWRITEBYTECODE  # The tests start hundreds of interpreters.
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -q -n 2 --dist loadfile
 INSTALLED := .venv/installed
 WHEEL := build/wheel/hydra_sim2sim-*.whl
 
@@ -13,10 +15,10 @@ MUJOCOS := mujoco-3.5.0 mujoco-3.11.0
 .PHONY: test test-all lint demo bench bench-pool bench-lint bench-plugin bench-lab sanitize wheel $(HYDRAS) $(MUJOCOS)
 
 test: $(INSTALLED)
-	$(BIN)/pytest -q -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test-all: lint
-	$(BIN)/pytest -q
+	$(PYTEST)
 	$(MAKE) -j2 $(HYDRAS) $(MUJOCOS)
 
 lint: $(INSTALLED)
@@ -60,7 +62,5 @@ $(HYDRAS): hydra-%: wheel
 	.venvs/$@/bin/pytest -q -p no:cacheprovider -m "not slow" tests/test_*.py tests/lint
 
 $(MUJOCOS): mujoco-%: wheel
-	$(call venv,pool$(COMMA)test,mujoco==$*)
+	$(call venv,test,mujoco==$*)
 	.venvs/$@/bin/pytest -q -p no:cacheprovider -m "not slow" tests/pool
-
-COMMA := ,
