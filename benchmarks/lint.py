@@ -105,9 +105,8 @@ def main() -> None:
             commands[f"refusing {label}"] = [*LINT, str(folder)]
         runs = [{label: measure(command) for label, command in commands.items()} for _ in range(options.repeats)]
 
-    print(
-        f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}, Hydra {version('hydra-core')}"
-    )
+    software = f"Python {platform.python_version()}, Hydra {version('hydra-core')}"
+    print(f"{platform.machine()}, {os.cpu_count()} cores, {software}")
     print(f"{'':36}{'wall s':>8}{'CPU s':>8}{'peak MB':>9}")
     best = {}
     for label in commands:

@@ -21,7 +21,7 @@ from layering_lint.workspace import Workspace
 
 CLEAN, FINDINGS, COULD_NOT_RUN = 0, 1, 2
 
-_NO_BACKENDS = """no backend files in {}.
+_NO_BACKENDS = """no backend files in {}
 They are looked for as task/<name>/<simulator>.yaml, such as task/walk/mujoco.yaml (Hydra does not read .yml).
 For another layout, put a layering.toml in the config root:
   [[layers]]

@@ -65,6 +65,8 @@ def _overrides(task: Task, name: str) -> Iterator[Fault]:
     config, base = task.configs[name], task.bases[name]
     for difference in compare(base.values, config.values, task.root.contract):
         setter = _blame(difference, config, base)
+        if setter is None and not any(map(task.is_foreign, config.parts)):
+            setter = _defaults_of(task, name)
         # A value that the base leaves to its backends, or that another task supplies, is wrong only if they disagree.
         if setter and not _left_open(base, difference.key) and not task.is_foreign(setter.part):
             origin = base.setter(difference.key) if difference.source is not None else None
@@ -138,10 +140,14 @@ def _fault(task: Task, topic: Difference, ours: tuple[Any, list[str]], theirs: t
 
 
 def _unexplained(task: Task, topic: Difference, ours: tuple[Any, list[str]], theirs: tuple[Any, list[str]]) -> Fault:
-    """The same files in another order: the backend's defaults list is the cause."""
-    part = task.own_part(ours[1][0])
-    setter = Setter(part, (*part.package, "defaults"))
+    setter = _defaults_of(task, ours[1][0])
     return Fault(_between(task, topic, ours, theirs), setter, f"for {', '.join(theirs[1])}", against_base=False)
+
+
+def _defaults_of(task: Task, name: str) -> Setter:
+    """The cause when no line sets the value: the backend leaves a file out, or has the same ones in another order."""
+    part = task.own_part(name)
+    return Setter(part, (*part.package, "defaults"))
 
 
 def _between(task: Task, topic: Difference, ours: tuple[Any, list[str]], theirs: tuple[Any, list[str]]) -> Difference:

@@ -1,12 +1,14 @@
 """`--fix`: migrate each task to a base.yaml, if every config that it touches still composes as before."""
 
+import posixpath
 from contextlib import suppress
 from pathlib import Path
 
 from hydra_sim2sim.compare import compare
+from hydra_sim2sim.layout import BASE
 from hydra_sim2sim.values import dotted
 from layering_lint.config import Config, equal
-from layering_lint.entries import named_by
+from layering_lint.entries import choice_of, named_by
 from layering_lint.findings import InvalidConfig
 from layering_lint.hoisting import Unfixable, hoist
 from layering_lint.layer import Layer
@@ -28,7 +30,7 @@ def fix_root(root: Root, scope: Scope) -> tuple[Root, dict[str, str]]:
         del pending[folder]
         left.pop(folder, None)
         try:
-            root, composed = _fix_task(root, tasks, folder)
+            root, composed = _fix_task(root, tasks, folder, scope)
         except (Unfixable, InvalidConfig) as reason:
             left[folder] = (
                 f"the edit would break a file ({reason})" if isinstance(reason, InvalidConfig) else str(reason)
@@ -41,24 +43,27 @@ def fix_root(root: Root, scope: Scope) -> tuple[Root, dict[str, str]]:
     return root, left
 
 
-def _fix_task(root: Root, tasks: list[Task], folder: str) -> tuple[Root, list[Task]]:
+def _fix_task(root: Root, tasks: list[Task], folder: str, scope: Scope) -> tuple[Root, list[Task]]:
     """The root with one more task migrated, and the tasks that depend on the edits, composed anew."""
     own = [task for task in tasks if task.folder == folder]
     if any(task.failures for task in own):
         raise Unfixable("one of its backends does not compose")
-    layers = [root.layer(f"{folder}/{name}") for name in root.layout.backends(folder)]
+    if scope.excluded_backends(own[0]) or scope.excludes(own[0].file(BASE) or root.path):
+        raise Unfixable("one of its files is excluded")
+    layers = [root.layer(f"{folder}/{name}") for name in own[0].backends]
     if not all(task.complete for task in own) or any(ignored_header(root, layer) for layer in layers):
         raise Unfixable("one of its @package headers is missing, or ignored by Hydra")
     try:  # Anchors can move if every alias to them moves too, which trying it shows.
-        return _proved(root, tasks, folder, hoist(root, own[0], pin_anchors=False))
+        return _proved(root, tasks, own[0], hoist(root, own[0], pin_anchors=False))
     except (Unfixable, InvalidConfig):
-        return _proved(root, tasks, folder, hoist(root, own[0], pin_anchors=True))
+        return _proved(root, tasks, own[0], hoist(root, own[0], pin_anchors=True))
 
 
-def _proved(root: Root, tasks: list[Task], folder: str, edits: list[Layer]) -> tuple[Root, list[Task]]:
+def _proved(root: Root, tasks: list[Task], own: Task, edits: list[Layer]) -> tuple[Root, list[Task]]:
     if not edits:
         return root, []
-    layers = [root.layer(f"{folder}/{name}") for name in root.layout.backends(folder)]
+    folder = own.folder
+    layers = [root.layer(f"{folder}/{name}") for name in own.backends]
     if any(layer.path.is_symlink() for layer in [*edits, *layers]):
         raise Unfixable("one of its files is a symbolic link")
     fixed = Root(root.path, root.workspace.with_edits(edits))
@@ -66,13 +71,15 @@ def _proved(root: Root, tasks: list[Task], folder: str, edits: list[Layer]) -> t
         if edits[0].values != root.layer(base).values and (other := _outside_user(root, tasks, base)):
             raise Unfixable(f"{root.config_path(other)}.yaml includes its base.yaml too, and would change")
     else:
-        listed = [_listing_base(fixed, f"{folder}/{name}") for name in root.layout.backends(folder)]
+        listed = [_listing_base(fixed, f"{folder}/{name}") for name in own.backends]
         fixed = Root(root.path, fixed.workspace.with_edits([layer for layer in listed if layer]))
     touched = {layer.path for layer in [*edits, *layers]}
     affected = [task for task in tasks if task.files & touched]
     composed = [compose_task(fixed, task.app, task.folder) for task in affected]
     for before, after in zip(affected, composed, strict=True):
         _check(before, after)
+        if after.folder == folder and (group := _choice_above_base(after)):
+            raise Unfixable(f"another option of {group} could override what moves, as it is composed after base.yaml")
     return fixed, composed
 
 
@@ -84,6 +91,20 @@ def _outside_user(root: Root, tasks: list[Task], base: str) -> Path | None:
             names = [name for entry in defaults for name in named_by(entry)] if isinstance(defaults, list) else []
             if any((folder / name).as_posix() == base for folder in above for name in names):
                 return file
+    return None
+
+
+def _choice_above_base(task: Task) -> str | None:
+    """A config group that lies between the base and a backend file. Only its default option has been composed."""
+    for name in task.bases:
+        parts = task.configs[name].parts
+        paths = [part.config_path for part in parts]
+        between = parts[paths.index(f"{task.folder}/{BASE}") + 1 : paths.index(f"{task.folder}/{name}") + 1]
+        choices = filter(None, (choice_of(entry) for part in between for entry in part.layer.defaults))
+        groups = tuple(f"/{choice.group}" for choice in choices)
+        for folder in (posixpath.dirname(part.config_path) for part in between):
+            if folder != task.folder and f"/{folder}".endswith(groups) and len(task.root.tree.configs(folder)) > 1:
+                return folder
     return None
 
 

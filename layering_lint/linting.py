@@ -58,19 +58,21 @@ def lint_root(root: Root, scope: Scope) -> Report:
     files = set(filter(scope.has_file, root.files))
     unsure: set[Path] = set()
     for task in tasks_of(root):
-        wanted = scope.has_task(task)
-        report.complete &= wanted and task.complete
-        unsure |= set() if task.complete else task.files
+        wanted, excluded = scope.has_task(task), scope.excluded_backends(task)
+        task.drop(excluded)
+        whole = task.complete and not excluded
+        report.complete &= wanted and whole
+        unsure |= set() if whole else task.files
         for place in task.excused:
             used.update(root.workspace.layer(place.path).waivers_of(place))
-        for finding in differences(task):
-            waivers = root.workspace.layer(finding.place.path).waivers_of(finding.place)
+        for finding, waivers in _with_waivers(task):
             used.update(waivers)
             if wanted:
                 (waived if waivers else report.findings).append(finding)
         if wanted:
-            files |= task.files
+            files |= {file for file in task.files if not scope.excludes(file)}
             _add_task(report, task)
+    report.findings += [each for each in invalid_config.check_suffixes(root) if scope.has_file(each.place.path)]
     for file in files:
         try:
             layer = root.workspace.layer(file)
@@ -86,9 +88,19 @@ def lint_root(root: Root, scope: Scope) -> Report:
     return report
 
 
+def _with_waivers(task: Task) -> Iterator[tuple[Finding, list[Waiver]]]:
+    """A waiver covers the keys under its line, unless that line differs itself: waiving an order waives no value."""
+    findings = list(differences(task))
+    differing = {(finding.place.path, finding.place.line) for finding in findings}
+    for finding in findings:
+        place = finding.place
+        waivers = task.root.workspace.layer(place.path).waivers_of(place)
+        yield finding, [each for each in waivers if each.line == place.line or (place.path, each.line) not in differing]
+
+
 def _add_task(report: Report, task: Task) -> None:
-    report.findings += [*invalid_config.check_task(task), *package_header.check_task(task)]
-    report.backends.update(f"{task.folder}/{name}" for name in task.root.layout.backends(task.folder))
+    report.findings += [*map(invalid_config.check, task.failures.values()), *package_header.check_task(task)]
+    report.backends.update(f"{task.folder}/{name}" for name in task.backends)
     for config in task.configs.values():
         for key, value in walk(config.followed.values):
             if report.settings_files:

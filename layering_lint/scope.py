@@ -23,6 +23,9 @@ class Scope:
         """A task counts whole if it depends on any of the paths: an edit to one backend shows up in another."""
         return any(map(self.has_file, task.files)) and not self.excludes(task.root.path / task.folder)
 
+    def excluded_backends(self, task: Task) -> set[str]:
+        return {name for name in task.backends if self.excludes(task.file(name))}
+
 
 def _absolute(text: str) -> Path:
     """A file that is a link keeps its own name, since that is the name Hydra knows it by."""

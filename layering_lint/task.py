@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from hydra_sim2sim.layout import SIMULATORS
 from hydra_sim2sim.values import Key, get, parse_key
 from layering_lint.composing import Composition
 from layering_lint.config import Config, Part
@@ -19,12 +20,13 @@ class Task:
     root: Root
     app: App
     folder: str
+    backends: list[str]
     configs: dict[str, Config] = field(default_factory=dict)
     """By backend, for those that compose as their author meant. MuJoCo, where policies are trained, is first."""
     bases: dict[str, Config] = field(default_factory=dict)
     """By backend: what the base and the app's defaults give without it."""
-    failures: list[InvalidConfig] = field(default_factory=list)
-    headerless: list[tuple[Part, str]] = field(default_factory=list)
+    failures: dict[str, InvalidConfig] = field(default_factory=dict)
+    headerless: dict[str, tuple[Part, str]] = field(default_factory=dict)
     """The backend files that lack their siblings' `@package` header, and that header."""
     excused: list[Place] = field(default_factory=list)
     files: set[Path] = field(default_factory=set)
@@ -32,7 +34,16 @@ class Task:
 
     @property
     def complete(self) -> bool:
-        return len(self.configs) == len(self.root.layout.backends(self.folder))
+        return len(self.configs) == len(self.backends)
+
+    def file(self, backend: str) -> Path:
+        return self.root.tree.file(f"{self.folder}/{backend}")
+
+    def drop(self, backends: set[str]) -> None:
+        self.backends = [name for name in self.backends if name not in backends]
+        for by_backend in (self.configs, self.bases, self.failures, self.headerless):
+            for name in backends:
+                by_backend.pop(name, None)
 
     def own_part(self, backend: str) -> Part:
         return next(part for part in self.configs[backend].parts if part.config_path == f"{self.folder}/{backend}")
@@ -50,9 +61,9 @@ def tasks_of(root: Root) -> Iterator[Task]:
 
 
 def compose_task(root: Root, app: App, folder: str) -> Task:
-    task, base_path = Task(root, app, folder), root.layout.base_in(folder)
+    task, base_path = Task(root, app, folder, root.layout.backends(folder)), root.layout.base_in(folder)
     by_package: dict[Key, Config] = {}
-    for name in sorted(root.layout.backends(folder), key=lambda name: name != "mujoco"):
+    for name in sorted(task.backends, key=lambda name: name != "mujoco"):
         composition = Composition(root, app, f"{folder}/{name}")
         try:
             config = composition.of_backend()
@@ -64,15 +75,26 @@ def compose_task(root: Root, app: App, folder: str) -> Task:
                 task.bases[name] = by_package[base.package]
             task.configs[name] = config
         except InvalidConfig as error:
-            task.failures.append(error)
+            task.failures[name] = error
         finally:
             task.files |= composition.files
             task.excused += composition.excused
+    task.drop(_fragments(task))
     for name, package in list(_headerless(task)):
-        task.headerless.append((task.own_part(name), package))
+        task.headerless[name] = task.own_part(name), package
         del task.configs[name]
         task.bases.pop(name, None)
     return task
+
+
+def _fragments(task: Task) -> set[str]:
+    """The files that are only a piece of a config: a part of the base, or pulled into another package by a backend."""
+    pieces = [part for base in task.bases.values() for part in base.parts]
+    for name, config in task.configs.items():
+        package = task.own_part(name).package
+        pieces += [part for part in config.parts if part.package != package]
+    paths = {part.config_path for part in pieces}
+    return {name for name in task.backends if f"{task.folder}/{name}" in paths and name not in SIMULATORS}
 
 
 def _headerless(task: Task) -> Iterator[tuple[str, str]]:
@@ -82,8 +104,10 @@ def _headerless(task: Task) -> Iterator[tuple[str, str]]:
     for name in (name for name in parts if not headers[name]):
         keys = get(parts[name].values, parts[name].package)
         for sibling, header in headers.items():
-            raw, package = task.configs[sibling].raw, parts[sibling].package
-            if header and package != parts[name].package and any(key in (get(raw, package) or ()) for key in keys):
+            package = parts[sibling].package
+            theirs = get(task.configs[sibling].raw, package)
+            shares_keys = isinstance(keys, dict) and isinstance(theirs, dict) and keys.keys() & theirs.keys()
+            if header and package != parts[name].package and shares_keys:
                 yield name, header
                 break
 

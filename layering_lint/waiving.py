@@ -16,7 +16,7 @@ def waive_root(root: Root, scope: Scope, reason: str) -> Root:
     while True:  # Waiving one value can make another the odd one out.
         lines: dict[Path, set[int]] = {}
         for finding in lint_root(root, scope).findings:
-            if finding.rule in WAIVABLE and finding.place.trail:
+            if finding.rule in WAIVABLE and finding.place.trail and not scope.excludes(finding.place.path):
                 lines.setdefault(finding.place.path, set()).add(finding.place.line)
         edits = [_waived(root.workspace.layer(path), numbers, reason) for path, numbers in lines.items()]
         if not any(edits):

@@ -8,9 +8,9 @@ ConfigStore: waive that entry of the defaults list, and the rest is linted witho
 from collections.abc import Iterator
 from typing import Final
 
-from hydra_sim2sim.layout import BASE, SIMULATORS
+from hydra_sim2sim.layout import BASE, SIMULATORS, TASK_GROUP
 from layering_lint.findings import Finding, InvalidConfig, Place
-from layering_lint.task import Task
+from layering_lint.root import Root
 
 NAME: Final = "invalid-config"
 SEVERITY: Final = "error"
@@ -23,8 +23,9 @@ def check(error: InvalidConfig) -> Finding:
     return Finding(NAME, SEVERITY, error.place, str(error))
 
 
-def check_task(task: Task) -> Iterator[Finding]:
-    yield from map(check, task.failures)
-    for file in (task.root.path / task.folder).glob("*.yml"):
-        if file.stem in (BASE, *SIMULATORS):
+def check_suffixes(root: Root) -> Iterator[Finding]:
+    declared = root.settings.layers
+    names = {BASE, *SIMULATORS, *(name for layers in declared for name in layers.backends)}
+    for group in {TASK_GROUP, *(layers.group for layers in declared)}:
+        for file in (file for file in (root.path / group).rglob("*.yml") if file.stem in names):
             yield Finding(NAME, SEVERITY, Place(file), f"Hydra does not read .yml files. Rename it to {file.stem}.yaml")

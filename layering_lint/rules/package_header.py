@@ -36,6 +36,6 @@ def check(root: Root, layer: Layer) -> Iterator[Finding]:
 
 
 def check_task(task: Task) -> Iterator[Finding]:
-    for part, package in task.headerless:
+    for part, package in task.headerless.values():
         message = f"this file has no header, so its keys land under {dotted(part.package)}, unlike its siblings'"
         yield Finding(NAME, SEVERITY, part.layer.at(0), f"{message}. Start it with '# @package {package}'")

@@ -211,3 +211,30 @@ def test_layering_toml_extends_the_contract(project):
     project.write({"layering.toml": 'deny = ["kp"]\nallow = ["action_scale"]'})
 
     assert project.brief() == [("backend-drift", "motrix.yaml:2", "kp")]
+
+
+def test_an_ordered_mapping_is_denied_too(project):
+    project.task(mujoco="inputs: {a: 1, b: 2}", motrix="inputs: {b: 2, a: 1}")
+    assert project.brief() == []
+
+    assert project.write({"layering.toml": 'ordered = ["inputs"]'}).brief() == [
+        ("backend-drift", "motrix.yaml:2", "inputs")
+    ]
+
+
+def test_a_reference_with_a_default_is_followed_when_its_key_is_there(project):
+    project.task(base="action_scale: ${oc.select:k,1}\nk: 1", mujoco="", motrix="k: 2")
+
+    assert project.brief() == [("denied-override", "motrix.yaml:2", "action_scale")]
+
+
+def test_the_summary_counts_the_values_that_could_not_be_worked_out(project):
+    assert project.task(base="action_scale: ${oc.env:SCALE}\nseed: ???", mujoco="", motrix="").run() == 0
+    assert project.out == "No findings in 2 backends of 1 task; 1 value compared only as text.\n"
+
+
+def test_leaving_out_a_file_with_denied_keys_is_an_override(project):
+    project.write({"config.yaml": "defaults: [{algo: ppo}, {task: '???'}]", "algo/ppo.yaml": "activation: elu"})
+    project.task(base="", motrix="defaults: [{override /algo: null}]")
+
+    assert project.brief() == [("denied-override", "motrix.yaml:2", "algo.activation")]

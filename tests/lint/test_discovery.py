@@ -142,3 +142,42 @@ def test_a_pattern_for_another_root_is_not_unmatched(project):
     project.write({"layering.toml": 'deny = ["tau", "clip"]'})
 
     assert project.brief() == project.brief("ppo") == project.brief("layering.toml") == []
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {name: f"defaults: [/task/walk/terms@reward, _self_]\n{text}" for name, text in DRIFT.items()},
+        DRIFT | {"base": "defaults: [/task/walk/terms@reward, _self_]\naction_scale: ???"},
+        DRIFT | {"base": "defaults: [/task/walk/terms@_here_, _self_]\naction_scale: ???"},
+    ],
+)
+def test_a_fragment_in_a_task_folder_is_not_a_backend(project, files):
+    project.task(**files).write({"task/walk/terms.yaml": "scales: {alive: 1}"})
+
+    assert [(row[0], row[2]) for row in project.brief()] == [("backend-drift", "action_scale")]
+    project.run()
+    assert "in 2 backends" in project.out
+
+
+def test_a_file_that_backends_inherit_whole_is_a_backend_unless_it_is_excluded(project):
+    inherit = "defaults: [/task/walk/common, _self_]\naction_scale: 2"
+    project.task(common="action_scale: 1", mujoco=inherit, motrix=inherit)
+
+    assert project.brief() == [("backend-drift", "mujoco.yaml:3", "action_scale")]
+    assert project.brief("--exclude", "task/walk/common.yaml") == []
+
+
+def test_an_excluded_folder_is_not_reported(project):
+    project.task(**DRIFT).task("task/old", **DRIFT).task("vendor/task/walk", **DRIFT).write({"helm/a.yaml": "a: ["})
+
+    assert project.brief("--exclude=task/old", "--exclude=vendor", "--exclude=helm") == FOUND
+    assert project.run("--exclude=task", "--exclude=vendor", "--exclude=helm") == 2
+
+
+def test_an_excluded_file_is_never_edited(project):
+    project.task(mujoco="kp: 1", motrix="kp: 1\ndefaults: [/vendor/soft@env]", genesis="kp: 1")
+    before = project.write({"vendor/soft.yaml": "action_scale: 2"}).contents()
+
+    assert project.run("--fix", "--add-waivers", "--exclude=vendor", "--exclude=task/walk/genesis.yaml") == 1
+    assert project.contents() == before

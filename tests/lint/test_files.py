@@ -127,3 +127,29 @@ def test_a_broken_primary_config_is_named_once(project):
 
 def test_a_merged_key_may_be_set_again(project):
     assert project.task(motrix="a: &a {x: 1}\nb: &b {<<: *a, x: 2}\nc: {<<: *b, x: 3}").brief() == []
+
+
+def test_a_backend_without_its_siblings_header_is_the_one_fault_reported(project):
+    project.task(mujoco="env: {action_scale: 0.5}").write({MOTRIX: "env: {action_scale: 0.5}"})
+
+    assert project.brief() == [("package-header", "motrix.yaml:1", None)]
+
+
+def test_a_header_whose_package_is_overwritten_does_not_stop_the_linter(project):
+    project.write({"config.yaml": "defaults: [{task: '???'}, _self_]\nenv: 3"})
+
+    assert project.write({"task/walk/mujoco.yaml": "# @package env\nkp: 1", MOTRIX: "kp: 1"}).run() == 0
+
+
+@pytest.mark.parametrize("name", ["task/walk/motrix.yml", "task/walk/base.yml", "task/run/mujoco.yml"])
+def test_a_file_saved_as_yml_is_not_skipped_in_silence(project, name):
+    project.task(mujoco="").write({name: CLEAN})
+
+    for paths in ([], [name]):
+        assert [(row["rule"], row["path"]) for row in project.findings(*paths)] == [("invalid-config", name)]
+
+
+def test_a_broken_link_is_not_skipped_in_silence(project):
+    (project.task(mujoco="").root / MOTRIX).symlink_to("gone.yaml")
+
+    assert project.brief() == [("invalid-config", "motrix.yaml:1", None)]

@@ -197,6 +197,40 @@ def test_a_base_that_would_bring_an_ignored_header_to_life_is_not_made(project):
     assert project.contents() == before
 
 
+@pytest.mark.parametrize(
+    ("files", "reason"),
+    [
+        ({"exp/a.yaml": "defaults: [/task/walk/base]"}, "exp/a.yaml includes its base.yaml too"),
+        (
+            {
+                MOTRIX: f"{HEADER}defaults: [/task/walk/base, {{/gains: a}}, _self_]\n{AGREED['motrix']}",
+                "gains/a.yaml": f"{HEADER}kp: 1",
+                "gains/b.yaml": f"{HEADER}action_scale: 7",
+            },
+            "another option of gains could override",
+        ),
+    ],
+)
+def test_a_fix_that_could_change_a_config_that_no_task_composes_is_not_made(project, files, reason):
+    before = project.task(base="", **AGREED).write(files).contents()
+
+    project.run("--fix")
+
+    assert reason in project.err
+    assert project.contents() == before
+
+
+def test_a_fragment_is_left_as_it_is(project, hydra_values):
+    files = {name: f"defaults: [/task/walk/gains@pd, _self_]\n{text}" for name, text in AGREED.items()}
+    project.task(**files).write({"task/walk/gains.yaml": "kp: 1"})
+    before = hydra_values(project.root, "task=walk/motrix")
+
+    assert project.run("--fix") == 0
+
+    assert (project.read(BASE), project.read("task/walk/gains.yaml")) == (f"{HEADER}action_scale: 1\n", "kp: 1")
+    assert hydra_values(project.root, "task=walk/motrix") == before
+
+
 def test_a_task_that_others_build_on_is_checked_through_them(project):
     project.task(base="", **AGREED).write({"extra.yaml": "action_scale: 7"})
     before = project.task("task/run", mujoco="defaults: [/extra, /task/walk/base]").contents()

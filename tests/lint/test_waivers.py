@@ -44,6 +44,13 @@ def test_either_side_of_a_drift_can_be_waived_but_not_a_third(project):
     assert [row[0] for row in project.brief()] == ["backend-drift"]
 
 
+def test_waiving_the_order_of_terms_waives_none_of_their_values(project):
+    terms = "observations:\n  terms:{}\n    {}: {{scale: {}}}\n    {}: {{scale: 1}}"
+    project.task(mujoco=terms.format("", "a", 1, "b"), motrix=terms.format("  # layering: allow old", "b", 2, "a"))
+
+    assert project.brief() == [("backend-drift", "motrix.yaml:4", "observations.terms.b.scale")]
+
+
 def test_a_waiver_is_not_called_unused_while_a_sibling_is_broken(project):
     project.task(mujoco="a: [", motrix="action_scale: 2  # layering: allow tuned")
 
