@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -31,17 +32,24 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         contract = load_contract(args.contract) if args.contract else Contract()
         if args.target is None:
-            print(_contract(_open(args.source).renamed(contract), contract, args.format))
+            _print(_contract(_open(args.source).renamed(contract), contract, args.format))
             return 0
         diff = diff_runs(_open(args.source), _open(args.target), contract)
         if not args.all:
             diff.require_a_contract()
-        print(_as_json(diff, args.all) if args.format == "json" else _as_text(diff, args.all))
+        _print(_as_json(diff, args.all) if args.format == "json" else _as_text(diff, args.all))
         diff.require_a_contract()
     except Sim2SimError as error:
         print(f"sim2sim-diff: {error}", file=sys.stderr)
         return 2
     return 0 if diff.compatible else 1
+
+
+def _print(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:  # `| head`. Python would flush again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _open(path: str) -> Run:

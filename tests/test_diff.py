@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -58,3 +60,11 @@ def test_having_nothing_to_compare_is_not_a_pass(tmp_path, diff):
     (tmp_path / "empty").mkdir()
     assert diff(tmp_path / "a", tmp_path / "a") == (0, "Identical: every key is equal. None of them is protected.")
     assert [diff(tmp_path / "a", tmp_path / other)[0] for other in ("b", "empty", "missing")] == [2, 2, 2]
+
+
+def test_a_closed_pipe_changes_neither_the_verdict_nor_stderr(tmp_path):
+    ExperimentTracker(tmp_path, {"action_scale": 1}).start()
+    command = [sys.executable, "-c", "from hydra_sim2sim.diff_cli import main; raise SystemExit(main())", tmp_path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
