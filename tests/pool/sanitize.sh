@@ -9,9 +9,10 @@ python=$(command -v "${PYTHON:-python}")
 for sanitizer in ${1:-address thread}; do
   out=$PWD/build/sanitize-$sanitizer
   if [[ $sanitizer = address ]]; then
-    flags="-fsanitize=address,undefined -fno-sanitize-recover=all" runtime=libasan.so
+    flags="-fsanitize=address,undefined -fno-sanitize-recover=all" runtime=libasan.so tests=""
   else
-    flags="-fsanitize=thread" runtime=libtsan.so
+    # ThreadSanitizer cannot follow threads that start in the child of a threaded process ("dup thread with used id").
+    flags="-fsanitize=thread" runtime=libtsan.so tests="not forked_child"
   fi
   rm -rf "$out"
   CFLAGS="$flags -g -fno-omit-frame-pointer -fwrapv" LDFLAGS=$flags \
@@ -22,8 +23,8 @@ for sanitizer in ${1:-address thread}; do
   # The sanitizer must find libstdc++ already loaded to intercept the bindings' exceptions.
   (
     cd "$out"
-    ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS="halt_on_error=1 die_after_fork=0" PYTHONMALLOC=malloc \
+    ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=halt_on_error=1 PYTHONMALLOC=malloc \
       LD_PRELOAD="$(gcc -print-file-name=$runtime) $(gcc -print-file-name=libstdc++.so)" \
-      "$python" -m pytest ../../tests/pool -m "not slow" --capture=sys -q "${@:2}"
+      "$python" -m pytest ../../tests/pool -m "not slow" -k "$tests" --capture=sys -q "${@:2}"
   )
 done
