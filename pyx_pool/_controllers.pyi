@@ -12,7 +12,6 @@ class JointPD(Controller):
         limit: Floats,
         qpos_index: Ids,
         qvel_index: Ids,
-        torque_per_ctrl: Floats,
     ) -> None: ...
 
 class CFunction(Controller):

@@ -1,6 +1,6 @@
 """Controllers that run inside the workers, without the GIL. controllers.py checks their arguments."""
 
-from libc.string cimport memset
+from libc.math cimport NAN
 
 from pyx_pool._binding cimport address
 
@@ -32,14 +32,12 @@ cdef class JointPD(Controller):
     cdef Table kp, kd, target, limit
     cdef int64_t* qpos_index
     cdef int64_t* qvel_index
-    cdef double* torque_per_ctrl
 
-    def __cinit__(self, kp, kd, target, limit, qpos_index, qvel_index, torque_per_ctrl):
-        self.arrays = (kp, kd, target, limit, qpos_index, qvel_index, torque_per_ctrl)
+    def __cinit__(self, kp, kd, target, limit, qpos_index, qvel_index):
+        self.arrays = (kp, kd, target, limit, qpos_index, qvel_index)
         self.kp, self.kd, self.target, self.limit = table(kp), table(kd), table(target), table(limit)
         self.qpos_index = <int64_t*>address(qpos_index)
         self.qvel_index = <int64_t*>address(qvel_index)
-        self.torque_per_ctrl = <double*>address(torque_per_ctrl)
 
     cdef void compute(
         self, Lane* lane, int step, const double* state, const double* sensordata, double* control
@@ -54,7 +52,7 @@ cdef class JointPD(Controller):
                 torque = limit
             elif torque < -limit:
                 torque = -limit
-            control[i] = torque / self.torque_per_ctrl[i]
+            control[i] = torque / (lane.m.actuator_gear[6 * i] * lane.m.actuator_gainprm[lane.m.ngain * i])
 
 
 cdef class CFunction(Controller):
@@ -69,5 +67,7 @@ cdef class CFunction(Controller):
     cdef void compute(
         self, Lane* lane, int step, const double* state, const double* sensordata, double* control
     ) noexcept nogil:
-        memset(control, 0, self.ncontrol * sizeof(double))
+        cdef Py_ssize_t i
+        for i in range(self.ncontrol):  # ctypes and numba drop exceptions; this way the env is flagged
+            control[i] = NAN
         self.function(<int>lane.env, step, state, sensordata, control)

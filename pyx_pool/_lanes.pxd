@@ -20,6 +20,9 @@ cdef struct Model:  # pointers into one MjModel
     double* body_pos
     double* body_quat
     unsigned char* eq_active0
+    double* actuator_gear
+    double* actuator_gainprm
+    Py_ssize_t ngain  # the width of actuator_gainprm
     int* geom_type
     int* geom_dataid
     int* hfield_adr

@@ -13,6 +13,9 @@ cdef int point_at_model(Model* m, object model) except -1:
     m.body_pos = <double*>address(model.body_pos)
     m.body_quat = <double*>address(model.body_quat)
     m.eq_active0 = <unsigned char*>address(model.eq_active0)
+    m.actuator_gear = <double*>address(model.actuator_gear)
+    m.actuator_gainprm = <double*>address(model.actuator_gainprm)
+    m.ngain = model.actuator_gainprm.shape[1]
     m.geom_type = <int*>typed(model.geom_type, "int32")
     m.geom_dataid = <int*>typed(model.geom_dataid, "int32")
     m.hfield_adr = <int*>typed(model.hfield_adr, "int32")

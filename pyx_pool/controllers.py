@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pyx_pool._controllers import JointPD
-from pyx_pool.arguments import Floats, Ids, floats
+from pyx_pool.arguments import Ids, floats
 
 _DOUBLES = ctypes.POINTER(ctypes.c_double)
 CONTROL_FUNCTION = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_int, _DOUBLES, _DOUBLES, _DOUBLES)
@@ -40,7 +40,6 @@ class PDController:
 class Motors(NamedTuple):
     qpos_index: Ids
     qvel_index: Ids
-    torque_per_ctrl: Floats
 
 
 def _motors_of(model: mujoco.MjModel) -> Motors:
@@ -62,17 +61,13 @@ def _motors_of(model: mujoco.MjModel) -> Motors:
             )
     if len(joints) != model.nu:
         raise ValueError("PDController needs one control for each actuator")
-    return Motors(
-        model.jnt_qposadr[joints].astype(np.int64),
-        model.jnt_dofadr[joints].astype(np.int64),
-        model.actuator_gear[:, 0] * model.actuator_gainprm[:, 0],
-    )
+    return Motors(model.jnt_qposadr[joints].astype(np.int64), model.jnt_dofadr[joints].astype(np.int64))
 
 
 def find_motors(models: Sequence[mujoco.MjModel]) -> Motors:
     first, *others = map(_motors_of, models)
     if not all(np.array_equal(a, b) for other in others for a, b in zip(first, other, strict=True)):
-        raise ValueError("PDController needs the same joints and gears behind the actuators of every model")
+        raise ValueError("PDController needs the same joints behind the actuators of every model")
     return first
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import warnings
 from collections.abc import Mapping
 
 import mujoco
@@ -19,6 +20,10 @@ from pyx_pool.status import raise_engine_errors
 
 def _simple_bodies(model: mujoco.MjModel) -> NDArray[np.bool_]:
     return (model.body_simple > 0) & (model.body_dofnum > 0)
+
+
+def _is_motor(model: mujoco.MjModel) -> NDArray[np.bool_]:
+    return model.actuator_biastype == int(mujoco.mjtBias.mjBIAS_NONE)
 
 
 class Models:
@@ -71,6 +76,9 @@ class Models:
 
     def _update(self, envs: Ids, changes: Mapping[Field, Floats], chunk: int) -> None:
         """Give distinct `envs` new `(len(envs), count, width)` values: all of them or, if MuJoCo objects, none."""
+        for field, values in changes.items():
+            if field.name in ("kp", "kd"):
+                self._warn_of_motors(envs, field, values)
         if inertial := {field: values for field, values in changes.items() if field.needs_constants}:
             self._write_with_constants(envs, inertial, chunk)
         self._write(envs, {field: values for field, values in changes.items() if field not in inertial})
@@ -80,6 +88,7 @@ class Models:
         frames = [field for field in changes if field.moves_frames]
         for field in frames:
             self._refuse_simple_bodies(envs, field, moved=(changes[field] != before[field]).any(axis=2))
+        self.engine.clear_status()
         try:
             self._write(envs, changes)
             self._overlay.set_constants(envs, bool(frames), chunk)
@@ -88,6 +97,18 @@ class Models:
             self._write(envs, before)
             self._overlay.set_constants(envs, bool(frames), chunk)
             raise
+
+    def _warn_of_motors(self, envs: Ids, field: Field, values: Floats) -> None:
+        motors = np.tile(_is_motor(self.shared), (len(envs), 1))
+        for row, model in self._own_among(envs):
+            motors[row] = _is_motor(model)
+        if motors.any() and (changed := motors & (values != self._read(envs, field))[..., 0]).any():
+            warnings.warn(
+                f"{field.name} was set for actuators {np.flatnonzero(changed.any(axis=0)).tolist()}, which are not "
+                "position servos: kd does nothing there, and kp only scales ctrl. To vary a PDController's gains, give "
+                "it a row of them for each env.",
+                stacklevel=6,  # the line that called the pool
+            )
 
     def _refuse_simple_bodies(self, envs: Ids, field: Field, moved: NDArray[np.bool_]) -> None:
         simple = np.tile(_simple_bodies(self.shared), (len(envs), 1))

@@ -284,7 +284,7 @@ class BatchEnvPool:
     @exclusive
     def set_field_indexed(self, env_id: int, name: str, indices: ArrayLike, value: ArrayLike) -> None:
         """Write what `get_field_indexed` would read."""
-        self._begin().write_rows(one_id("env_id", env_id, self._nbatch), find_field(name), indices, value)
+        self._open().write_rows(one_id("env_id", env_id, self._nbatch), find_field(name), indices, value)
 
     @exclusive
     def get_model(self, env_ids: ArrayLike) -> Any:

@@ -65,10 +65,19 @@ def test_pd_refuses_a_position_servo(walker, states):
         pool.step(states(model, 1), nstep=1, control_callback=PDController(1, 0, 0))
 
 
-def test_pd_refuses_models_with_different_gears(walker, model, states):
-    other = walker(actuators="motors", edit=('gear="2"', 'gear="5"'))
-    with BatchEnvPool([model, other], nbatch=2) as pool, pytest.raises(ValueError, match="same joints and gears"):
+def test_pd_refuses_models_with_different_joints(walker, model, states):
+    other = walker(actuators="motors", edit=('joint="right" gear', 'joint="left" gear'))
+    with BatchEnvPool([model, other], nbatch=2) as pool, pytest.raises(ValueError, match="same joints"):
         pool.step(states(model, 2), nstep=1, control_callback=PDController(1, 0, 0))
+
+
+def test_pd_torque_does_not_depend_on_an_envs_gear_or_gain(pool, state, assert_same):
+    pd = PDController(10, 0.1, 1, torque_limit=2)
+    expected = pool.step(state, nstep=1, control_callback=pd)
+    with pytest.warns(UserWarning, match="not position servos"):
+        pool.set_field_indexed(1, "kp", 0, 32.0)
+    pool.get_model(2).actuator_gear[1, 0] *= 4
+    assert_same(pool.step(state, nstep=1, control_callback=pd), expected)
 
 
 @pytest.mark.parametrize(
@@ -86,6 +95,7 @@ def test_pd_refuses_bad_arguments(pool, state, pd, spec, text):
 
 def law(env, step, state, sensordata, control):
     control[0] = 0.125 * env - 0.25 * step + state[8] + sensordata[1]
+    control[1] = 0
 
 
 def numpy_law(step, state, sensordata):
@@ -101,7 +111,9 @@ def c_function(request, tmp_path):
     if request.param == "numba":
         numba = pytest.importorskip("numba")
         return numba.cfunc("void(intc, intc, CPointer(float64), CPointer(float64), CPointer(float64))")(law)
-    source = "void law(int e, int t, double *x, double *y, double *u) { u[0] = 0.125 * e - 0.25 * t + x[8] + y[1]; }"
+    source = """void law(int e, int t, double *x, double *y, double *u) {
+        u[0] = 0.125 * e - 0.25 * t + x[8] + y[1], u[1] = 0;
+    }"""
     subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "law.so"], input=source.encode(), check=True)
     return ctypes.CDLL(str(tmp_path / "law.so")).law
 
@@ -117,9 +129,25 @@ def test_c_function_equals_numpy(pool, state, assert_same, c_function, refresh):
 
 def test_c_function_gets_null_for_sensors_that_it_declined(pool, state):
     given = []
-    function = CONTROL_FUNCTION(lambda env, step, state, sensordata, control: given.append(bool(sensordata)))
+
+    @CONTROL_FUNCTION
+    def function(env, step, state, sensordata, control):
+        given.append(bool(sensordata))
+        control[0] = control[1] = 0
+
     pool.step(state, nstep=2, control_callback=function, callback_sensordata=False, return_sensor=True)
     assert given == [False] * 8
+
+
+def test_a_control_that_a_c_function_leaves_unwritten_is_flagged(pool, state):
+    @CONTROL_FUNCTION
+    def function(env, step, state, sensordata, control):
+        if env != 2:
+            control[0] = control[1] = 0
+
+    with pytest.warns(InstabilityWarning):
+        pool.step(state, nstep=2, control_callback=function)
+    assert pool.status.tolist() == [0, 0, Status.BAD_CONTROL, 0]
 
 
 def test_c_function_that_would_crash_is_refused(pool, state):

@@ -106,6 +106,7 @@ def test_a_callback_on_a_worker_may_not_either(model, states):
     refused = []
 
     def function(env, step, state, sensordata, control):
+        control[0] = control[1] = 0
         try:
             pool.close()
         except RuntimeError:

@@ -18,6 +18,8 @@ def draw(pool, name, rows, seed=0):
     if name == "body_iquat":
         quats = values.reshape(rows, -1, 4)
         return quats / np.linalg.norm(quats, axis=2, keepdims=True)
+    if name == "kp":
+        values[:, 0] = 1  # the first actuator is no servo
     return values
 
 
@@ -138,6 +140,15 @@ def test_a_randomization_that_fails_in_mujoco_is_undone(pool, model, state, chec
         pool.reset(range(4), state, randomization={name: draw(pool, name, 4) for name in ("gravity", "body_mass")})
     live.opt.enableflags = 0
     check_envs(pool, [model] * 4)
+
+
+@pytest.mark.parametrize("name", ["kp", "kd"])
+def test_a_servo_gain_on_a_motor_warns(pool, state, name):
+    with pytest.warns(UserWarning, match=rf"{name} was set for actuators \[0\].*PDController") as caught:
+        pool.reset([1], state[:1], randomization={name: [[5, 5]]})
+        pool.set_field_indexed(2, name, 0, 5)
+        pool.set_field_indexed(2, name, 1, 5)  # a servo
+    assert [warning.filename for warning in caught] == [__file__] * 2
 
 
 def test_resetting_no_envs(pool, state, model):

@@ -68,6 +68,8 @@ def test_reset_flags_the_env_and_not_the_row(pool, model, state):
     with pytest.warns(InstabilityWarning, match=r"envs \[3\]"):
         pool.reset([3, 0], state[:2])
     assert pool.status.tolist() == [0, 0, 0, Status.DIVERGED]
+    pool.set_field_indexed(0, "gravity", 0, [0, 0, -1])  # runs no MuJoCo
+    assert pool.status.tolist() == [0, 0, 0, Status.DIVERGED]
 
 
 @pytest.mark.filterwarnings("error")
