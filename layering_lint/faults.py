@@ -26,6 +26,11 @@ class Fault:
     against_base: bool
     advice: str = ""
 
+    @property
+    def is_indirect(self) -> bool:
+        """Whether the line at fault sets another key, which this one follows."""
+        return self.setter.key != self.difference.key[: len(self.setter.key)]
+
 
 def faults_of(task: Task) -> list[Fault]:
     overrides = {name: list(_overrides(task, name)) for name in task.bases}
@@ -41,15 +46,15 @@ def findings_of(faults: Iterable[Fault], rule: str, severity: Severity) -> Itera
         waivers = fault.setter.part.layer.waivers_of(fault.setter.place)  # One item may have a waiver of its own.
         together.setdefault((whole.place, whole.key, *waivers), {}).setdefault(fault.difference.key, fault)
     for (whole_place, *_), group in together.items():
-        fault, *rest = group.values()
+        fault, *rest = sorted(group.values(), key=lambda fault: fault.is_indirect)
         place = fault.setter.place
         if rest and not fault.setter.part.layer.waivers_of(place):
             place = whole_place
-        difference, cause = fault.difference, fault.setter.key
+        difference = fault.difference
         theirs, ours = difference.sides()
         message = f"{difference.label} is {ours} here, but {theirs} {fault.other}"
-        if cause != difference.key[: len(cause)] and difference.kind != "order":
-            message = f"through {dotted(cause)}, {message}"
+        if fault.is_indirect and difference.kind != "order":
+            message = f"through {dotted(fault.setter.key)}, {message}"
         if rest:
             message += f" (and {len(rest)} more {'difference' if len(rest) == 1 else 'differences'} in this value)"
         yield Finding(rule, severity, place, message + fault.advice, dotted(difference.key))

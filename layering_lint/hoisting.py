@@ -5,7 +5,7 @@ from typing import Any
 from hydra_sim2sim.layout import BASE
 from hydra_sim2sim.terms import term_names
 from hydra_sim2sim.values import Key, get
-from layering_lint.config import Config, Part, equal
+from layering_lint.config import equal
 from layering_lint.layer import Layer
 from layering_lint.outline import Block, Outline
 from layering_lint.root import Root
@@ -31,8 +31,8 @@ def hoist(root: Root, task: Task, *, pin_anchors: bool) -> list[Layer]:
     blank = f"# @package {header}{first.newline}" if header else ""
     base = root.layer(base_path) if base_path else Layer(first.path.with_name(f"{BASE}.yaml"), blank)
     outline = Outline(base, base.newline if base.text else first.newline)
-    # What the task's own files say. A value that equals the app's default may not equal another option's.
-    views = [_own_view(task, config) for config in task.configs.values()]
+    # A value that equals the app's default may not equal another option's.
+    views = [*map(task.own_values, task.configs)]
 
     def agreed(key: Key, value: Any) -> bool:
         full = (*package, *key)
@@ -75,10 +75,3 @@ def hoist(root: Root, task: Task, *, pin_anchors: bool) -> list[Layer]:
         if own.text() != before:
             changed.append(part.layer.edited(own.text()))
     return [base.edited(outline.text()), *changed] if added or changed else []
-
-
-def _own_view(task: Task, config: Config) -> dict[Any, Any]:
-    def is_own(part: Part) -> bool:
-        return part.config_path.rpartition("/")[0] == task.folder
-
-    return Config(filter(is_own, config.parts)).raw

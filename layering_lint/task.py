@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from hydra_sim2sim.layout import SIMULATORS
 from hydra_sim2sim.values import Key, get, parse_key
@@ -47,6 +48,11 @@ class Task:
 
     def own_part(self, backend: str) -> Part:
         return next(part for part in self.configs[backend].parts if part.config_path == f"{self.folder}/{backend}")
+
+    def own_values(self, backend: str) -> dict[Any, Any]:
+        """What the files in the task's folder say, without the app's defaults."""
+        parts = self.configs[backend].parts
+        return Config(part for part in parts if posixpath.dirname(part.config_path) == self.folder).raw
 
     def is_foreign(self, part: Part) -> bool:
         """Whether a file belongs to another task, which this one builds on."""
@@ -102,7 +108,7 @@ def _headerless(task: Task) -> Iterator[tuple[str, str]]:
     parts = {name: task.own_part(name) for name in task.configs}
     headers = {name: LintSource.package(task.root, part.layer) for name, part in parts.items()}
     for name in (name for name in parts if not headers[name]):
-        keys = get(parts[name].values, parts[name].package)
+        keys = get(task.own_values(name), parts[name].package)
         for sibling, header in headers.items():
             package = parts[sibling].package
             theirs = get(task.configs[sibling].raw, package)

@@ -238,3 +238,10 @@ def test_leaving_out_a_file_with_denied_keys_is_an_override(project):
     project.task(base="", motrix="defaults: [{override /algo: null}]")
 
     assert project.brief() == [("denied-override", "motrix.yaml:2", "algo.activation")]
+
+
+def test_a_key_is_named_as_it_is_written_rather_than_as_a_copy_of_it(project):
+    project.write({"config.yaml": "defaults: [_self_, {task: '???'}]\ncopy: ${env}"})
+    project.task(mujoco="env: {action_scale: 1}", motrix="env: {action_scale: 2}")
+
+    assert project.brief() == [("backend-drift", "motrix.yaml:2", SCALE)]

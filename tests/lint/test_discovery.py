@@ -181,3 +181,12 @@ def test_an_excluded_file_is_never_edited(project):
 
     assert project.run("--fix", "--add-waivers", "--exclude=vendor", "--exclude=task/walk/genesis.yaml") == 1
     assert project.contents() == before
+
+
+def test_each_layers_entry_composes_the_tasks_under_its_own_options(project):
+    project.write({"config.yaml": "defaults: [{algo: ppo}, {task: '???'}]"})
+    project.write({"algo/ppo.yaml": "activation: elu", "algo/sac.yaml": "activation: relu"})
+    assert project.task(mujoco="", motrix="algo: {activation: elu}").brief() == []
+
+    toml = "".join(f'[[layers]]\ngroup = "task"\noverrides = ["algo={name}"]\n' for name in ("ppo", "sac"))
+    assert project.write({"layering.toml": toml}).brief() == [("backend-drift", "motrix.yaml:2", "algo.activation")]

@@ -135,6 +135,13 @@ def test_a_backend_without_its_siblings_header_is_the_one_fault_reported(project
     assert project.brief() == [("package-header", "motrix.yaml:1", None)]
 
 
+def test_an_empty_backend_that_displaces_its_base_lacks_a_header(project, hydra_values):
+    project.task(base="env: {action_scale: 0.5}", mujoco="").write({MOTRIX: ""})
+
+    assert "env" not in hydra_values(project.root, "task=walk/motrix")
+    assert project.brief() == [("package-header", "motrix.yaml:1", None)]
+
+
 def test_a_header_whose_package_is_overwritten_does_not_stop_the_linter(project):
     project.write({"config.yaml": "defaults: [{task: '???'}, _self_]\nenv: 3"})
 
