@@ -1,5 +1,6 @@
 """`sim2sim-play task=go2_joystick_flat/motrix +sim2sim.source_run=RUN`"""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from sim2sim_lab.extras import needs_extra
 from sim2sim_lab.options import check_play_options
 from sim2sim_lab.results import results_json, results_table
 from sim2sim_lab.trainers import trainer_class
+
+log = logging.getLogger(__name__)
 
 
 def main() -> None:
@@ -39,6 +42,9 @@ def _play(cfg: DictConfig) -> dict[str, Any]:
     if source is None:
         raise LabError("There is no run to play. Add +sim2sim.source_run=RUN, the folder that sim2sim-train printed.")
     check_play_options(cfg)
+    for override in HydraConfig.get().overrides.task:
+        if override.lstrip("+").startswith(("env.domain_rand", "env.noise_config")):
+            log.warning("%s has no effect: noise and domain randomization act only in training.", override)
     trainer = trainer_class(cfg.algo.name)
     with needs_extra("lab", "sim2sim-play"):
         from sim2sim_lab.playing import play

@@ -8,6 +8,7 @@ from typing import Any
 from omegaconf import DictConfig
 
 from hydra_sim2sim import check_dimensions, check_interface, check_probes
+from hydra_sim2sim.runs import open_run
 from sim2sim_lab.checkpoints import find_checkpoint
 from sim2sim_lab.env import Env
 from sim2sim_lab.errors import LabError
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 
 def play(cfg: DictConfig, trainer: type[Trainer], source: Path, video: Path | None) -> dict[str, Any]:
     """The plugin has already held `cfg` to the run's contract."""
+    _warn_of_another_model(cfg, source)
     with closing(Env(cfg, num_envs=cfg.play.episodes, seed=cfg.seed, training=False)) as env:
         policy = checked_policy(cfg, trainer, source, env)
         result = rollout(env, policy, speed=cfg.play.speed, seconds=cfg.play.seconds, video=video)
@@ -44,6 +46,13 @@ def checked_policy(cfg: DictConfig, trainer: type[Trainer], source: Path, env: E
     log.info("Checked on the live env: %s", checked)  # the checks log their own warnings, and what they left unchecked
     log.info("Playing %s (%s) in %s", checkpoint.name, cfg.algo.name, cfg.sim_backend)
     return policy
+
+
+def _warn_of_another_model(cfg: DictConfig, source: Path) -> None:
+    """The contract leaves the scene to the target, and no check sees masses or shapes."""
+    trained = open_run(source).config.get("env", {}).get("scene", {}).get("model_file")
+    if trained not in (None, cfg.env.scene.model_file):
+        log.warning("The run was trained with env.scene.model_file=%s, not %s.", trained, cfg.env.scene.model_file)
 
 
 def _load(trainer: type[Trainer], checkpoint: Path, algo: DictConfig, env: Env) -> Policy:

@@ -1,6 +1,7 @@
 """`sim2sim-train task=go2_joystick_flat/mujoco algo=ppo`"""
 
 import json
+import logging
 import re
 import shlex
 import sys
@@ -10,7 +11,7 @@ import hydra
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from hydra_sim2sim import ExperimentTracker
+from hydra_sim2sim import ExperimentTracker, source_run
 from sim2sim_lab import CONF
 from sim2sim_lab.checkpoints import list_checkpoints
 from sim2sim_lab.errors import LabError
@@ -19,6 +20,8 @@ from sim2sim_lab.options import check_train_options
 from sim2sim_lab.trainers import trainer_class
 
 _TREE_FLAGS = {"main": "--config-path", "command-line": "--config-dir"}  # by Hydra's name for the provider
+
+log = logging.getLogger(__name__)
 
 
 @hydra.main(config_path=str(CONF), config_name="config", version_base="1.3")
@@ -31,17 +34,30 @@ def main(cfg: DictConfig) -> None:
     if list_checkpoints(run_dir):
         if source.is_file() and "probes" not in json.loads(source.read_bytes()):
             source.unlink()  # this job's own: leave the trained run as playable as it was
-        raise LabError(f"{run_dir} already holds a trained run. Choose another hydra.run.dir, or delete that folder.")
+        raise LabError(
+            f"{run_dir} already holds a trained run. Choose another hydra.run.dir, or delete that folder.\n"
+            "The run still plays, though Hydra has replaced its .hydra/ with this command's."
+        )
 
+    try:
+        finished = _train(cfg, tracker)
+    finally:
+        if not list_checkpoints(run_dir):
+            tracker.path.unlink(missing_ok=True)  # or a retry in this folder would be taken for the job that failed
+    print(f"Run folder: {run_dir}\nPlay it:    {_play_command(cfg, source)}")
+    if not finished:
+        sys.exit(130)  # as a shell reports Ctrl-C; this also ends a sweep
+
+
+def _train(cfg: DictConfig, tracker: ExperimentTracker) -> bool:
     check_train_options(cfg)
+    if source := source_run(cfg):
+        log.warning("Training starts from random weights. It takes only the contract of %s.", source)
     trainer = trainer_class(cfg.algo.name)
     with needs_extra("lab", "sim2sim-train"):
         from sim2sim_lab.training import train
 
-    finished = train(cfg, trainer, tracker)
-    print(f"Run folder: {run_dir}\nPlay it:    {_play_command(cfg, source)}")
-    if not finished:
-        sys.exit(130)  # as a shell reports Ctrl-C; this also ends a sweep
+    return train(cfg, trainer, tracker)
 
 
 def _play_command(cfg: DictConfig, source: Path) -> str:

@@ -13,6 +13,7 @@ from omegaconf import DictConfig
 from hydra_sim2sim import ExperimentTracker
 from sim2sim_lab.checkpoints import checkpoint_name
 from sim2sim_lab.env import Env
+from sim2sim_lab.errors import LabError
 from sim2sim_lab.progress import training_progress
 from sim2sim_lab.trainers.base import Trainer, on_lists
 
@@ -58,6 +59,8 @@ def _learn(algo: DictConfig, trainer: Trainer, tracker: ExperimentTracker) -> bo
 
 def _save(trainer: Trainer, tracker: ExperimentTracker, path: Path) -> None:
     """The file gets its name last, so a run killed at any moment holds only whole, recorded checkpoints."""
+    if path.exists():
+        raise LabError(f"Another job has written {path}. Give each training its own hydra.run.dir.")
     partial = path.with_name(f"partial{path.suffix}")
     trainer.save(partial)
     tracker.record_policy(path.name, on_lists(trainer.act))

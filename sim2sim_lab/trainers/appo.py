@@ -1,5 +1,6 @@
 """`algo=appo`: unilab-rl's `APPORunner`, which steps its own env in a collector process."""
 
+import inspect
 import queue
 import signal
 from collections.abc import Callable
@@ -15,16 +16,22 @@ import torch
 from omegaconf import DictConfig, OmegaConf
 
 from sim2sim_lab.env import Env
+from sim2sim_lab.settings import require_known
 from sim2sim_lab.trainers.base import AfterIteration, Observations, Policy, Trainer, critic_group
 from sim2sim_lab.trainers.monitor import Monitor
 from sim2sim_lab.trainers.rsl_models import load_actor, mean_action, model_configs
 
-from uni_rl.algos.appo.runner import APPORunner  # isort: skip (after rsl_models, which prepares rsl-rl's import)
+# isort: split
+# These come after rsl_models, which prepares rsl-rl's import.
+from uni_rl.algos.appo.learner import APPOLearner
+from uni_rl.algos.appo.runner import APPORunner
 
 
 class AppoTrainer(Trainer):
     def __init__(self, cfg: DictConfig, env: Env) -> None:
         self._algo = algo = cfg.algo
+        # The learner ignores an argument that it does not know.
+        require_known("algo.learner", algo.learner, inspect.getfullargspec(APPOLearner).args[3:])
         resolved = OmegaConf.create(OmegaConf.to_container(cfg, resolve=True))  # the collector has no Hydra resolvers
         self._runner = _Runner(
             env_name=cfg.task_name,

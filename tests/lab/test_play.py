@@ -12,6 +12,7 @@ import torch
 
 from sim2sim_lab import playing
 from sim2sim_lab.checkpoints import list_checkpoints
+from sim2sim_lab.robots import find_model
 from sim2sim_lab.trainers import TRAINERS
 
 pytestmark = pytest.mark.slow
@@ -173,6 +174,20 @@ def test_pickled_code_in_a_checkpoint_does_not_run(trained, play, copy_of, tmp_p
 
     assert "cannot be read" in play(checkpoint).refusal
     assert not (tmp_path / "ran").exists()
+
+
+def test_playing_another_model_than_the_runs_is_a_warning(trained, play, tmp_path):
+    model = shutil.copy(find_model("go2"), tmp_path)
+
+    outcome = play(trained(), f"env.scene.model_file={model}")
+
+    assert outcome.code == 0
+    assert f"WARNING: The run was trained with env.scene.model_file=go2, not {model}." in outcome.err
+
+
+@pytest.mark.parametrize("override", ["env.domain_rand.push_speed=50", "env.noise_config.joint_pos=9"])
+def test_an_override_that_only_training_reads_is_a_warning(trained, play, override):
+    assert f"WARNING: {override} has no effect" in play(trained(), override).err
 
 
 def test_moved_run_plays(trained, play, tmp_path):

@@ -11,7 +11,7 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from sim2sim_lab.checkpoints import list_checkpoints
-from sim2sim_lab.trainers import TRAINERS
+from sim2sim_lab.trainers import TRAINERS, trainer_class
 
 GO2 = "task=go2_joystick_flat/mujoco"
 
@@ -99,12 +99,32 @@ def test_a_trained_run_is_not_trained_over(train, trained, play, copy_of):
 
 
 @pytest.mark.slow
-def test_the_folder_of_a_failed_start_can_be_used_again(train, play, tmp_path):
-    assert train(GO2, "env.action_scale=0.5", "algo.num_envs=0", folder=tmp_path).code == 1
+@pytest.mark.parametrize("slip", ["env.action_scale=0.5", "task=go2_joystick_flat/motrix"])
+def test_a_failed_start_leaves_nothing_that_misleads_a_retry(train, play, tmp_path, slip):
+    assert train(GO2, slip, "algo.num_envs=0", folder=tmp_path).code == 1
 
-    outcome = train(GO2, folder=tmp_path)
+    train(GO2, folder=tmp_path)
 
-    assert play(None, *shlex.split(outcome.out.split("Play it:")[1])[1:]).result["episodes"] == 4
+    assert play(tmp_path).result["backend"] == "mujoco"
+
+
+@pytest.mark.slow
+def test_a_checkpoint_that_another_job_wrote_meanwhile_is_kept(train, tmp_path, monkeypatch):
+    theirs = tmp_path / "model_5.pt"
+    learn = trainer_class("ppo").learn
+    monkeypatch.setattr(trainer_class("ppo"), "learn", lambda *args: (theirs.write_text("theirs"), learn(*args)))
+
+    assert "Another job has written" in train(GO2, folder=tmp_path).refusal
+    assert theirs.read_text() == "theirs"
+
+
+@pytest.mark.slow
+def test_a_source_run_is_not_mistaken_for_resuming(train, trained):
+    assert "starts from random weights" in train(GO2, f"+sim2sim.source_run={trained()}").err
+
+
+def test_a_misspelt_argument_of_appos_learner_is_named(train):
+    assert "unknown entropy_coeff" in train(GO2, "algo=appo", "+algo.learner.entropy_coeff=0.1").refusal
 
 
 @pytest.mark.parametrize(
@@ -127,6 +147,7 @@ def test_a_bad_value_is_named(train, override, message):
         ("ppo", "numpy", "lab"),
         ("ppo", "torch", "lab"),
         ("ppo", "mujoco", "lab"),
+        ("mlx_ppo", "motrixsim", "lab"),
         ("mlx_ppo", "mlx", "all"),
         ("sac", "uni_rl", "all"),
         ("appo", "uni_rl", "all"),
@@ -135,7 +156,14 @@ def test_a_bad_value_is_named(train, override, message):
 @pytest.mark.slow
 def test_a_missing_extra_gives_the_install_command(tmp_path, algo, package, extra):
     script = f"import sys; sys.modules[{package!r}] = None; from sim2sim_lab.train import main; main()"
-    command = [sys.executable, "-c", script, GO2, f"algo={algo}", f"hydra.run.dir={tmp_path}"]
+    command = [
+        sys.executable,
+        "-c",
+        script,
+        "task=go2_joystick_flat/motrix",
+        f"algo={algo}",
+        f"hydra.run.dir={tmp_path}",
+    ]
 
     done = subprocess.run(command, capture_output=True, text=True)
 
