@@ -3,7 +3,7 @@ name: appo
 num_envs: 256
 num_steps_per_env: 24 # in each rollout
 num_staged_rollouts: 2 # an iteration learns from this many of the latest rollouts
-max_iterations: 400
+max_iterations: 300
 save_interval: 100
 num_threads: 1 # torch's, in each process
 

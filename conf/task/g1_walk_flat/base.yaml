@@ -2,6 +2,9 @@
 # What every backend shares. docs/robots.md explains each key.
 task_name: g1_walk_flat
 
+algo:
+  max_iterations: 900  # a biped takes longer
+
 env:
   scene:
     model_file: g1
