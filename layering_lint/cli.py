@@ -26,6 +26,9 @@ They are looked for as task/<name>/<simulator>.yaml, such as task/walk/mujoco.ya
 For another layout, put a layering.toml in the config root:
   [[layers]]
   group = "simulator\""""
+_NOTHING_PROTECTED = """layering-lint: warning: no key of these backends is protected, so nothing was compared.
+Name those that a policy depends on in layering.toml, such as deny = ["control.scale"]."""
+_REORDERED = "Keys change places in {}. If one of these orders matters, list it under `ordered` in layering.toml first."
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -101,20 +104,30 @@ def _run(options: argparse.Namespace) -> int:
     if options.fix or options.add_waivers:
         _say(f"Changed {_count(edited, 'file')}.")
     findings = all_findings(reports)
-    only_folders = all(path.is_dir() for path in scope.paths)
-    if only_folders and not (findings or options.ignore_unrelated or any(report.backends for report in reports)):
+    # A lone file, such as an option that no task chooses, is still checked by itself.
+    expects_backends = all(path.is_dir() for path in scope.paths) or any(report.skipped for report in reports)
+    has_backends = any(report.backends for report in reports)
+    if expects_backends and not (has_backends or findings or options.ignore_unrelated):
         raise nothing
+    for folder in (folder for report in reports for folder in report.skipped):
+        _say(f"Skipped {name(folder)}: no file in it is named for a simulator, and no [[layers]] entry declares it.")
+    unprotected = has_backends and not findings and not any(report.protects for report in reports)
+    if unprotected:
+        _say(_NOTHING_PROTECTED)
     if options.format == "text":
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         print(as_text(findings, name, colour) + _summary(findings, reports))
     else:
         print(MACHINE_FORMATS[options.format](findings, name), end="")
-    return FINDINGS if any(options.strict or finding.severity == "error" for finding in findings) else CLEAN
+    failed = any(finding.severity == "error" for finding in findings) or (options.strict and (findings or unprotected))
+    return FINDINGS if failed else CLEAN
 
 
 def _edited(root: Root, scope: Scope, options: argparse.Namespace, name: Namer) -> Root:
     if options.fix or (options.diff and not options.add_waivers):
-        root, left = fix_root(root, scope)
+        root, left, reordered = fix_root(root, scope)
+        if reordered:
+            _say(_REORDERED.format(f"{name(root.path)}: {', '.join(reordered)}"))
         for folder, reason in left.items():
             _say(f"Left {name(root.path / folder)} alone: {reason}.")
     return waive_root(root, scope, options.reason) if options.add_waivers else root

@@ -81,7 +81,7 @@ class Composition:
                 place = self._entry(posixpath.basename(missing), first=self._complainant(error))
                 self._go_without(missing, place)
             except HydraException as error:
-                unset = re.match(r"You must specify '([^']+)'", str(error))
+                unset = re.search(r"You must specify '([^']+)'", str(error))
                 if unset and unset[1] not in given:
                     given[unset[1]] = f"{unset[1]}={_quoted(self._first_option(unset[1].partition('@')[0]))}"
                 elif f"Could not override '{key}'" in str(error) and not given[key].startswith("+"):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from hydra_sim2sim.compare import Difference, compare
-from hydra_sim2sim.values import Index, Key, Unknown, dotted, get, show
+from hydra_sim2sim.values import Index, Key, Unknown, dotted, get
 from layering_lint.config import Config, Setter, equal
 from layering_lint.findings import Finding, Severity
 from layering_lint.task import Task
@@ -72,11 +72,13 @@ def _overrides(task: Task, name: str) -> Iterator[Fault]:
         setter = _blame(difference, config, base)
         if setter is None and not any(map(task.is_foreign, config.parts)):
             setter = _defaults_of(task, name)
+        values = [get(each.values, difference.key) for each in task.configs.values()]
         # A value that the base leaves to its backends, or that another task supplies, is wrong only if they disagree.
-        if setter and not _left_open(base, difference.key) and not task.is_foreign(setter.part):
+        if setter and not (
+            _left_open(base, difference.key) or task.is_foreign(setter.part) or _disputed(difference, values)
+        ):
             origin = base.setter(difference.key) if difference.source is not None else None
-            other = f"in {_where(task, origin)}" if origin else f"in base.yaml{_sibling(task, difference)}"
-            values = [get(each.values, difference.key) for each in task.configs.values()]
+            other = f"in {_where(task, origin)}" if origin else "in base.yaml"
             agreed = task.complete and all(equal(value, values[0], exact=False) for value in values)
             advice = ". No backend differs, so it belongs in base.yaml" if agreed and difference.kind != "order" else ""
             yield Fault(difference, setter, other, against_base=True, advice=advice)
@@ -87,11 +89,10 @@ def _left_open(base: Config, key: Key) -> bool:
     return any(isinstance(value, Unknown) and _OPEN.search(value) for value in values)
 
 
-def _sibling(task: Task, difference: Difference) -> str:
-    """When the base lacks a key, the value to weigh against is another backend's."""
-    values = {name: get(config.values, difference.key) for name, config in task.configs.items()}
-    others = (name for name, value in values.items() if not equal(value, difference.target, exact=False))
-    return next((f" and {show(values[name])} for {name}" for name in others if values[name] is not None), "")
+def _disputed(difference: Difference, values: list[Any]) -> bool:
+    """Whether the base lacks a key that the backends give several values. That is one drift, not an override each."""
+    agreed = all(value is None or equal(value, difference.target, exact=False) for value in values)
+    return difference.source is None and not agreed
 
 
 def _drift(task: Task, told: dict[str, list[Difference]]) -> Iterator[Fault]:

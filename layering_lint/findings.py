@@ -16,7 +16,7 @@ class Place:
     source: str = field(default="", compare=False)
     """The text of the line."""
     trail: tuple[int, ...] = field(default=(), compare=False)
-    """The lines of this key and of those above it. A waiver on any of them applies here."""
+    """The lines on which a waiver applies here: the key's own and, within a list, those from the list's key down."""
 
 
 @dataclass(frozen=True)

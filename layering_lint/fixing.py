@@ -1,12 +1,14 @@
 """`--fix`: migrate each task to a base.yaml, if every config that it touches still composes as before."""
 
 import posixpath
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from hydra_sim2sim.compare import compare
 from hydra_sim2sim.layout import BASE
-from hydra_sim2sim.values import dotted
+from hydra_sim2sim.values import dotted, get, walk
 from layering_lint.config import Config, equal
 from layering_lint.entries import choice_of, named_by
 from layering_lint.findings import InvalidConfig
@@ -19,9 +21,17 @@ from layering_lint.source import LintSource
 from layering_lint.task import Task, compose_task, ignored_header, tasks_of
 
 
-def fix_root(root: Root, scope: Scope) -> tuple[Root, dict[str, str]]:
-    """The root with the edits, which are not saved yet, and why each task that was left alone was."""
-    tasks = list(tasks_of(root))
+class Fixed(NamedTuple):
+    root: Root
+    """With the edits, which are not saved yet."""
+    left: dict[str, str]
+    """Why each task that was left alone was."""
+    reordered: list[str]
+    """The mappings whose keys change places. The contract does not care, but the app might."""
+
+
+def fix_root(root: Root, scope: Scope) -> Fixed:
+    tasks = original = list(tasks_of(root))
     left: dict[str, str] = {}
     wanted = [task.folder for task in tasks if scope.has_task(task)]
     pending = dict.fromkeys(wanted)
@@ -40,7 +50,15 @@ def fix_root(root: Root, scope: Scope) -> tuple[Root, dict[str, str]]:
         pending |= dict.fromkeys(task.folder for task in composed if task.folder in wanted)
         fresh = {(task.app, task.folder): task for task in composed}
         tasks = [fresh.get((task.app, task.folder), task) for task in tasks]
-    return root, left
+    reordered = {key for pair in zip(original, tasks, strict=True) for key in _reordered(*pair)}
+    return Fixed(root, left, sorted(reordered))
+
+
+def _reordered(before: Task, after: Task) -> Iterator[str]:
+    for name, config in before.configs.items():
+        for key, value in walk(config.raw):
+            if key and isinstance(value, dict) and list(value) != list(get(after.configs[name].raw, key)):
+                yield dotted(key)
 
 
 def _fix_task(root: Root, tasks: list[Task], folder: str, scope: Scope) -> tuple[Root, list[Task]]:
@@ -67,12 +85,11 @@ def _proved(root: Root, tasks: list[Task], own: Task, edits: list[Layer]) -> tup
     if any(layer.path.is_symlink() for layer in [*edits, *layers]):
         raise Unfixable("one of its files is a symbolic link")
     fixed = Root(root.path, root.workspace.with_edits(edits))
-    if base := root.layout.base_in(folder):
-        if edits[0].values != root.layer(base).values and (other := _outside_user(root, tasks, base)):
-            raise Unfixable(f"{root.config_path(other)}.yaml includes its base.yaml too, and would change")
-    else:
-        listed = [_listing_base(fixed, f"{folder}/{name}") for name in own.backends]
-        fixed = Root(root.path, fixed.workspace.with_edits([layer for layer in listed if layer]))
+    base = root.layout.base_in(folder)
+    if base and edits[0].values != root.layer(base).values and (other := _outside_user(root, tasks, base)):
+        raise Unfixable(f"{root.config_path(other)}.yaml includes its base.yaml too, and would change")
+    listed = [_listing_base(fixed, f"{folder}/{name}") for name in own.backends]
+    fixed = Root(root.path, fixed.workspace.with_edits([layer for layer in listed if layer]))
     touched = {layer.path for layer in [*edits, *layers]}
     affected = [task for task in tasks if task.files & touched]
     composed = [compose_task(fixed, task.app, task.folder) for task in affected]
@@ -109,7 +126,7 @@ def _choice_above_base(task: Task) -> str | None:
 
 
 def _listing_base(root: Root, backend: str) -> Layer | None:
-    """The backend file with its new base in its defaults, so that it stays whole where the plugin is not installed."""
+    """The backend file with its base in its defaults, so that it stays whole where the plugin is not installed."""
     layer, folder = root.layer(backend), backend.rpartition("/")[0]
     layering = LintSource(root, "", folder).layering
     if not layering.inserts(backend):

@@ -69,12 +69,13 @@ class Layer:
 
     def place(self, key: Key) -> Place:
         """Where a key is written, or the nearest one above it that is."""
-        node, offsets = self.node, []
+        node, offsets, in_list = self.node, list[int](), False
         for segment in key:
             found = self.entries(node).get(segment)
             if found is None:
                 break
-            offsets.append(found[0].start_mark.index)
+            in_list |= isinstance(node, SequenceNode)
+            offsets = [*(offsets if in_list else ()), found[0].start_mark.index]
             node = found[1]
         return self.at(offsets[-1] if offsets else 0, tuple(map(self.line_at, offsets)))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from hydra_sim2sim.layout import TASK_GROUP
 from hydra_sim2sim.values import Key, Unknown, parse_key, walk
 from layering_lint.config import Part
 from layering_lint.discovery import is_root
@@ -39,6 +40,10 @@ class Report:
     """The config paths of the backends that were asked about."""
     unresolved: set[tuple[str, Key]] = field(default_factory=set)
     """The task and key of each protected value that only running the app would give."""
+    protects: bool = False
+    """Whether those backends have any protected key."""
+    skipped: list[Path] = field(default_factory=list)
+    """The folders of the task group that were asked about, and that are neither a task nor a part of one."""
     keys: set[Key] = field(default_factory=set)
     complete: bool = True
     """Whether every task was asked about and composed, and every file was read."""
@@ -57,21 +62,25 @@ def lint_root(root: Root, scope: Scope) -> Report:
     waived: list[Finding] = []
     files = set(filter(scope.has_file, root.files))
     unsure: set[Path] = set()
+    composed: set[Path] = set()
     for task in tasks_of(root):
         wanted, excluded = scope.has_task(task), scope.excluded_backends(task)
         task.drop(excluded)
+        composed |= task.files
         whole = task.complete and not excluded
         report.complete &= wanted and whole
         unsure |= set() if whole else task.files
         for place in task.excused:
             used.update(root.workspace.layer(place.path).waivers_of(place))
-        for finding, waivers in _with_waivers(task):
+        for finding in differences(task):
+            waivers = root.workspace.layer(finding.place.path).waivers_of(finding.place)
             used.update(waivers)
             if wanted:
                 (waived if waivers else report.findings).append(finding)
         if wanted:
             files |= {file for file in task.files if not scope.excludes(file)}
             _add_task(report, task)
+    report.skipped = [*_skipped(root, files, composed)]
     report.findings += [each for each in invalid_config.check_suffixes(root) if scope.has_file(each.place.path)]
     for file in files:
         try:
@@ -88,25 +97,23 @@ def lint_root(root: Root, scope: Scope) -> Report:
     return report
 
 
-def _with_waivers(task: Task) -> Iterator[tuple[Finding, list[Waiver]]]:
-    """A waiver covers the keys under its line, unless that line differs itself: waiving an order waives no value."""
-    findings = list(differences(task))
-    differing = {(finding.place.path, finding.place.line) for finding in findings}
-    for finding in findings:
-        place = finding.place
-        waivers = task.root.workspace.layer(place.path).waivers_of(place)
-        yield finding, [each for each in waivers if each.line == place.line or (place.path, each.line) not in differing]
-
-
 def _add_task(report: Report, task: Task) -> None:
     report.findings += [*map(invalid_config.check, task.failures.values()), *package_header.check_task(task)]
     report.backends.update(f"{task.folder}/{name}" for name in task.backends)
     for config in task.configs.values():
+        report.protects = report.protects or any(task.root.contract.protected(config.values))
         for key, value in walk(config.followed.values):
             if report.settings_files:
                 report.keys.add(key)
             if isinstance(value, Unknown) and task.root.contract.level(key).protected:
                 report.unresolved.add((task.folder, key))
+
+
+def _skipped(root: Root, asked: set[Path], composed: set[Path]) -> Iterator[Path]:
+    for folder in root.tree.folders(TASK_GROUP):
+        files = {root.tree.file(f"{folder}/{name}") for name in root.tree.configs(folder)}
+        if files & asked and not files & composed:
+            yield root.path / folder
 
 
 def all_findings(reports: list[Report]) -> list[Finding]:

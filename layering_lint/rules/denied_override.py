@@ -5,6 +5,7 @@ a file pulled in through `defaults`. Restating the base's value is a warning: th
 changes.
 """
 
+import posixpath
 from collections.abc import Iterator
 from typing import Final
 
@@ -45,4 +46,10 @@ def _restated(task: Task, backend: str) -> Iterator[Finding]:
         alone = [setter.part for setter in config.setters(key) if setter.part.config_path not in beneath] == [own]
         if alone and not compare(get(base.raw, key), value, contract, everything=True):
             message = f"{dotted(key)} restates the value that it has without this file; delete it here"
+            origin = base.setter(key)
+            if origin and posixpath.dirname(origin.part.config_path) not in ("", task.folder):
+                message = (
+                    f"{dotted(key)} restates the value in {origin.part.config_path}.yaml. "
+                    "Under another option the backends may differ, so move it to base.yaml or delete it"
+                )
             yield Finding(NAME, "warning", own.place(key), message, dotted(key))

@@ -71,10 +71,18 @@ def test_the_apps_defaults_count_as_part_of_the_base(project):
     assert [row["message"] for row in project.findings()] == ["algo.activation is tanh here, but elu in config.yaml:2"]
 
 
-def test_a_key_that_the_base_lacks_is_shown_with_the_other_backends_value(project):
+def test_a_key_that_the_base_lacks_is_one_drift_if_the_backends_dispute_it(project):
     project.task(base="", mujoco="action_scale: 0.25", motrix="action_scale: 0.5")
 
-    assert project.findings()[0]["message"] == "action_scale is 0.5 here, but absent in base.yaml and 0.25 for mujoco"
+    assert project.brief() == [("backend-drift", "motrix.yaml:2", "action_scale")]
+    assert project.task(mujoco="").brief() == [("denied-override", "motrix.yaml:2", "action_scale")]
+
+
+def test_restating_an_option_warns_of_the_other_options(project):
+    project.write({"config.yaml": "defaults: [{algo: ppo}, {task: '???'}]", "algo/ppo.yaml": "activation: elu"})
+
+    (finding,) = project.task(base="", mujoco="algo: {activation: elu}", motrix="").findings()
+    assert "in algo/ppo.yaml. Under another option the backends may differ" in finding["message"]
 
 
 def test_restating_the_base_is_a_warning_that_only_strict_fails_on(project):

@@ -70,6 +70,22 @@ def test_a_single_file_brings_the_tasks_that_depend_on_it(project):
     assert len(project.brief("config.yaml")) == 2
 
 
+def test_a_tree_with_no_protected_key_says_that_nothing_was_compared(project):
+    project.task(mujoco="gain: 1", motrix="gain: 2")
+
+    assert (project.run(), project.run("--strict")) == (0, 1)
+    assert "nothing was compared" in project.err
+
+
+def test_a_folder_with_no_simulators_name_is_not_skipped_in_silence(project):
+    project.task(mujoco="defaults: [/task/shared/gains]").task("task/shared", gains="action_scale: 1")
+    project.task("task/run", mj="action_scale: 1", motrixsim="action_scale: 2")
+
+    assert project.run() == 0
+    assert [line.partition(":")[0] for line in project.err.splitlines()] == ["Skipped task/run"]
+    assert project.run("task/run/motrixsim.yaml") == 2
+
+
 def test_no_backend_files_is_not_a_pass(project):
     project.write({"config.yaml": "a: 1", "task/walk/mujoco.yml": "a: 1"})
 

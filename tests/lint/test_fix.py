@@ -4,6 +4,8 @@ import subprocess
 
 import pytest
 
+from hydra_sim2sim.compare import compare
+from hydra_sim2sim.contract import Contract
 from layering_lint import cli
 
 BASE, MUJOCO, MOTRIX = (f"task/walk/{name}.yaml" for name in ("base", "mujoco", "motrix"))
@@ -24,7 +26,9 @@ def fix(project, hydra_values):
         before = composed()
         project.run("--fix")
         said, fixed = project.err, project.contents()
-        assert composed() == before
+        after = composed()
+        assert after == before
+        assert not compare(before, after, Contract())  # `==` ignores the order of terms.
         project.run("--fix")
         assert project.contents() == fixed
         return said
@@ -78,7 +82,7 @@ def test_an_existing_base_is_extended_in_its_own_style(project, fix):
     fix()
 
     assert project.read(BASE) == "\ufeff# @package _global_\r\nenv:\r\n    kp: 1\r\n    old: 9\r\n    kd: 2\r\nz: 1\r\n"
-    assert project.read(MOTRIX) == f"{HEADER}env:\n  old: 0\n"
+    assert project.read(MOTRIX) == f"{HEADER}{LISTED}env:\n  old: 0\n"
 
 
 def test_line_ends_and_permissions_are_kept(project, fix):
@@ -132,6 +136,15 @@ def test_terms_keep_their_order(project, fix, hydra_values):
 
     assert project.read(BASE) == f"{HEADER}observations:\n  terms:\n    a: {{scale: 1}}\n"
     assert list(hydra_values(project.root, "task=walk/motrix")["observations"]["terms"]) == ["a", "b", "c"]
+
+
+def test_a_mapping_whose_keys_change_places_is_named_unless_it_is_ordered(project, fix):
+    files = {"mujoco": "obs:\n  a: 1\n  b: 1\n", "motrix": "obs:\n  a: 2\n  b: 1\n"}
+    project.task(**files).write({"layering.toml": 'ordered = ["obs"]'})
+    assert "Changed 0 files" in fix()
+
+    project.write({"layering.toml": ""})
+    assert "Keys change places in .: obs." in fix()
 
 
 @pytest.mark.parametrize(("other", "moved"), [("*x", "a: &x [1]\nb: *x\nc: 1\n"), ("[2]", "c: 1\n")])

@@ -113,7 +113,7 @@ def test_fix_and_waivers_change_no_value_and_lose_no_comment(project, hydra_valu
 
     project.run("--fix")
     assert project.run("--diff") == 0
-    assert project.run("--add-waivers", "--strict") == 0, project.out
+    assert project.findings("--add-waivers") == []
 
     after = composed(project, hydra_values, resolve=False)
     assert json.dumps(after, sort_keys=True) == json.dumps(before, sort_keys=True)

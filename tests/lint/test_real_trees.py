@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from hydra_sim2sim.compare import compare
+from hydra_sim2sim.contract import Contract
 from layering_lint.composing import Composition
 from layering_lint.root import App, Root
 from layering_lint.workspace import Workspace
@@ -112,4 +114,6 @@ def test_fix_keeps_every_config_and_comment_and_then_waivers_make_it_clean(proje
     assert length_after < length
     assert project.run("--diff") == 0
     assert project.run("--add-waivers", "--strict") == 0
-    assert hydra_configs() == before
+    after = hydra_configs()
+    assert after == before
+    assert not any(compare(before[name], after[name], Contract()) for name in before)  # `==` ignores order.

@@ -11,7 +11,6 @@ MOTRIX = "task/walk/motrix.yaml"
         "env:\n  action_scale: 0.5  # was 0.4  # layering: allow #12",
         "env:\n  action_scale: 0.5  # layering: allow 为 Motrix 调整",
         "env:\n  # layering: allow tuned\n  action_scale: 0.5",
-        "env:  # layering: allow all of it is tuned\n  action_scale: 0.5",
         "env:\n  hidden_dims:  # layering: allow wider\n    - 1\n    - 9",
     ],
 )
@@ -27,6 +26,7 @@ def test_a_waiver_quiets_the_difference_where_it_stands(project, text):
         ("env: {action_scale: 0.5}  # layering: allow  # ", ["invalid-waiver"]),
         ("env: {action_scale: 0.5, note: ' # layering: allow text'}", []),
         ("# env: {action_scale: 0.4}  # layering: allow old\nenv: {action_scale: 0.5}", []),
+        ("env:  # layering: allow meant for another key\n  action_scale: 0.5", ["unused-waiver"]),
         ("a: 1  # layering: allow misplaced\nenv: {action_scale: 0.5}", ["unused-waiver"]),
     ],
 )
