@@ -90,7 +90,7 @@ def test_a_simulator_group_is_linted_once_it_is_declared(project):
     assert project.copy_shared("humanoidverse").run() == 2
     genesis = project.read("simulator/genesis.yaml").replace("control_decimation: 4", "control_decimation: 2")
     project.write({"layering.toml": HUMANOIDVERSE, "simulator/genesis.yaml": genesis})
-    assert project.brief() == []
+    assert project.brief() == [("warned-override", "genesis.yaml:16", "simulator.config.sim.control_decimation")]
 
     project.write({"layering.toml": 'deny = ["simulator.config.sim.control_decimation"]' + HUMANOIDVERSE})
     assert project.brief() == [("backend-drift", "genesis.yaml:16", "simulator.config.sim.control_decimation")]
