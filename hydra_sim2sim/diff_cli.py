@@ -56,7 +56,7 @@ def _open(path: str) -> Run:
     run = open_run(path)
     if run.file is None:
         raise Sim2SimError(
-            f"{short(run.folder)} holds no saved config: no run_config.json, .hydra/, params/env.yaml or config.yaml."
+            f"{short(run.folder)} holds no saved config in run_config.json, .hydra/, params/env.yaml or config.yaml."
         )
     return run
 

@@ -68,9 +68,11 @@ def as_interface(given: Mapping[str, Any]) -> dict[str, Any]:
     if not isinstance(joints, list) or not all(isinstance(name, str) for name in joints):
         raise Sim2SimError("joints takes a list of the actuated joints' names, in the action's order.")
     for name in (name for name in PER_JOINT if name in interface):
+        if not joints:
+            raise Sim2SimError(f"{name} takes an entry for each joint, so pass joints too: their names, in order.")
         if not isinstance(interface[name], list | dict):
             interface[name] = [interface[name]] * len(joints)
-        if not joints or not isinstance(interface[name], list) or len(interface[name]) != len(joints):
+        if not isinstance(interface[name], list) or len(interface[name]) != len(joints):
             raise Sim2SimError(f"{name} takes a list with an entry for each name in joints, which has {len(joints)}.")
     return interface
 

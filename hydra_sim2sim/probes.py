@@ -9,7 +9,7 @@ from hydra_sim2sim.errors import CrossBackendIncompatibleError, Sim2SimError
 from hydra_sim2sim.interface import recorded_interface
 from hydra_sim2sim.report import Report, count, short
 from hydra_sim2sim.runs import Run, open_run, sidecar
-from hydra_sim2sim.values import plain, walk
+from hydra_sim2sim.values import plain, show, walk
 
 Observe = Callable[[Any], Mapping[str, Any]]
 """Puts the env in a state and gives `{group: vector}`, with noise off. It leaves the env as it found it."""
@@ -116,7 +116,10 @@ def _observation(observe: Observe, state: Any) -> dict[str, list[float]]:
 
 def _vector(values: Any) -> list[float]:
     """Flat, and rounded to float32's digits to keep the sidecar small."""
-    return [float(f"{value:.8g}") for _, value in walk(plain(values)) if not isinstance(value, list)]
+    numbers = [value for _, value in walk(plain(values)) if not isinstance(value, list)]
+    if not all(isinstance(value, int | float) for value in numbers):
+        raise Sim2SimError(f"A probe's observation or action must be a vector of numbers, not {show(plain(values))}.")
+    return [float(f"{value:.8g}") for value in numbers]
 
 
 def _recorded(run: Run) -> tuple[list[Probe], list[dict[str, Any]]]:

@@ -50,8 +50,6 @@ def reconcile(
         contract = replace(contract, recorded=run.snapshot or frozenset())
         live = LiveConfig(cfg, contract)
     require_comparable(run, live.values, target.choices, contract)
-    if mode == "strict" and run.file is None:
-        raise Sim2SimError(f"{short(run.folder)} holds no saved config, so strict mode has nothing to check against.")
     mode = mode or ("restore" if run.is_old else "guard")
     restored: list[str] = []
     # Restoring one key can move another that refers to it, so check again until nothing is left to do.
@@ -61,7 +59,13 @@ def reconcile(
             raise refusal(run, decisions, mode, target.spell_mode)
         edits = [edit for decision in decisions for edit in decision.edits]
         if not edits:
-            return cfg, _report(run, live.values, contract, decisions, restored)
+            report = _report(run, live.values, contract, decisions, restored)
+            if mode == "strict" and not report.checked:
+                raise Sim2SimError(
+                    f"{short(run.folder)} saved none of the target's protected keys, so strict mode has nothing to "
+                    "check against. Check the path, or list keys that moved under [renamed] in layering.toml."
+                )
+            return cfg, report
         restored += [dotted(edit.key) + (" (removed)" if isinstance(edit, Remove) else "") for edit in edits]
         cfg = target.restore(cfg, edits)
         live = LiveConfig(cfg, contract)
@@ -93,8 +97,12 @@ def _report(run: Run, values: Any, contract: Contract, decisions: list[Decision]
         if each.verdict == Verdict.WARN
     ]
     if run.is_old:
-        saved = f"the protected keys in {short(run.file)} are used, and the rest" if run.file else "all keys"
-        warnings.insert(0, f"this is an old run, with no contract_snapshot: {saved} come from the current YAML")
+        saved = (
+            f": the protected keys in {short(run.file)} are used, and the rest"
+            if run.file
+            else " and no saved config, or not a run at all: nothing was checked, and all keys"
+        )
+        warnings.insert(0, f"this is an old run, with no contract_snapshot{saved} come from the current YAML")
     unchecked: dict[Key, None] = {}
     for key in (each.difference.key for each in decisions if each.verdict == Verdict.UNCHECKED):
         root = outermost(key, contract)

@@ -14,13 +14,17 @@ LEVELS = {
         env.commands.twist.ranges.x env.commands.vel_limit env.commands.twist.resampling_time_range env.sampling_mode
         algo.obs_groups.actor env.policy_observation_group env.scene.entities.robot.joint_names algo.actor_hidden_dim
         env.observations.policy.terms.gyro.params.sensor env.observations.policy.terms.scene.func
-        env.rewards.alive.weight agent.policy.actor_hidden_dims agent.empirical_normalization algo.use_layer_norm""",
+        env.rewards.alive.weight agent.policy.actor_hidden_dims agent.empirical_normalization algo.use_layer_norm
+        algo.actor.class_name agent.policy.class_name algo.clip_actions env.obs_history_len env.obs.observation_mode
+        env.clip_obs env.control_config.torque_control robot.control.control_type robot.control.action_clip_value""",
     Level.WARN: """env.ctrl_dt env.sim_dt env.control_config.simulate_action_latency reward.base_height_target
-        env.terminations.tilt.params.max_tilt_deg env.scene.default_keyframe_name env.decimation env.sim.dt""",
+        env.terminations.tilt.params.max_tilt_deg env.scene.default_keyframe_name env.decimation env.sim.dt
+        simulator.config.sim.control_decimation simulator.config.sim.fps robot.control.stiffness.knee
+        env.scene.robot.actuators.arm.damping""",
     Level.ALLOW: """training.sim_backend env.scene.model_file env.domain_rand.push env.domain_rand.joint_names
         env.observations.policy.terms.gyro.noise.n_max env.observations.policy.enable_corruption env.commands.limits
         env.default_angles obs.noise_scales.actions env.events.reset.params.asset_cfg.joint_names""",
-    Level.UNLISTED: "algo.save_interval training.wandb_project reward.pose.params.sigma",
+    Level.UNLISTED: "algo.save_interval training.wandb_project reward.pose.params.sigma algo.algorithm.class_name",
 }
 
 

@@ -301,8 +301,14 @@ def test_a_mistyped_option_is_an_error_beside_options_in_a_file(project, run):
         project.compose("task=walk/motrix", f"+sim2sim.sourcerun={run}")
 
 
-def test_strict_mode_refuses_a_run_that_saved_no_config(project):
-    project.write("../bare/model.pt", "")
+def test_a_mode_without_a_run_is_an_error(project):
+    with pytest.raises(Sim2SimError, match="no run to check against"):
+        project.compose("task=walk/motrix", "+sim2sim.mode=strict")
+
+
+@pytest.mark.parametrize("file", ["model.pt", "config.yaml"])
+def test_strict_mode_refuses_a_run_that_saved_no_protected_key(project, file):
+    project.write(f"../bare/{file}", "epochs: 3")
     with pytest.raises(Sim2SimError, match="nothing to check against"):
         project.play("bare", "+sim2sim.mode=strict")
 

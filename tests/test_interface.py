@@ -148,3 +148,8 @@ def test_the_interface_of_a_mujoco_model_is_in_actuator_order():
 def test_the_package_imports_no_numerical_library():
     code = "from hydra_sim2sim import *; import sys; print({'numpy', 'mujoco', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_probe_that_is_not_numbers_is_an_error(tmp_path):
+    with pytest.raises(Sim2SimError, match="vector of numbers, not"):
+        ExperimentTracker(tmp_path, {}).start().record_probes([0], lambda state: {"actor": None})

@@ -42,6 +42,8 @@ def guard(
         return Outcome(cfg)
     options = Options.parse(cfg[NODE])
     options.adjust(composition.contract)
+    if not _names_our_options(cfg) and any(line.lstrip("+").startswith(f"{NODE}.mode=") for line in overrides):
+        raise Sim2SimError(f"{NODE}.mode has no run to check against. Add +{NODE}.source_run=PATH.")
     if options.source_run is not None:
         if options.source_run != path:  # It came from a file or an interpolation.
             composition = Composition(compose, overrides, open_run(options.source_run))
