@@ -51,9 +51,10 @@ class Report:
 
 def differences(task: Task) -> Iterator[Finding]:
     faults = faults_of(task)
-    yield from denied_override.check(task, faults)
-    yield from backend_drift.check(faults)
-    yield from warned_override.check(faults)
+    denied = [*denied_override.check(task, faults), *backend_drift.check(faults)]
+    yield from denied
+    told = {finding.place for finding in denied if finding.severity == "error"}
+    yield from (finding for finding in warned_override.check(faults) if finding.place not in told)
 
 
 def lint_root(root: Root, scope: Scope) -> Report:

@@ -253,3 +253,9 @@ def test_a_key_is_named_as_it_is_written_rather_than_as_a_copy_of_it(project):
     project.task(mujoco="env: {action_scale: 1}", motrix="env: {action_scale: 2}")
 
     assert project.brief() == [("backend-drift", "motrix.yaml:2", SCALE)]
+
+
+def test_a_value_that_is_an_error_is_not_a_warning_too(project):
+    assert project.task(base=BASE, mujoco="", motrix="env: null").brief() == [
+        ("denied-override", "motrix.yaml:2", SCALE)
+    ]
