@@ -2,9 +2,7 @@
 
 import numpy as np
 import pytest
-from hydra import compose, initialize_config_module
 
-from sim2sim_lab.env import Env
 from sim2sim_lab.trainers.monitor import Monitor
 
 
@@ -69,16 +67,13 @@ def test_appo_bootstraps_from_a_real_observation():
     assert batch["last_critic"].tolist() == [[-5], [-6]]
 
 
-def test_monitor_reports_the_episodes_that_ended():
-    with initialize_config_module("sim2sim_lab.conf", version_base="1.3"):
-        cfg = compose("config", ["task=go2_joystick_flat/mujoco"])
-    env = Env(cfg, num_envs=2)
+def test_monitor_reports_the_episodes_that_ended(make_env):
+    env = make_env("go2_joystick_flat/mujoco", num_envs=2, training=True)
     monitor = Monitor(env, seed=0)
     env.episode_length[:] = [env.max_episode_length - 3, 0]
 
     rewards = [monitor.step(np.zeros((2, env.action_dim))).reward[0] for _ in range(5)]
     scalars = monitor.take_scalars()
-    env.close()
 
     assert monitor.steps == 10
     assert scalars["episode/length"] == 3
