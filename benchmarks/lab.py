@@ -1,19 +1,23 @@
 """Train in MuJoCo with the defaults, play in both engines, and time the checks. It exits with 1 on a missed target.
 
-Usage: python benchmarks/lab.py FOLDER [--only go2_ppo_0 ...] [--set algo.max_iterations=10 ...]
-It runs the commands that are installed beside this Python, one at a time, and keeps the runs in FOLDER.
+Usage: python benchmarks/lab.py [--folder FOLDER] [--only go2_ppo_0 ...] [--set algo.max_iterations=10 ...]
+It runs the commands that are installed beside this Python. Each case is pinned to one CPU, which needs Linux, and as
+many run side by side as there are CPUs.
 """
 
 import argparse
 import json
 import multiprocessing
+import os
 import subprocess
 import sys
 import sysconfig
+import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -51,10 +55,10 @@ class Case:
         return f"{self.robot}_{self.algo}_{self.seed}"
 
 
-CASES = [
-    *(Case("go2", "ppo", seed, 3) for seed in range(3)),
-    *(Case("go2", algo, 0, 10) for algo in ("appo", "sac", "mlx_ppo")),
+CASES = [  # the longest first, so that the CPUs finish together
     *(Case("g1", "ppo", seed, 15) for seed in range(3)),
+    *(Case("go2", algo, 0, 10) for algo in ("appo", "sac", "mlx_ppo")),
+    *(Case("go2", "ppo", seed, 3) for seed in range(3)),
 ]
 
 
@@ -64,7 +68,7 @@ def command(name: str, output: Path, *overrides: str) -> tuple[float, str]:
     start = time.perf_counter()
     done = subprocess.run(words, cwd=output.parent, capture_output=True, text=True)
     if done.returncode:
-        sys.exit(f"{' '.join(words)} failed:\n{done.stderr}")
+        raise RuntimeError(f"{' '.join(words)} failed:\n{done.stderr}")
     return time.perf_counter() - start, done.stdout
 
 
@@ -120,21 +124,35 @@ def measure(case: Case, folder: Path, overrides: list[str]) -> list[str]:
     ]
 
 
+def take_a_cpu(free: "multiprocessing.SimpleQueue[int]") -> None:
+    os.sched_setaffinity(0, {free.get()})
+
+
 def main() -> None:
     names = [case.name for case in CASES]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("--folder", type=Path, help="keep the runs here")
     parser.add_argument("--only", nargs="+", choices=names, default=names)
     parser.add_argument("--set", nargs="+", default=[], metavar="OVERRIDE", help="given to sim2sim-train")
     arguments = parser.parse_args()
-    arguments.folder.mkdir(parents=True, exist_ok=True)
+
+    cpus = os.sched_getaffinity(0)
+    free: multiprocessing.SimpleQueue[int] = multiprocessing.SimpleQueue()
+    for cpu in cpus:
+        free.put(cpu)
 
     print(f"Measuring {Path(sim2sim_lab.__file__).parent}\n\n| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
     failed = False
-    for case in (case for case in CASES if case.name in arguments.only):
-        row = measure(case, arguments.folder.resolve(), arguments.set)
-        print(f"| {' | '.join(row)} |", flush=True)
-        failed |= bool(row[-1])
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        ProcessPoolExecutor(len(cpus), initializer=take_a_cpu, initargs=(free,)) as workers,
+    ):
+        folder = Path(arguments.folder or scratch).resolve()
+        folder.mkdir(parents=True, exist_ok=True)
+        cases = [case for case in CASES if case.name in arguments.only]
+        for row in workers.map(partial(measure, folder=folder, overrides=arguments.set), cases):
+            print(f"| {' | '.join(row)} |", flush=True)
+            failed |= bool(row[-1])
     sys.exit(failed)
 
 
