@@ -64,7 +64,7 @@ def main() -> None:
     parser.add_argument("--nbatch", nargs="+", type=int, choices=[16, 256, 4096], default=[16, 256, 4096], help="envs")
     parser.add_argument("--nstep", nargs="+", type=int, default=[4, 10], help="substeps in a call")
     parser.add_argument("--threads", type=int, default=choose_threads(None, None)[0], help="for every contender")
-    parser.add_argument("--seconds", type=float, default=3, help="the least time to spend on a cell")
+    parser.add_argument("--seconds", type=float, default=2, help="the least time to spend on a cell")
     parser.add_argument("--rounds", type=int, default=7, help="the least number of rounds in a cell")
     parser.add_argument(
         "--out", type=Path, default=ROOT / "outputs/pool-bench", help="for the samples, tables and plot"

@@ -21,6 +21,8 @@ class Workload:
     kd: float
     qpos: slice  # the actuated joints
     qvel: slice
+    state_qpos: slice  # the same joints in a state row
+    state_qvel: slice
     nstep: int
     nthread: int
 
@@ -32,7 +34,8 @@ class Workload:
         return self.kp * (self.target - qpos[:, self.qpos]) - self.kd * qvel[:, self.qvel]
 
     def pd_of_state(self, state: Floats) -> Floats:
-        return self.pd(state[:, 1:], state[:, 1 + self.model.nq :])
+        """Not written with `pd`: slicing twice would make the law cost more for those who are handed states."""
+        return self.kp * (self.target - state[:, self.state_qpos]) - self.kd * state[:, self.state_qvel]
 
 
 def add_sensors(spec: mujoco.MjSpec) -> None:
@@ -78,4 +81,5 @@ def make_workload(name: str, path: Path, nbatch: int, nstep: int, nthread: int) 
     state = np.empty(mujoco.mj_stateSize(model, FULLPHYSICS))
     mujoco.mj_getState(model, data, state, FULLPHYSICS)
     target = pose + np.random.default_rng(0).uniform(-0.1, 0.1, (nbatch, model.nu))
-    return Workload(model, np.tile(state, (nbatch, 1)), target, kp, kd, qpos, qvel, nstep, nthread)
+    in_state = (slice(start + part.start, start + part.stop) for start, part in ((1, qpos), (1 + model.nq, qvel)))
+    return Workload(model, np.tile(state, (nbatch, 1)), target, kp, kd, qpos, qvel, *in_state, nstep, nthread)
