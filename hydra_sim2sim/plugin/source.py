@@ -2,7 +2,8 @@
 
 import builtins
 import json
-from functools import cached_property
+import pickle
+from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from hydra.core.config_search_path import ConfigSearchPath, SearchPathElement
@@ -37,17 +38,10 @@ class LayeredSource(ConfigSource):
         from hydra_sim2sim.settings import load_settings
 
         tree = Tree.from_urls(json.loads(self.path))
-        return Layering(Layout(tree, load_settings(tree.settings_files()).layers), self._read)
+        return Layering(Layout(tree, load_settings(tree.settings_files()).layers), cache(self._read))
 
     def load_config(self, config_path: str) -> ConfigResult:
-        path, layout = normal(config_path), self.layering.layout
-        if not (layout.base_of(path) or layout.is_base(path)):
-            return self._load(config_path)
-        result = self._loaded[path] = self._load(config_path)
-        # Stock Hydra misses a header that follows a byte-order mark.
-        result.header = self._get_header_dict(layout.tree.file(path).read_text(encoding="utf-8-sig")[:512])
-        defaults = self.layering.defaults(path)
-        del self._loaded[path]
+        result, defaults = self._load(config_path), self.layering.defaults(normal(config_path))
         if defaults and isinstance(result.config, DictConfig):
             result.config["defaults"] = defaults
         return result
@@ -71,25 +65,31 @@ class LayeredSource(ConfigSource):
         urls = json.loads(self.path)
         return [kinds[url.partition("://")[0] if "://" in url else "file"](self.provider, url) for url in urls]
 
-    @cached_property
-    def _loaded(self) -> dict[str, ConfigResult]:
-        return {}
-
     def _load(self, config_path: str) -> ConfigResult:
-        for source in self._sources:
-            if source.is_config(config_path):
-                return source.load_config(config_path)
-        raise ConfigLoadError(f"Config not found : {config_path}")
+        source = next((source for source in self._sources if source.is_config(config_path)), None)
+        if source is None:
+            raise ConfigLoadError(f"Config not found : {config_path}")
+        path, layout = normal(config_path), self.layering.layout
+        if source.scheme() not in ("file", "pkg") or not (layout.base_of(path) or layout.is_base(path)):
+            return source.load_config(config_path)
+        text = layout.tree.file(path).read_text(encoding="utf-8-sig")
+        result: ConfigResult = pickle.loads(_parsed(type(source), source.full_path(), path, text))
+        result.header = self._get_header_dict(text[:512])  # Stock Hydra misses one that follows a byte-order mark.
+        return result
 
     def _read(self, config_path: str) -> tuple[builtins.list[Any], str | None]:
-        if config_path not in self._loaded:
-            self._loaded[config_path] = self._load(config_path)
-        result = self._loaded[config_path]
+        result = self._load(config_path)
         written = result.config.get("defaults", []) if isinstance(result.config, DictConfig) else []
         entries = OmegaConf.to_container(written) if OmegaConf.is_config(written) else written
         if not isinstance(entries, list):
             raise ConfigLoadError(f"Invalid defaults list in '{config_path}', defaults must be a list")
         return entries, result.header["package"]
+
+
+@lru_cache(maxsize=64)
+def _parsed(kind: type[ConfigSource], url: str, config_path: str, text: str) -> bytes:
+    """Parsing is most of composing, and a restore composes twice. `text` is in the key so that edits are seen."""
+    return pickle.dumps(kind(PROVIDER, url).load_config(config_path))
 
 
 def add_layered_source(search_path: ConfigSearchPath, kind: type[LayeredSource] = LayeredSource) -> None:
