@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-from tensorboard.summary import Writer
+from tensorboard.summary import Writer  # type: ignore[import-untyped]
 
 LINES_WITHOUT_TERMINAL = 5
 

@@ -32,7 +32,7 @@ class AppoTrainer(Trainer):
         self._algo = algo = cfg.algo
         # The learner ignores an argument that it does not know.
         require_known("algo.learner", algo.learner, inspect.getfullargspec(APPOLearner).args[3:])
-        resolved = OmegaConf.create(OmegaConf.to_container(cfg, resolve=True))  # the collector has no Hydra resolvers
+        resolved = DictConfig(OmegaConf.to_container(cfg, resolve=True))  # the collector has no Hydra resolvers
         self._runner = _Runner(
             env_name=cfg.task_name,
             env_cfg_overrides={},

@@ -1,6 +1,7 @@
 """`algo=mlx_ppo`: clipped PPO (Schulman et al., 2017) on MLX, with safetensors checkpoints."""
 
 from pathlib import Path
+from typing import cast
 
 import mlx.core as mx
 import mlx.nn as nn
@@ -71,9 +72,9 @@ class MlxPpoTrainer(Trainer):
                 (_, losses), gradients = loss_and_gradients({name: column[rows] for name, column in batch.items()})
                 self._optimizer.update(model, optim.clip_grad_norm(gradients, self._learner.max_grad_norm)[0])
                 mx.eval(model.parameters(), self._optimizer.state)
-        if self._algo.obs_normalization:  # after the update, which must see the inputs as the rollout did
-            model.actor.normalizer.observe(batch["actor"])
-            model.critic.normalizer.observe(batch["critic"])
+        for group, network in {"actor": model.actor, "critic": model.critic}.items():
+            if network.normalizer is not None:  # after the update, which must see the inputs as the rollout did
+                network.normalizer.observe(batch[group])
         return {name: loss.item() for name, loss in losses.items()}
 
     def _loss(self, batch: Batch) -> tuple[mx.array, dict[str, mx.array]]:
@@ -85,7 +86,7 @@ class MlxPpoTrainer(Trainer):
             "Loss/value": mx.square(model.critic(batch["critic"])[:, 0] - batch["returns"]).mean(),
             "Loss/entropy": -self._learner.entropy_coef * model.log_std.sum(),
         }
-        return sum(losses.values()), losses
+        return sum(losses.values(), mx.array(0.0)), losses
 
     def act(self, obs: Observations) -> np.ndarray:
         return np.array(self._model.actor(mx.array(obs["actor"])))
@@ -95,7 +96,7 @@ class MlxPpoTrainer(Trainer):
 
     @staticmethod
     def load(path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> Policy:
-        saved = mx.load(str(path), format="safetensors")
+        saved = cast(dict[str, mx.array], mx.load(str(path), format="safetensors"))
         mx.eval(saved)  # read all of it now, so that a truncated file fails here
         actor = Mlp(algo, obs_dim, action_dim)
         actor.load_weights([(name.removeprefix("actor."), saved[name]) for name in saved if name.startswith("actor.")])
