@@ -76,10 +76,11 @@ class Config:
         return next(self.setters(key), None)
 
     def setters(self, key: Key) -> Iterator[Setter]:
-        """The files that have a say on a key, the one with the last word first."""
+        """The files that have a say on a key, the one with the last word first. A `???` yields to any value."""
         for part in reversed(self.parts):
             if (written := part.decides(key)) is not None:
                 yield Setter(part, written)
+        yield from (Setter(part, key) for part in reversed(self.parts) if get(part.values, key) == MISSING)
 
     def _merge(self, part: Part, key: Key, into: dict[Any, Any], values: dict[Any, Any]) -> None:
         for name, new in values.items():

@@ -259,3 +259,9 @@ def test_a_value_that_is_an_error_is_not_a_warning_too(project):
     assert project.task(base=BASE, mujoco="", motrix="env: null").brief() == [
         ("denied-override", "motrix.yaml:2", SCALE)
     ]
+
+
+def test_a_key_that_only_one_backend_leaves_open_is_shown_at_its_line(project):
+    assert project.task(mujoco="action_scale: ???", motrix="").brief() == [
+        ("backend-drift", "mujoco.yaml:2", "action_scale")
+    ]
