@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +10,7 @@ from hydra_sim2sim.compare import Difference
 from hydra_sim2sim.contract import Contract
 from hydra_sim2sim.diff import RunDiff, contract_for, diff_runs, protected_leaves
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.report import count, short, table
+from hydra_sim2sim.report import count, discard_stdout, short, table
 from hydra_sim2sim.runs import Run, open_run
 from hydra_sim2sim.settings import load_contract
 from hydra_sim2sim.values import Unknown, dotted, show, walk
@@ -48,8 +47,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _print(text: str) -> None:
     try:
         print(text, flush=True)
-    except BrokenPipeError:  # `| head`. Python would flush again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:
+        discard_stdout()
 
 
 def _open(path: str) -> Run:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -60,6 +61,11 @@ def table(rows: Sequence[Sequence[str]]) -> list[str]:
     """Indented lines with the columns lined up. One long cell does not widen its column for the rest."""
     widths = [max((len(cell) for cell in column if len(cell) <= 60), default=0) for column in zip(*rows, strict=True)]
     return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def discard_stdout() -> None:
+    """For a pipe that was closed, as by `| head`. Python would flush into it again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _paragraph(label: str, items: Iterable[str]) -> str:

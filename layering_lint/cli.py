@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hydra_sim2sim.errors import Sim2SimError, suggestion
+from hydra_sim2sim.report import count, discard_stdout
 from layering_lint.discovery import find_roots
 from layering_lint.findings import Finding
 from layering_lint.fixing import fix_root
@@ -38,8 +39,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         status = _explain(options.explain) if options.explain else _run(options)
         sys.stdout.flush()
-    except BrokenPipeError:  # `| head`. Python would flush again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:
+        discard_stdout()
         return FINDINGS
     except (Sim2SimError, OSError) as error:
         _say("layering-lint: error: " + str(error))
@@ -99,10 +100,10 @@ def _run(options: argparse.Namespace) -> int:
             root.workspace.save()
             reports.append(lint_root(root, scope))
     if options.diff:
-        _say(f"Would change {_count(edited, 'file')}.")
+        _say(f"Would change {count(edited, 'file')}.")
         return FINDINGS if edited else CLEAN
     if options.fix or options.add_waivers:
-        _say(f"Changed {_count(edited, 'file')}.")
+        _say(f"Changed {count(edited, 'file')}.")
     findings = all_findings(reports)
     # A lone file, such as an option that no task chooses, is still checked by itself.
     expects_backends = all(path.is_dir() for path in scope.paths) or any(report.skipped for report in reports)
@@ -141,19 +142,15 @@ def _namer(given: list[str]) -> Namer:
 
 def _summary(findings: list[Finding], reports: list[Report]) -> str:
     errors = sum(finding.severity == "error" for finding in findings)
-    found = f"{_count(errors, 'error')} and {_count(len(findings) - errors, 'warning')}" if findings else "No findings"
+    found = f"{count(errors, 'error')} and {count(len(findings) - errors, 'warning')}" if findings else "No findings"
     backends = sum(len(report.backends) for report in reports)
     tasks = sum(len({path.rpartition("/")[0] for path in report.backends}) for report in reports)
-    clauses = [f"{found} in {_count(backends, 'backend')} of {_count(tasks, 'task')}"]
+    clauses = [f"{found} in {count(backends, 'backend')} of {count(tasks, 'task')}"]
     if waived := sum(report.waived for report in reports):
         clauses.append(f"{waived} waived")
     if unresolved := sum(len(report.unresolved) for report in reports):
-        clauses.append(f"{_count(unresolved, 'value')} compared only as text")
+        clauses.append(f"{count(unresolved, 'value')} compared only as text")
     return f"{'; '.join(clauses)}."
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def _say(message: str) -> None:

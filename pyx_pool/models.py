@@ -3,7 +3,7 @@
 import copy
 import functools
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import mujoco
 import numpy as np
@@ -99,9 +99,7 @@ class Models:
             raise
 
     def _warn_of_motors(self, envs: Ids, field: Field, values: Floats) -> None:
-        motors = np.tile(_is_motor(self.shared), (len(envs), 1))
-        for row, model in self._own_among(envs):
-            motors[row] = _is_motor(model)
+        motors = self._masks(envs, _is_motor)
         if motors.any() and (changed := motors & (values != self._read(envs, field))[..., 0]).any():
             warnings.warn(
                 f"{field.name} was set for actuators {np.flatnonzero(changed.any(axis=0)).tolist()}, which are not "
@@ -111,14 +109,18 @@ class Models:
             )
 
     def _refuse_simple_bodies(self, envs: Ids, field: Field, moved: NDArray[np.bool_]) -> None:
-        simple = np.tile(_simple_bodies(self.shared), (len(envs), 1))
-        for row, model in self._own_among(envs):
-            simple[row] = _simple_bodies(model)
+        simple = self._masks(envs, _simple_bodies)
         if bodies := np.flatnonzero((simple & moved).any(axis=0)).tolist():
             raise ValueError(
                 f"{field.name} cannot change for bodies {bodies}: MuJoCo compiled them as simple, with a diagonal mass "
                 "matrix. Give each an <inertial> whose pos is slightly off the body's origin."
             )
+
+    def _masks(self, envs: Ids, mask_of: Callable[[mujoco.MjModel], NDArray[np.bool_]]) -> NDArray[np.bool_]:
+        masks = np.tile(mask_of(self.shared), (len(envs), 1))
+        for row, model in self._own_among(envs):
+            masks[row] = mask_of(model)
+        return masks
 
     def _own_among(self, envs: Ids) -> list[tuple[int, mujoco.MjModel]]:
         return [(row, self._own[env]) for row, env in enumerate(envs.tolist()) if env in self._own]
