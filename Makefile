@@ -59,7 +59,7 @@ endef
 
 $(HYDRAS): hydra-%: wheel
 	$(call venv,hydra-test,hydra-core==$*)
-	.venvs/$@/bin/pytest -q -p no:cacheprovider -m "not slow" -k "not real_trees" tests/test_*.py tests/lint
+	.venvs/$@/bin/pytest -q -p no:cacheprovider -m "not slow" tests/test_*.py tests/lint
 
 $(MUJOCOS): mujoco-%: wheel
 	$(call venv,test,mujoco==$*)

@@ -97,13 +97,14 @@ def test_a_simulator_group_is_linted_once_it_is_declared(project):
 
 
 @pytest.mark.slow
-def test_fix_keeps_every_config_and_comment_and_then_waivers_make_it_clean(project, hydra_configs):
+@pytest.mark.parametrize("tree", ["unilab_2026_05", "unilab_1_5_2"])
+def test_fix_keeps_every_config_and_comment_and_then_waivers_make_it_clean(project, hydra_configs, tree):
     def comments_and_length():
         texts = {path: content.decode() for path, content in project.contents().items()}
         comments = {(path.parent, found.strip()) for path, text in texts.items() for found in re.findall("#.*", text)}
         return comments, sum(text.count("\n") for text in texts.values())
 
-    before = linter_configs(project.copy_shared("unilab_2026_05"))  # The same as Hydra's, by the first test.
+    before = linter_configs(project.copy_shared(tree))  # The same as Hydra's, by the first test.
     comments, length = comments_and_length()
 
     project.run("--fix")
