@@ -5,6 +5,7 @@ from pyx_pool._engine import Engine
 from pyx_pool.arguments import Floats
 
 class Stepping:
+    last_warmstart: Floats | None
     applied_controls: Floats | None
     def __init__(
         self,
@@ -18,6 +19,8 @@ class Stepping:
         return_sensor: bool,
         return_control: bool,
         chunk: int,
+        carry: bool,
+        return_warmstart: bool,
     ) -> None: ...
 
 class OpenLoop(Stepping):

@@ -4,7 +4,7 @@ pool.py has checked every array. Outputs are allocated here, and each method hol
 """
 
 from cpython.exc cimport PyErr_CheckSignals
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from pyx_pool._binding cimport address, mj
 from pyx_pool._controllers cimport Controller
@@ -31,10 +31,12 @@ cdef class Stepping(Task):
     cdef Shortcuts shortcuts
     cdef int nstep, control_spec, refresh
     cdef Py_ssize_t ncontrol, chunk
-    cdef bint return_sensor
+    cdef bint return_sensor, carry
     cdef object warmstart_array
     cdef readonly object applied_controls  # (nbatch, nstep, ncontrol), or None
+    cdef readonly object last_warmstart  # (nbatch, nv), or None
     cdef double* applied
+    cdef double* warmstart_out
     cdef double* warmstart
     cdef double* state_in
     cdef double* state_out
@@ -42,7 +44,7 @@ cdef class Stepping(Task):
 
     def __cinit__(
         self, Engine engine, tuple shortcuts, int nstep, int control_spec, Py_ssize_t ncontrol, warmstart,
-        int refresh, bint return_sensor, bint return_control, Py_ssize_t chunk,
+        int refresh, bint return_sensor, bint return_control, Py_ssize_t chunk, bint carry, bint return_warmstart,
     ):
         self.engine = engine
         self.shortcuts = allowed_shortcuts(shortcuts)
@@ -50,6 +52,10 @@ cdef class Stepping(Task):
         self.refresh, self.return_sensor, self.chunk = refresh, return_sensor, chunk
         self.warmstart_array = warmstart
         self.warmstart = <double*>address(warmstart)
+        self.carry = carry
+        if carry or return_warmstart:
+            self.last_warmstart = empty((engine.nbatch, engine.n.nv))
+            self.warmstart_out = <double*>address(self.last_warmstart)
         if return_control:
             self.applied_controls = np.zeros((engine.nbatch, nstep, ncontrol))
             self.applied = <double*>address(self.applied_controls)
@@ -79,6 +85,8 @@ cdef class Stepping(Task):
 
     cdef void store(self, Lane* lane, double* state, double* sensordata) noexcept nogil:
         mj.getState(lane.m.raw, lane.d.raw, state, mj.STATE_FULLPHYSICS)
+        if self.warmstart_out != NULL:
+            memcpy(row_of(self.warmstart_out, lane.env, lane.n.nv), lane.d.qacc_warmstart, 8 * lane.n.nv)
         if sensordata != NULL and lane.n.nsensordata:
             if self.refresh != NO_REFRESH:
                 refresh_sensors(lane, &self.shortcuts, self.refresh)
@@ -107,6 +115,8 @@ cdef class OpenLoop(Stepping):
         cdef int step, flags
         load_state(lane, row_of(self.state_in, env, lane.n.nstate), row_of(self.warmstart, env, lane.n.nv))
         for step in range(nstep):
+            if step and not self.carry:
+                memset(lane.d.qacc_warmstart, 0, 8 * lane.n.nv)
             self.advance(lane, step, row_of(control, step, self.step_stride), self.return_sensor and step == nstep - 1)
             flags = take_warnings(lane)
             if flags:
@@ -146,12 +156,14 @@ cdef class NativeLoop(Stepping):
         cdef double* next_sensors = control + self.ncontrol if self.controller.reads_sensors else NULL
         cdef double* state = row_of(self.state_in, env, lane.n.nstate)
         cdef double* sensors = row_of(self.sensors_in, env, lane.n.nsensordata)
+        cdef double* warmstart = self.warmstart
         cdef int step, flags
         for step in range(self.nstep):
             if step == self.nstep - 1:
                 next_state = row_of(self.state_out, env, lane.n.nstate)
                 next_sensors = row_of(self.sensors_out, env, lane.n.nsensordata)
-            load_state(lane, state, row_of(self.warmstart, env, lane.n.nv) if step == 0 else NULL)
+            load_state(lane, state, row_of(warmstart, env, lane.n.nv))
+            warmstart = self.warmstart_out if self.carry else NULL
             self.controller.compute(lane, step, state, sensors, control)
             self.advance(lane, step, control, next_sensors != NULL)
             self.store(lane, next_state, next_sensors)
@@ -187,7 +199,7 @@ cdef class CallbackLoop(Stepping):
             self.step = step
             self.control = <double*>address(control)
             state, sensordata = self.dispatch(state, self.return_sensor if step == self.nstep - 1 else with_sensors)
-            self.warmstart = NULL
+            self.warmstart = self.warmstart_out if self.carry else NULL
         return state, sensordata
 
     cdef void run(self, Lane* lane, Py_ssize_t env) noexcept nogil:

@@ -97,8 +97,10 @@ class BatchEnvPool:
         callback_sensordata: bool = True,
         initial_sensordata: ArrayLike | None = None,
         initial_warmstart: ArrayLike | None = None,
+        warmstart: Literal["carry", "zero"] | None = None,
         return_sensor: bool = False,
         return_control: bool = False,
+        return_warmstart: bool = False,
         post_step_forward_sensor: bool | Literal["posvel"] = False,
         chunk_size: int | None = None,
     ) -> Any:
@@ -124,11 +126,13 @@ class BatchEnvPool:
         nstep = integer("nstep", nstep, 1)
         spec = _CTRL if control_spec is _CTRL else arguments.control_spec(control_spec)
         ncontrol = self._nu if spec == _CTRL else mujoco.mj_stateSize(models.shared, spec)
-        warmstart = optional_floats("initial_warmstart", initial_warmstart, (nbatch, self._nv))
+        carry = choice("warmstart", warmstart, {None: callback is None, "carry": True, "zero": False})
+        first = optional_floats("initial_warmstart", initial_warmstart, (nbatch, self._nv))
         sensors = optional_floats("initial_sensordata", initial_sensordata, (nbatch, self._nsensordata))
         refresh = choice("post_step_forward_sensor", post_step_forward_sensor, REFRESHES)
         chunk = arguments.chunk(chunk_size)
-        job = engine, models.shortcuts, nstep, spec, ncontrol, warmstart, refresh, return_sensor, return_control, chunk
+        options = refresh, return_sensor, return_control, chunk, carry, return_warmstart
+        job = engine, models.shortcuts, nstep, spec, ncontrol, first, *options
 
         loop: OpenLoop | NativeLoop | CallbackLoop
         if callback is None:
@@ -160,9 +164,12 @@ class BatchEnvPool:
                 result = loop(state.copy(), callback, sensors)
 
         self._finish(models)
+        results = list(result[: 2 if return_sensor else 1])
         if return_control:
-            return (*result[: 2 if return_sensor else 1], loop.applied_controls)
-        return result if return_sensor else result[0]
+            results.append(loop.applied_controls)
+        if return_warmstart:
+            results.append(loop.last_warmstart)
+        return tuple(results) if len(results) > 1 else results[0]
 
     @exclusive
     def forward(
