@@ -25,6 +25,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/layering-lint --strict conf/
 
 demo: $(INSTALLED)
@@ -59,7 +60,7 @@ endef
 
 $(HYDRAS): hydra-%: wheel
 	$(call venv,hydra-test,hydra-core==$*)
-	.venvs/$@/bin/pytest -q -p no:cacheprovider -m "not slow" tests/test_*.py tests/lint
+	.venvs/$@/bin/pytest -q -p no:cacheprovider -m "not slow" tests $(addprefix --ignore=tests/,pool lab body deploy frameworks)
 
 $(MUJOCOS): mujoco-%: wheel
 	$(call venv,test,mujoco==$*)

@@ -1,12 +1,12 @@
 """What a check that passed has to say."""
 
 import logging
-import os
-import sys
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+
+from hydra_sim2sim.text import short
 
 log = logging.getLogger("hydra_sim2sim")
 
@@ -45,27 +45,6 @@ class Report:
         if self.unchecked:
             log.warning("sim2sim: unchecked against %s: %s", short(self.source), ", ".join(self.unchecked))
         return self
-
-
-def short(path: str | os.PathLike[str]) -> str:
-    """A path as the user would type it."""
-    here = Path.cwd()
-    return str(Path(path).relative_to(here) if Path(path).is_relative_to(here) and Path(path) != here else path)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
-def table(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Indented lines with the columns lined up. One long cell does not widen its column for the rest."""
-    widths = [max((len(cell) for cell in column if len(cell) <= 60), default=0) for column in zip(*rows, strict=True)]
-    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-
-
-def discard_stdout() -> None:
-    """For a pipe that was closed, as by `| head`. Python would flush into it again as it exits."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _paragraph(label: str, items: Iterable[str]) -> str:

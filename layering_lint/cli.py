@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hydra_sim2sim.errors import Sim2SimError, suggestion
-from hydra_sim2sim.report import count, discard_stdout
+from hydra_sim2sim.text import count, discard_stdout
 from layering_lint.discovery import find_roots
 from layering_lint.findings import Finding
 from layering_lint.fixing import fix_root

@@ -14,9 +14,9 @@ from hydra.errors import HydraException, MissingConfigException
 from omegaconf.errors import OmegaConfBaseException
 
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.layout import normal
 from hydra_sim2sim.plugin.hooks import defaults_list
-from hydra_sim2sim.values import Index, get, parse_key, put
+from hydra_sim2sim.tree.task_folders import normal
+from hydra_sim2sim.values.keys import Index, get, parse_key, put
 from layering_lint.config import Config, Part
 from layering_lint.entries import calls_resolver
 from layering_lint.findings import InvalidConfig, Place

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from hydra_sim2sim.compare import same
-from hydra_sim2sim.references import Followed
-from hydra_sim2sim.values import Key, Unknown, dotted, get, spelling
+from hydra_sim2sim.contract.compare import same
+from hydra_sim2sim.values.keys import Key, Unknown, dotted, get, spelling
+from hydra_sim2sim.values.references import Followed
 from layering_lint.findings import InvalidConfig, Place
 from layering_lint.layer import Layer
 

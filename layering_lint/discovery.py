@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.layout import TASK_GROUP, Layout
-from hydra_sim2sim.settings import load_settings
-from hydra_sim2sim.tree import SETTINGS_FILE, Tree
+from hydra_sim2sim.tree.layering_toml import load_settings
+from hydra_sim2sim.tree.search_path import SETTINGS_FILE, Tree
+from hydra_sim2sim.tree.task_folders import TASK_GROUP, Layout
 
 _NOT_CONFIGS = frozenset({"__pycache__", "node_modules", "site-packages"})
 

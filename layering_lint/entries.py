@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from hydra_sim2sim.layout import normal
+from hydra_sim2sim.tree.task_folders import normal
 
 
 class Choice(NamedTuple):

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from hydra_sim2sim.compare import Difference, compare
-from hydra_sim2sim.values import Index, Key, Unknown, dotted, get
+from hydra_sim2sim.contract.compare import Difference, compare
+from hydra_sim2sim.values.keys import Index, Key, Unknown, dotted, get
 from layering_lint.config import Config, Setter, equal
 from layering_lint.findings import Finding, Severity
 from layering_lint.task import Task

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from hydra_sim2sim.compare import compare
-from hydra_sim2sim.layout import BASE
-from hydra_sim2sim.values import dotted, get, walk
+from hydra_sim2sim.contract.compare import compare
+from hydra_sim2sim.tree.task_folders import BASE
+from hydra_sim2sim.values.keys import dotted, get, walk
 from layering_lint.config import Config, equal
 from layering_lint.entries import choice_of, named_by
 from layering_lint.findings import InvalidConfig

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from hydra_sim2sim.layout import BASE
-from hydra_sim2sim.terms import term_names
-from hydra_sim2sim.values import Key, get
+from hydra_sim2sim.contract.terms import term_names
+from hydra_sim2sim.tree.task_folders import BASE
+from hydra_sim2sim.values.keys import Key, get
 from layering_lint.config import equal
 from layering_lint.layer import Layer
 from layering_lint.outline import Block, Outline

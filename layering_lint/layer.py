@@ -14,7 +14,7 @@ from typing import Any
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
-from hydra_sim2sim.values import Key
+from hydra_sim2sim.values.keys import Key
 from layering_lint.findings import InvalidConfig, Place
 from layering_lint.reading import Unreadable, read_key, read_values
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hydra_sim2sim.layout import TASK_GROUP
-from hydra_sim2sim.values import Key, Unknown, parse_key, walk
+from hydra_sim2sim.tree.task_folders import TASK_GROUP
+from hydra_sim2sim.values.keys import Key, Unknown, parse_key, walk
 from layering_lint.config import Part
 from layering_lint.discovery import is_root
 from layering_lint.faults import faults_of

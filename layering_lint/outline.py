@@ -6,7 +6,7 @@ from typing import Any
 
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
-from hydra_sim2sim.values import Key
+from hydra_sim2sim.values.keys import Key
 from layering_lint.layer import Layer, name_of
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.layout import TASK_GROUP, DeclaredLayers, Layout, normal
-from hydra_sim2sim.settings import load_settings
-from hydra_sim2sim.tree import Tree
-from hydra_sim2sim.values import get
+from hydra_sim2sim.tree.layering_toml import load_settings
+from hydra_sim2sim.tree.search_path import Tree
+from hydra_sim2sim.tree.task_folders import TASK_GROUP, DeclaredLayers, Layout, normal
+from hydra_sim2sim.values.keys import get
 from layering_lint.discovery import config_files
 from layering_lint.entries import Choice, choice_of
 from layering_lint.findings import InvalidConfig

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from hydra_sim2sim.tree import SETTINGS_FILE
+from hydra_sim2sim.tree.search_path import SETTINGS_FILE
 from layering_lint.task import Task
 
 

@@ -8,10 +8,10 @@ from hydra.core.object_type import ObjectType
 from hydra.plugins.config_source import ConfigResult
 from omegaconf import OmegaConf
 
-from hydra_sim2sim.layering import Layering
-from hydra_sim2sim.layout import normal
 from hydra_sim2sim.plugin.source import LayeredSource
-from hydra_sim2sim.values import Index
+from hydra_sim2sim.tree.insert_base import Layering
+from hydra_sim2sim.tree.task_folders import normal
+from hydra_sim2sim.values.keys import Index
 from layering_lint.entries import calls_resolver, choice_of
 from layering_lint.findings import InvalidConfig
 from layering_lint.layer import Layer

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from hydra_sim2sim.layout import SIMULATORS
-from hydra_sim2sim.values import Key, get, parse_key
+from hydra_sim2sim.tree.task_folders import SIMULATORS
+from hydra_sim2sim.values.keys import Key, get, parse_key
 from layering_lint.composing import Composition
 from layering_lint.config import Config, Part
 from layering_lint.findings import InvalidConfig, Place

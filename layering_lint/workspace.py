@@ -7,8 +7,8 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from hydra_sim2sim.documents import read_text
 from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.values.documents import read_text
 from layering_lint.findings import InvalidConfig, Place
 from layering_lint.layer import Layer
 

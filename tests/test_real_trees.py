@@ -9,7 +9,7 @@ import pytest
 from omegaconf import OmegaConf
 
 from hydra_sim2sim import CrossBackendIncompatibleError
-from hydra_sim2sim.diff_cli import main as diff
+from hydra_sim2sim.diff.cli import main as diff
 
 pytestmark = pytest.mark.skipif(
     not hydra.__version__.startswith("1.3"), reason="stock Hydra 1.4 cannot override these trees' `task: a/b` default"

@@ -8,19 +8,19 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig, OmegaConf
 
-from hydra_sim2sim.compare import Difference
-from hydra_sim2sim.contract import Contract
-from hydra_sim2sim.edits import Assign, Edit, apply
-from hydra_sim2sim.layout import Layout
-from hydra_sim2sim.live import LiveConfig
-from hydra_sim2sim.plugin.following import follow_choices
-from hydra_sim2sim.plugin.layers import Stack
+from hydra_sim2sim.contract.compare import Difference
+from hydra_sim2sim.contract.rules import Contract
+from hydra_sim2sim.job.live_config import LiveConfig
 from hydra_sim2sim.plugin.origins import Origins
+from hydra_sim2sim.plugin.run_choices import follow_choices
+from hydra_sim2sim.plugin.stack import Stack
+from hydra_sim2sim.restore.edits import Assign, Edit, apply
+from hydra_sim2sim.restore.verdicts import Origin
 from hydra_sim2sim.runs import Run
-from hydra_sim2sim.settings import load_settings
-from hydra_sim2sim.tree import Tree
-from hydra_sim2sim.values import Key, put
-from hydra_sim2sim.verdicts import Origin
+from hydra_sim2sim.tree.layering_toml import load_settings
+from hydra_sim2sim.tree.search_path import Tree
+from hydra_sim2sim.tree.task_folders import Layout
+from hydra_sim2sim.values.keys import Key, put
 
 SNAPSHOT_GROUP = "sim2sim/snapshot"
 SNAPSHOT_OPTION = "source_run"

@@ -9,17 +9,17 @@ from typing import Any, NamedTuple
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from hydra_sim2sim.edits import Assign, Remove, apply
+from hydra_sim2sim.contract.patterns import pattern
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.live import unresolved
-from hydra_sim2sim.options import NODE, Options
-from hydra_sim2sim.patterns import pattern
+from hydra_sim2sim.job.live_config import unresolved
+from hydra_sim2sim.job.options import NODE, Options
 from hydra_sim2sim.plugin.command_line import protect_paths
 from hydra_sim2sim.plugin.composition import Compose, Composition
-from hydra_sim2sim.reconcile import reconcile
 from hydra_sim2sim.report import Report
+from hydra_sim2sim.restore.edits import Assign, Remove, apply
+from hydra_sim2sim.restore.reconcile import reconcile
 from hydra_sim2sim.runs import open_run
-from hydra_sim2sim.values import walk
+from hydra_sim2sim.values.keys import walk
 
 
 class Outcome(NamedTuple):

@@ -4,15 +4,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from hydra_sim2sim.compare import Difference
-from hydra_sim2sim.contract import Contract
-from hydra_sim2sim.documents import line_of, parse_nodes
-from hydra_sim2sim.plugin.layers import Layer
-from hydra_sim2sim.references import Followed
-from hydra_sim2sim.report import short
-from hydra_sim2sim.tree import Tree
-from hydra_sim2sim.values import Key, get, spelling, walk
-from hydra_sim2sim.verdicts import Intent, Origin
+from hydra_sim2sim.contract.compare import Difference
+from hydra_sim2sim.contract.rules import Contract
+from hydra_sim2sim.plugin.stack import Layer
+from hydra_sim2sim.restore.verdicts import Intent, Origin
+from hydra_sim2sim.text import short
+from hydra_sim2sim.tree.search_path import Tree
+from hydra_sim2sim.values.documents import line_of, parse_nodes
+from hydra_sim2sim.values.keys import Key, get, spelling, walk
+from hydra_sim2sim.values.references import Followed
 
 _NOT_SET = object()
 

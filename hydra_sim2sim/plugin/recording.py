@@ -6,8 +6,8 @@ from pathlib import Path
 from omegaconf import DictConfig, OmegaConf
 
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.layout import Layout
-from hydra_sim2sim.tree import Tree
+from hydra_sim2sim.tree.search_path import Tree
+from hydra_sim2sim.tree.task_folders import Layout
 
 log = logging.getLogger("hydra_sim2sim")
 
@@ -19,8 +19,8 @@ def record_job(config: DictConfig) -> None:
     if not is_layered and not any("sim2sim" in node.keys() for node in (config, hydra)):  # noqa: SIM118
         return
 
-    from hydra_sim2sim.options import Options
-    from hydra_sim2sim.tracker import ExperimentTracker
+    from hydra_sim2sim.job.options import Options
+    from hydra_sim2sim.record.tracker import ExperimentTracker
 
     options = Options.of(config)
     if not (is_layered if options.record is None else options.record):

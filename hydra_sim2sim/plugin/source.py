@@ -12,11 +12,11 @@ from hydra.core.plugins import Plugins
 from hydra.plugins.config_source import ConfigLoadError, ConfigResult, ConfigSource
 from omegaconf import DictConfig, OmegaConf
 
-from hydra_sim2sim.layout import Layout, normal
-from hydra_sim2sim.tree import Tree
+from hydra_sim2sim.tree.search_path import Tree
+from hydra_sim2sim.tree.task_folders import Layout, normal
 
 if TYPE_CHECKING:
-    from hydra_sim2sim.layering import Layering
+    from hydra_sim2sim.tree.insert_base import Layering
 
 PROVIDER = "hydra-sim2sim"
 
@@ -34,8 +34,8 @@ class LayeredSource(ConfigSource):
 
     @cached_property
     def layering(self) -> "Layering":
-        from hydra_sim2sim.layering import Layering
-        from hydra_sim2sim.settings import load_settings
+        from hydra_sim2sim.tree.insert_base import Layering
+        from hydra_sim2sim.tree.layering_toml import load_settings
 
         tree = Tree.from_urls(json.loads(self.path))
         return Layering(Layout(tree, load_settings(tree.settings_files()).layers), cache(self._read))

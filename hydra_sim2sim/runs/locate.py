@@ -7,7 +7,7 @@ from pathlib import Path
 from types import ModuleType
 
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.runs import hydra_folder, isaac_lab, plain_config, sidecar, wandb_files
+from hydra_sim2sim.runs.readers import hydra_folder, isaac_lab, plain_config, sidecar, wandb_files
 from hydra_sim2sim.runs.run import Run
 
 _READERS: dict[ModuleType, int] = {sidecar: 3, isaac_lab: 3, hydra_folder: 3, plain_config: 1, wandb_files: 1}

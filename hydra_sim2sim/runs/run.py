@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from hydra_sim2sim.contract import Contract
+from hydra_sim2sim.contract.rules import Contract, Level
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.references import Followed
-from hydra_sim2sim.values import Key, get, parse_key, put, spelling
+from hydra_sim2sim.values.keys import Key, get, parse_key, put, spelling
+from hydra_sim2sim.values.references import Followed
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,14 @@ class Run:
     """The keys of its `contract_snapshot`; None for an old run, which has none."""
     complete: bool = True
     """False if it saved only a snapshot, so that a key may be missing here and still have been set."""
+    keeps_order: bool = True
+    """False if its writer sorts keys, so that the order of a mapping says nothing."""
+    levels: dict[Key, Level] = field(default_factory=dict)
+    """The level that each protected key had in training, if the run recorded it."""
+    framework: str | None = None
+    """The framework profile that applied in training, if the run recorded it."""
+    checkpoint: Path | None = None
+    """The checkpoint through which the run was named, if it was."""
     choices: dict[str, str | None] = field(default_factory=dict)
     """Config group: the option that it was composed with."""
     typed_choices: frozenset[str] = frozenset()

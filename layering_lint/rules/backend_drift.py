@@ -7,7 +7,7 @@ MuJoCo's in a tie. Where a backend merely lacks a key, the line that sets it for
 from collections.abc import Iterator
 from typing import Final
 
-from hydra_sim2sim.contract import Level
+from hydra_sim2sim.contract.rules import Level
 from layering_lint.faults import Fault, findings_of
 from layering_lint.findings import Finding
 

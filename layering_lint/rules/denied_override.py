@@ -9,9 +9,9 @@ import posixpath
 from collections.abc import Iterator
 from typing import Final
 
-from hydra_sim2sim.compare import compare
-from hydra_sim2sim.contract import Level
-from hydra_sim2sim.values import Index, dotted, get, walk
+from hydra_sim2sim.contract.compare import compare
+from hydra_sim2sim.contract.rules import Level
+from hydra_sim2sim.values.keys import Index, dotted, get, walk
 from layering_lint.faults import Fault, findings_of
 from layering_lint.findings import Finding
 from layering_lint.task import Task

@@ -8,7 +8,7 @@ ConfigStore: waive that entry of the defaults list, and the rest is linted witho
 from collections.abc import Iterator
 from typing import Final
 
-from hydra_sim2sim.layout import BASE, SIMULATORS, TASK_GROUP
+from hydra_sim2sim.tree.task_folders import BASE, SIMULATORS, TASK_GROUP
 from layering_lint.findings import Finding, InvalidConfig, Place
 from layering_lint.root import Root
 

@@ -8,7 +8,7 @@ lacks the header that its siblings have. A backend that is displaced is not comp
 from collections.abc import Iterator
 from typing import Final
 
-from hydra_sim2sim.values import dotted
+from hydra_sim2sim.values.keys import dotted
 from layering_lint.findings import Finding
 from layering_lint.layer import BOM, Layer
 from layering_lint.root import Root

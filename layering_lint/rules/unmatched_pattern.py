@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Final
 
-from hydra_sim2sim.documents import read_text
-from hydra_sim2sim.patterns import pattern
-from hydra_sim2sim.settings import load_settings
-from hydra_sim2sim.values import Key
+from hydra_sim2sim.contract.patterns import pattern
+from hydra_sim2sim.tree.layering_toml import load_settings
+from hydra_sim2sim.values.documents import read_text
+from hydra_sim2sim.values.keys import Key
 from layering_lint.findings import Finding, Place
 
 NAME: Final = "unmatched-pattern"

@@ -6,7 +6,7 @@ The policy can be played, but may behave differently: the control period has cha
 from collections.abc import Iterator
 from typing import Final
 
-from hydra_sim2sim.contract import Level
+from hydra_sim2sim.contract.rules import Level
 from layering_lint.faults import Fault, findings_of
 from layering_lint.findings import Finding
 

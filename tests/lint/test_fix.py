@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from hydra_sim2sim.compare import compare
-from hydra_sim2sim.contract import Contract
+from hydra_sim2sim.contract.compare import compare
+from hydra_sim2sim.contract.rules import Contract
 from layering_lint import cli
 
 BASE, MUJOCO, MOTRIX = (f"task/walk/{name}.yaml" for name in ("base", "mujoco", "motrix"))

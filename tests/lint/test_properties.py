@@ -10,8 +10,8 @@ from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 from omegaconf.errors import OmegaConfBaseException
 
-from hydra_sim2sim.compare import compare
-from hydra_sim2sim.contract import Contract, Level
+from hydra_sim2sim.contract.compare import compare
+from hydra_sim2sim.contract.rules import Contract, Level
 from layering_lint.root import Root
 from layering_lint.task import tasks_of
 from layering_lint.workspace import Workspace

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from hydra_sim2sim.compare import compare
-from hydra_sim2sim.contract import Contract
+from hydra_sim2sim.contract.compare import compare
+from hydra_sim2sim.contract.rules import Contract
 from layering_lint.composing import Composition
 from layering_lint.root import App, Root
 from layering_lint.workspace import Workspace

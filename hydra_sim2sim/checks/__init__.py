@@ -1,0 +1,1 @@
+"""Checks on the live env and policy, for what no config shows."""

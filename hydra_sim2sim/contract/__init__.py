@@ -1,0 +1,1 @@
+"""Which keys a policy depends on, and how two configs differ at them."""

@@ -1,0 +1,93 @@
+"""The config that a job is about to use, as plain values. Unlike a saved run's, its resolvers may be called."""
+
+import copy
+import dataclasses
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, cast
+
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from hydra_sim2sim.contract.rules import Contract
+from hydra_sim2sim.job.options import NODE, Options
+from hydra_sim2sim.tree.layering_toml import load_settings
+from hydra_sim2sim.tree.search_path import Tree
+from hydra_sim2sim.values.keys import Key, Unknown, plain, put, walk
+from hydra_sim2sim.values.references import Followed
+
+
+class LiveConfig(Followed):
+    """Calls a resolver only for a protected key, so that no other key's secret is ever read."""
+
+    def __init__(self, cfg: DictConfig, contract: Contract) -> None:
+        super().__init__(_own_values(cfg))
+        self.resolved: dict[Key, str] = {}
+        """The keys that a resolver gave, each with its text."""
+        pending = [(key, text) for key, text in walk(self.values) if isinstance(text, Unknown)]
+        pending = [(key, text) for key, text in pending if text != "???" and contract.level(key).protected]
+        with _hydra_resolver(cfg, needed=any("hydra:" in text for _, text in pending)):
+            for key, text in pending:
+                try:
+                    put(self.values, key, _resolve(cfg, key))
+                except (OmegaConfBaseException, RecursionError):
+                    continue  # It stays Unknown, and is reported as unchecked.
+                self.resolved[key] = text
+
+
+def unresolved(value: Any) -> Any:
+    """Plain values, with every `${...}` left as text."""
+    return plain(OmegaConf.to_container(value) if OmegaConf.is_config(value) else value)
+
+
+def as_config(cfg: Any) -> DictConfig:
+    if isinstance(cfg, DictConfig):
+        return cfg
+    config = OmegaConf.structured(cfg) if dataclasses.is_dataclass(cfg) else OmegaConf.create(plain(cfg))
+    if not isinstance(config, DictConfig):
+        raise TypeError(f"Expected the whole config as a DictConfig, dict or dataclass, not {type(cfg).__name__}.")
+    return config
+
+
+def job_resolver_calls() -> dict[Key, Unknown]:
+    """Where the running job's config calls a resolver. The app's own copy may have been resolved since."""
+    # Hydra keeps its node attached to the config as it was composed.
+    composed = OmegaConf.select(cast(DictConfig, HydraConfig.get()), "..") if HydraConfig.initialized() else None
+    values = Followed(_own_values(composed)).values if isinstance(composed, DictConfig) else {}
+    return {key: text for key, text in walk(values) if isinstance(text, Unknown) and ":" in text}
+
+
+def _own_values(cfg: DictConfig) -> dict[Any, Any]:
+    return {name: unresolved(value) for name, value in cfg.items_ex(resolve=False) if name not in ("hydra", NODE)}
+
+
+def current_contract(cfg: Any) -> Contract:
+    """The built-in contract, the running Hydra app's `layering.toml` and the command's adjustments."""
+    if HydraConfig.initialized():
+        tree = Tree.of_job(HydraConfig.get())
+    elif GlobalHydra.instance().is_initialized():
+        tree = Tree.of_sources(GlobalHydra.instance().config_loader().get_sources())
+    else:
+        tree = Tree([])
+    return Options.of(cfg).adjust(load_settings(tree.settings_files()).contract)
+
+
+def _resolve(cfg: Any, key: Key) -> Any:
+    for segment in key:
+        cfg = cfg[segment]
+    return plain(OmegaConf.to_container(cfg, resolve=True) if OmegaConf.is_config(cfg) else cfg)
+
+
+@contextmanager
+def _hydra_resolver(cfg: DictConfig, needed: bool) -> Iterator[None]:
+    """`${hydra:...}` reads a singleton that Hydra sets only after composition."""
+    singleton = HydraConfig.instance()
+    before = singleton.cfg
+    if needed and "hydra" in cfg:
+        singleton.set_config(copy.deepcopy(cfg))  # A copy, because it is made read-only.
+    try:
+        yield
+    finally:
+        singleton.cfg = before

@@ -1,0 +1,74 @@
+"""The `sim2sim` node of a config: what `+sim2sim.*` on the command line asks for."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from hydra_sim2sim.contract.rules import Contract
+from hydra_sim2sim.errors import Sim2SimError, suggestion
+
+NODE = "sim2sim"
+Mode = Literal["guard", "restore", "strict"]
+
+
+@dataclass(frozen=True)
+class Options:
+    source_run: str | None = None
+    mode: Mode | None = None
+    allow: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
+    record: bool | None = None
+
+    @classmethod
+    def parse(cls, node: Any) -> "Options":
+        try:
+            given: Any = OmegaConf.to_container(node, resolve=True) if OmegaConf.is_config(node) else node
+        except OmegaConfBaseException as error:
+            raise Sim2SimError(f"Cannot work out the {NODE} options: {error}") from None
+        if not isinstance(given, dict):
+            raise Sim2SimError(f"{NODE} holds options. Write +{NODE}.source_run=PATH.")
+        names = [field.name for field in fields(cls)]
+        for name in given:
+            if name not in names:
+                raise Sim2SimError(f"Unknown option {NODE}.{name}. {suggestion(str(name), names)}")
+        if not isinstance(given.get("record"), bool | None):
+            raise Sim2SimError(f"{NODE}.record is true or false, not {given['record']!r}.")
+        path = None if given.get("source_run") is None else str(given["source_run"])
+        allow, deny = (_patterns(name, given.get(name)) for name in ("allow", "deny"))
+        return cls(path, checked_mode(given.get("mode")), allow, deny, given.get("record"))
+
+    @classmethod
+    def of(cls, cfg: Any) -> "Options":
+        """The options of a composed config. An app's own, unrelated `sim2sim` node gives none."""
+        holders = (cfg, HydraConfig.get() if HydraConfig.initialized() else None)
+        node: Any = next((each[NODE] for each in holders if isinstance(each, DictConfig | dict) and NODE in each), {})
+        try:
+            return cls.parse(node)
+        except Sim2SimError:
+            return cls()
+
+    def adjust(self, contract: Contract) -> Contract:
+        return contract.extended(allow=self.allow, deny=self.deny)
+
+
+def source_run(cfg: DictConfig) -> Path | None:
+    """The absolute path that `+sim2sim.source_run` was given: a run folder, a checkpoint or a sidecar."""
+    path = Options.of(cfg).source_run
+    return Path(path) if path else None
+
+
+def checked_mode(mode: Any) -> Mode | None:
+    if mode is not None and mode not in get_args(Mode):
+        raise Sim2SimError(f"Unknown {NODE}.mode {mode!r}. {suggestion(str(mode), get_args(Mode))}")
+    return mode
+
+
+def _patterns(name: str, value: Any) -> tuple[str, ...]:
+    texts = [] if value is None else value if isinstance(value, list) else [value]
+    if not all(isinstance(text, str) for text in texts):
+        raise Sim2SimError(f"{NODE}.{name} takes key patterns, such as +{NODE}.{name}=[reward.**].")
+    return tuple(texts)

@@ -1,0 +1,1 @@
+"""Configs as plain data: keys, references, and the files that hold them."""

@@ -1,0 +1,130 @@
+"""Read JSON and YAML as data, within limits. Nothing in a file is ever constructed or run."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml  # OmegaConf's own parser, so that values read as they do in Hydra.
+
+from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.values.keys import Key, children, plain
+
+MAX_BYTES = 50_000_000
+MAX_DEPTH = 100
+MAX_ALIASED = 100_000
+"""Values that YAML aliases may add to a document."""
+
+_TOO_DEEP = f"it is nested deeper than {MAX_DEPTH} levels"
+_SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class DataLoader(_SafeLoader):
+    """Reads `1e-3` as a number and a date as text, like OmegaConf, and any tag as the data beneath it."""
+
+    def untagged(self, _tag: str, node: yaml.Node) -> Any:
+        if isinstance(node, yaml.MappingNode):
+            return self.construct_mapping(node, deep=True)
+        if isinstance(node, yaml.SequenceNode):
+            return self.construct_sequence(node, deep=True)
+        return node.value or node.tag.rpartition(":")[2]  # `!!python/name:a.b ''` holds its value in the tag.
+
+
+DataLoader.add_multi_constructor("", DataLoader.untagged)
+DataLoader.add_constructor("tag:yaml.org,2002:timestamp", DataLoader.construct_scalar)
+DataLoader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+(_\d+)*(\.[\d_]*)?[eE][-+]?\d+$"), list("-+0123456789")
+)
+
+
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+    try:
+        if path.stat().st_size > limit:
+            raise Sim2SimError(f"Cannot read {path}: it is larger than the limit of {limit // 1_000_000} MB.")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise Sim2SimError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise Sim2SimError(f"Cannot read {path}: it is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def read_mapping(path: Path) -> dict[Any, Any]:
+    """The mapping in a run's `.json` or YAML file."""
+    text = read_text(path)
+    try:
+        if not text.strip():
+            raise ValueError("it is empty")
+        document = _parse_json(text) if path.suffix == ".json" else _parse_yaml(text)
+        if not isinstance(document, dict):
+            raise ValueError("it does not hold a mapping of keys to values")
+    except (ValueError, yaml.YAMLError) as error:
+        cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
+        raise Sim2SimError(f"Cannot read {path}: {cause}. Copy the file again from where the run was made.") from None
+    return document
+
+
+def _parse_json(text: str) -> Any:
+    try:
+        document = json.loads(text)
+    except RecursionError:
+        raise ValueError(_TOO_DEEP) from None
+    except json.JSONDecodeError as error:
+        raise ValueError(f"it is truncated or not valid JSON ({error})") from None
+    level = [document]
+    for _ in range(MAX_DEPTH):
+        level = [child for value in level for _, child in children(value) if isinstance(child, dict | list)]
+    if level:
+        raise ValueError(_TOO_DEEP)
+    return document
+
+
+def _parse_yaml(text: str) -> Any:
+    check_yaml_limits(text)
+    return plain(yaml.load(text, DataLoader))
+
+
+def check_yaml_limits(text: str) -> None:
+    """Raise ValueError for deep nesting or an alias explosion, before anything is built, and YAMLError for bad YAML."""
+    anchors: dict[str | None, tuple[int, int]] = {}  # The size and the height of each finished anchor.
+    stack: list[list[Any]] = [[None, 0, 0]]  # The anchor, size and height of each open collection.
+    aliased = 0
+    for event in yaml.parse(text, _SafeLoader):
+        size, height = 1, 0
+        if isinstance(event, yaml.CollectionStartEvent):
+            anchors.pop(event.anchor, None)
+            stack.append([event.anchor, 0, 0])
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, size, height = stack.pop()
+            anchors[anchor] = size, height = size, height + 1
+        elif isinstance(event, yaml.AliasEvent):
+            if any(event.anchor == anchor for anchor, _, _ in stack):
+                raise ValueError(f"the alias *{event.anchor} is inside its own anchor")
+            size, height = anchors.get(event.anchor, (1, 0))
+            aliased += size
+            if aliased > MAX_ALIASED:
+                raise ValueError(f"its aliases expand to more than {MAX_ALIASED:,} values")
+        stack[-1][1] += size
+        stack[-1][2] = max(stack[-1][2], height)
+        if len(stack) - 1 + height > MAX_DEPTH:
+            raise ValueError(_TOO_DEEP)
+
+
+def parse_nodes(text: str) -> yaml.Node | None:
+    return yaml.compose(text, _SafeLoader)
+
+
+def line_of(node: yaml.Node | None, key: Key) -> int:
+    """The line of `key` in a parsed file, or of the nearest key above it that is there."""
+    line = 0
+    for segment in key:
+        if isinstance(node, yaml.MappingNode):
+            yaml.constructor.SafeConstructor().flatten_mapping(node)
+            found = [(name, value) for name, value in node.value if name.value == str(segment)]
+        elif isinstance(node, yaml.SequenceNode):
+            found = [(item, item) for position, item in enumerate(node.value) if position == segment]
+        else:
+            break
+        if not found:
+            break
+        line, node = found[-1][0].start_mark.line, found[-1][1]
+    return line + 1
