@@ -18,10 +18,9 @@ from hydra_sim2sim.plugin.hooks import defaults_list
 from hydra_sim2sim.tree.task_folders import normal
 from hydra_sim2sim.values.keys import Index, get, parse_key, put
 from layering_lint.config import Config, Part
-from layering_lint.entries import calls_resolver
 from layering_lint.findings import InvalidConfig, Place
 from layering_lint.root import App, Root
-from layering_lint.source import LintSource
+from layering_lint.source import LintSource, calls_resolver
 
 _NO_PRIMARY = "_no_primary_config_"
 _IN_CODE = "_registered_in_code_"
@@ -44,7 +43,7 @@ class Composition:
     def of_base(self, base: Part) -> Config:
         """The config that an empty backend file would give."""
         package = ".".join(("_global_", *base.package))
-        self._source.stand_ins[self._backend] = [f"/{base.config_path}@{package}"]
+        self._source.stand_ins[self._backend] = [f"/{base.name}@{package}"]
         return self.of_backend()
 
     def of_backend(self) -> Config:
@@ -54,7 +53,7 @@ class Composition:
                 result = self._defaults_list()
             entries = [(normal(entry.config_path), parse_key(entry.package or "")) for entry in result.defaults]
             real = [(path, package) for path, package in entries if path not in self._source.stand_ins]
-            config = Config(Part(path, self._root.layer(path), package) for path, package in real)
+            config = Config(Part.of(path, self._root.layer(path), package) for path, package in real)
             for override in result.config_overrides:
                 _apply(override, config.raw)
             config.values  # noqa: B018 (runaway references are refused here)
@@ -70,7 +69,10 @@ class Composition:
         app, source = self._app, self._source
         slot = self._root.slot(app.config_name, app.group)
         group = app.group if slot is None or slot.group == app.group else posixpath.dirname(self._backend)
-        key, option = group + (slot.package if slot else ""), self._backend.removeprefix(f"{group}/")
+        key, option = (
+            f"{group}@{slot.package}" if slot and slot.package else group,
+            self._backend.removeprefix(f"{group}/"),
+        )
         given = {**dict(self._implied(slot.option if slot else None, option)), **self._declared}
         given[key] = f"{key}={_quoted(option)}"
         while True:

@@ -1,56 +1,37 @@
 """A composed config: plain values merged as OmegaConf merges them, and the line that set each."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from hydra_sim2sim.contract.compare import same
-from hydra_sim2sim.values.keys import Key, Unknown, dotted, get, spelling
+from hydra_sim2sim.tree.provenance import MISSING, Layer, Setter, setters
+from hydra_sim2sim.values.keys import Key, Unknown, dotted, get
 from hydra_sim2sim.values.references import Followed
 from layering_lint.findings import InvalidConfig, Place
-from layering_lint.layer import Layer
-
-MISSING = "???"
+from layering_lint.layer import YamlFile
 
 
-class Part(NamedTuple):
+@dataclass(frozen=True)
+class Part(Layer):
     """A file, at the package in which Hydra puts it."""
 
-    config_path: str
-    layer: Layer
-    package: Key
+    file: YamlFile
 
-    @property
-    def values(self) -> Any:
-        values: Any = self.layer.values
-        if isinstance(values, dict) and "defaults" in values:
-            values = {name: value for name, value in values.items() if name != "defaults"}
-        for segment in reversed(self.package):
-            values = {segment: values}
-        return values
+    @classmethod
+    def of(cls, config_path: str, file: YamlFile, package: Key) -> "Part":
+        data = file.values
+        if isinstance(data, dict) and "defaults" in data:
+            data = {name: value for name, value in data.items() if name != "defaults"}
+        return cls(config_path, package, data, file)
 
     def place(self, key: Key) -> Place:
-        return self.layer.place(key[len(self.package) :])
-
-    def decides(self, key: Key) -> Key | None:
-        """`key` if the file gives it a value, or the key above it that the file nulls or replaces."""
-        value, replaced = self.values, False
-        for depth, segment in enumerate(key):
-            own, replaced = spelling(value, segment), replaced or not isinstance(value, dict)
-            if own is None:
-                return key[:depth] if replaced and value != MISSING else None
-            value = value[own]
-        return None if value == MISSING else key
+        return self.file.place(key[len(self.package) :])
 
 
-class Setter(NamedTuple):
-    part: Part
-    key: Key
-    """The key as written: the one asked for, one above it, or one that it refers to."""
-
-    @property
-    def place(self) -> Place:
-        return self.part.place(self.key)
+def place_of(setter: Setter[Part]) -> Place:
+    return setter.layer.place(setter.key)
 
 
 class Config:
@@ -59,9 +40,9 @@ class Config:
         self.raw: dict[Any, Any] = {}
         """With every `${...}` as it is written."""
         for part in self.parts:
-            if not isinstance(part.values, dict):
-                raise InvalidConfig(part.layer.at(0), "it holds a list, where Hydra needs keys and values")
-            self._merge(part, (), self.raw, part.values)
+            if not isinstance(part.tree, dict):
+                raise InvalidConfig(part.file.at(0), "it holds a list, where Hydra needs keys and values")
+            self._merge(part, (), self.raw, part.tree)
 
     @cached_property
     def followed(self) -> Followed:
@@ -72,15 +53,9 @@ class Config:
         """What is compared: plain references are followed, and the rest is text."""
         return copied(self.followed.values)
 
-    def setter(self, key: Key) -> Setter | None:
-        return next(self.setters(key), None)
-
-    def setters(self, key: Key) -> Iterator[Setter]:
-        """The files that have a say on a key, the one with the last word first. A `???` yields to any value."""
-        for part in reversed(self.parts):
-            if (written := part.decides(key)) is not None:
-                yield Setter(part, written)
-        yield from (Setter(part, key) for part in reversed(self.parts) if get(part.values, key) == MISSING)
+    def setter(self, key: Key) -> Setter[Part] | None:
+        """The file that has the last word on a key."""
+        return next(reversed(setters(self.parts, key)), None)
 
     def _merge(self, part: Part, key: Key, into: dict[Any, Any], values: dict[Any, Any]) -> None:
         for name, new in values.items():

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from hydra_sim2sim.contract.compare import Difference, compare
+from hydra_sim2sim.tree.provenance import Setter, setters
 from hydra_sim2sim.values.keys import Index, Key, Unknown, dotted, get
-from layering_lint.config import Config, Setter, equal
+from layering_lint.config import Config, Part, equal, place_of
 from layering_lint.findings import Finding, Severity
 from layering_lint.task import Task
 
@@ -20,7 +21,7 @@ _OPEN = re.compile(r"\?\?\?|\$\{[^:${}]*\}")
 class Fault:
     difference: Difference
     """Its target is the value that `setter` gives."""
-    setter: Setter
+    setter: Setter[Part]
     other: str
     """Who has the other value, and where."""
     against_base: bool
@@ -43,12 +44,12 @@ def findings_of(faults: Iterable[Fault], rule: str, severity: Severity) -> Itera
     together: dict[Any, dict[Key, Fault]] = {}
     for fault in faults:
         whole = _whole_value(fault.setter)
-        waivers = fault.setter.part.layer.waivers_of(fault.setter.place)  # One item may have a waiver of its own.
-        together.setdefault((whole.place, whole.key, *waivers), {}).setdefault(fault.difference.key, fault)
+        waivers = fault.setter.layer.file.waivers_of(place_of(fault.setter))  # One item may have a waiver of its own.
+        together.setdefault((place_of(whole), whole.key, *waivers), {}).setdefault(fault.difference.key, fault)
     for (whole_place, *_), group in together.items():
         fault, *rest = sorted(group.values(), key=lambda fault: fault.is_indirect)
-        place = fault.setter.place
-        if rest and not fault.setter.part.layer.waivers_of(place):
+        place = place_of(fault.setter)
+        if rest and not fault.setter.layer.file.waivers_of(place):
             place = whole_place
         difference = fault.difference
         theirs, ours = difference.sides()
@@ -60,10 +61,10 @@ def findings_of(faults: Iterable[Fault], rule: str, severity: Severity) -> Itera
         yield Finding(rule, severity, place, message + fault.advice, dotted(difference.key))
 
 
-def _whole_value(setter: Setter) -> Setter:
+def _whole_value(setter: Setter[Part]) -> Setter[Part]:
     """The list, if it is an item of a list that is set."""
     key = setter.key
-    return _whole_value(Setter(setter.part, key[:-1])) if key and isinstance(key[-1], Index) else setter
+    return _whole_value(Setter(setter.layer, key[:-1])) if key and isinstance(key[-1], Index) else setter
 
 
 def _overrides(task: Task, name: str) -> Iterator[Fault]:
@@ -75,7 +76,7 @@ def _overrides(task: Task, name: str) -> Iterator[Fault]:
         values = [get(each.values, difference.key) for each in task.configs.values()]
         # A value that the base leaves to its backends, or that another task supplies, is wrong only if they disagree.
         if setter and not (
-            _left_open(base, difference.key) or task.is_foreign(setter.part) or _disputed(difference, values)
+            _left_open(base, difference.key) or task.is_foreign(setter.layer) or _disputed(difference, values)
         ):
             origin = base.setter(difference.key) if difference.source is not None else None
             other = f"in {_where(task, origin)}" if origin else "in base.yaml"
@@ -122,8 +123,8 @@ def _dissent(task: Task, topic: Difference, camps: list[tuple[Any, list[str]]]) 
 
     def waived(name: str) -> bool:
         config = task.configs[name]
-        setters = filter(None, map(config.setter, config.followed.chain(topic.key)))
-        return any(each.part.layer.waivers and each.part.layer.waivers_of(each.place) for each in setters)
+        found = filter(None, map(config.setter, config.followed.chain(topic.key)))
+        return any(each.layer.file.waivers and each.layer.file.waivers_of(place_of(each)) for each in found)
 
     usual = max(camps, key=lambda camp: sum(not waived(name) for name in camp[1]))
     for camp in camps:
@@ -150,7 +151,7 @@ def _unexplained(task: Task, topic: Difference, ours: tuple[Any, list[str]], the
     return Fault(_between(task, topic, ours, theirs), setter, f"for {', '.join(theirs[1])}", against_base=False)
 
 
-def _defaults_of(task: Task, name: str) -> Setter:
+def _defaults_of(task: Task, name: str) -> Setter[Part]:
     """The cause when no line sets the value: the backend leaves a file out, or has the same ones in another order."""
     part = task.own_part(name)
     return Setter(part, (*part.package, "defaults"))
@@ -163,22 +164,22 @@ def _between(task: Task, topic: Difference, ours: tuple[Any, list[str]], theirs:
     return replace(topic, source=source, target=target)
 
 
-def _blame(difference: Difference, config: Config, other: Config) -> Setter | None:
+def _blame(difference: Difference, config: Config, other: Config) -> Setter[Part] | None:
     """The line that makes `config` differ, among the files that `other` does not have in the same package."""
-    shared = {(part.config_path, part.package) for part in other.parts}
+    shared = {(part.name, part.package) for part in other.parts}
     links = config.followed.chain(difference.key)
     # Of `scale: ${tuned}` on both sides, it is `tuned` that differs.
     for link in sorted(links, key=lambda link: repr(get(config.raw, link)) == repr(get(other.raw, link))):
-        setters = list(config.setters(link))
-        for setter in setters if isinstance(get(config.raw, link), dict) else setters[:1]:  # Mappings add up.
-            if (setter.part.config_path, setter.part.package) not in shared:
+        found = setters(config.parts, link)[::-1]
+        for setter in found if isinstance(get(config.raw, link), dict) else found[:1]:  # Mappings add up.
+            if (setter.layer.name, setter.layer.package) not in shared:
                 return setter
     return None
 
 
-def _where(task: Task, setter: Setter) -> str:
-    folder, name = posixpath.split(setter.part.config_path)
-    return f"{name if folder == task.folder else setter.part.config_path}.yaml:{setter.place.line}"
+def _where(task: Task, setter: Setter[Part]) -> str:
+    folder, name = posixpath.split(setter.layer.name)
+    return f"{name if folder == task.folder else setter.layer.name}.yaml:{place_of(setter).line}"
 
 
 def _overlap(one: Difference, other: Difference) -> bool:

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hydra_sim2sim.contract.compare import compare
-from hydra_sim2sim.tree.task_folders import BASE
+from hydra_sim2sim.tree.defaults_entry import parse_entry
+from hydra_sim2sim.tree.task_folders import BASE, normal
 from hydra_sim2sim.values.keys import dotted, get, walk
 from layering_lint.config import Config, equal
-from layering_lint.entries import choice_of, named_by
 from layering_lint.findings import InvalidConfig
 from layering_lint.hoisting import Unfixable, hoist
-from layering_lint.layer import Layer
+from layering_lint.layer import YamlFile
 from layering_lint.linting import differences
 from layering_lint.root import Root
 from layering_lint.scope import Scope
@@ -77,7 +77,7 @@ def _fix_task(root: Root, tasks: list[Task], folder: str, scope: Scope) -> tuple
         return _proved(root, tasks, own[0], hoist(root, own[0], pin_anchors=True))
 
 
-def _proved(root: Root, tasks: list[Task], own: Task, edits: list[Layer]) -> tuple[Root, list[Task]]:
+def _proved(root: Root, tasks: list[Task], own: Task, edits: list[YamlFile]) -> tuple[Root, list[Task]]:
     if not edits:
         return root, []
     folder = own.folder
@@ -105,7 +105,8 @@ def _outside_user(root: Root, tasks: list[Task], base: str) -> Path | None:
     for file in sorted(set(root.files).difference(*(task.files for task in tasks))):
         with suppress(InvalidConfig):  # Reported with the other files.
             defaults, above = root.workspace.layer(file).defaults, Path(root.config_path(file)).parents
-            names = [name for entry in defaults for name in named_by(entry)] if isinstance(defaults, list) else []
+            entries = map(parse_entry, defaults if isinstance(defaults, list) else ())
+            names = [normal(name) for entry in entries for name in entry.configs]
             if any((folder / name).as_posix() == base for folder in above for name in names):
                 return file
     return None
@@ -115,17 +116,17 @@ def _choice_above_base(task: Task) -> str | None:
     """A config group that lies between the base and a backend file. Only its default option has been composed."""
     for name in task.bases:
         parts = task.configs[name].parts
-        paths = [part.config_path for part in parts]
+        paths = [part.name for part in parts]
         between = parts[paths.index(f"{task.folder}/{BASE}") + 1 : paths.index(f"{task.folder}/{name}") + 1]
-        choices = filter(None, (choice_of(entry) for part in between for entry in part.layer.defaults))
-        groups = tuple(f"/{choice.group}" for choice in choices)
-        for folder in (posixpath.dirname(part.config_path) for part in between):
+        choices = (parse_entry(entry) for part in between for entry in part.file.defaults)
+        groups = tuple(f"/{choice.group}" for choice in choices if choice.is_choice)
+        for folder in (posixpath.dirname(part.name) for part in between):
             if folder != task.folder and f"/{folder}".endswith(groups) and len(task.root.tree.configs(folder)) > 1:
                 return folder
     return None
 
 
-def _listing_base(root: Root, backend: str) -> Layer | None:
+def _listing_base(root: Root, backend: str) -> YamlFile | None:
     """The backend file with its base in its defaults, so that it stays whole where the plugin is not installed."""
     layer, folder = root.layer(backend), backend.rpartition("/")[0]
     layering = LintSource(root, "", folder).layering
@@ -133,7 +134,7 @@ def _listing_base(root: Root, backend: str) -> Layer | None:
         return None
     entry, text = f"/{root.layout.base_in(folder)}@_here_", layer.text
     written = entry if entry.isascii() and not set(entry) & set(" ,:#[]{}") else repr(entry)
-    listed = layer.entries(layer.node).get("defaults")
+    listed = layer.positions.entries(layer.node).get("defaults")
     if listed is None:
         keys = (number for number in range(1, len(layer.lines) + 1) if not layer.is_filler(number))
         line = next((n for n in keys if not layer.lines[n - 1].startswith(("---", "%"))), len(layer.lines) + 1)

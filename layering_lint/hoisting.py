@@ -6,7 +6,7 @@ from hydra_sim2sim.contract.terms import term_names
 from hydra_sim2sim.tree.task_folders import BASE
 from hydra_sim2sim.values.keys import Key, get
 from layering_lint.config import equal
-from layering_lint.layer import Layer
+from layering_lint.layer import YamlFile
 from layering_lint.outline import Block, Outline
 from layering_lint.root import Root
 from layering_lint.source import LintSource
@@ -19,17 +19,17 @@ class Unfixable(Exception):
     """Why a task is left alone."""
 
 
-def hoist(root: Root, task: Task, *, pin_anchors: bool) -> list[Layer]:
+def hoist(root: Root, task: Task, *, pin_anchors: bool) -> list[YamlFile]:
     """The files that change, the base first."""
     contract = root.contract
     parts = [task.own_part(name) for name in task.configs]
-    package, first = parts[0].package, parts[0].layer
+    package, first = parts[0].package, parts[0].file
     if any(part.package != package for part in parts):
         raise Unfixable("its backend files are in different packages")
     base_path = root.layout.base_in(task.folder)
     header = LintSource.package(root, first)
     blank = f"# @package {header}{first.newline}" if header else ""
-    base = root.layer(base_path) if base_path else Layer(first.path.with_name(f"{BASE}.yaml"), blank)
+    base = root.layer(base_path) if base_path else YamlFile(first.path.with_name(f"{BASE}.yaml"), blank)
     outline = Outline(base, base.newline if base.text else first.newline)
     # A value that equals the app's default may not equal another option's.
     views = [*map(task.own_values, task.configs)]
@@ -55,10 +55,10 @@ def hoist(root: Root, task: Task, *, pin_anchors: bool) -> list[Layer]:
         return True
 
     added: dict[Key, Any] = {}
-    outlines = [Outline(part.layer, part.layer.newline, pin_anchors=pin_anchors) for part in parts]
+    outlines = [Outline(part.file, part.file.newline, pin_anchors=pin_anchors) for part in parts]
     for part, own in zip(parts, outlines, strict=True):
         for key, trail in own.top.leaves():
-            value = get(part.layer.values, key)
+            value = get(part.file.values, key)
             if get(base.values, key, _ABSENT) is _ABSENT and agreed(key, value) and keeps_order(key):
                 if not outline.extendable:
                     raise Unfixable("its base.yaml is not a block mapping, so keys cannot be added to it")
@@ -69,9 +69,9 @@ def hoist(root: Root, task: Task, *, pin_anchors: bool) -> list[Layer]:
     for part, own in zip(parts, outlines, strict=True):
         before = own.text()
         for key, trail in own.top.leaves():
-            value = get(part.layer.values, key)
+            value = get(part.file.values, key)
             if equal(get(extended.values, key, _ABSENT), value, exact=True) and agreed(key, value):
                 own.remove(trail, outline)
         if own.text() != before:
-            changed.append(part.layer.edited(own.text()))
+            changed.append(part.file.edited(own.text()))
     return [base.edited(outline.text()), *changed] if added or changed else []

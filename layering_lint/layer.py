@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
-from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
+from ruamel.yaml.nodes import ScalarNode, SequenceNode
 
+from hydra_sim2sim.tree.positions import Positions
 from hydra_sim2sim.values.keys import Key
 from layering_lint.findings import InvalidConfig, Place
-from layering_lint.reading import Unreadable, read_key, read_values
+from layering_lint.reading import Unreadable, read_values
 
 BOM = "\ufeff"
 
@@ -33,7 +34,7 @@ class Waiver:
     reason: str
 
 
-class Layer:
+class YamlFile:
     def __init__(self, path: Path, content: str) -> None:
         self.path = path
         self.content = content
@@ -54,8 +55,8 @@ class Layer:
         found = re.search(r"\r\n|\r|\n", self.text)
         return found[0] if found else "\n"
 
-    def edited(self, text: str) -> "Layer":
-        return Layer(self.path, BOM + text if self.content.startswith(BOM) else text)
+    def edited(self, text: str) -> "YamlFile":
+        return YamlFile(self.path, BOM + text if self.content.startswith(BOM) else text)
 
     def line_at(self, offset: int) -> int:
         return max(bisect_right(self._starts, offset), 1)
@@ -69,31 +70,14 @@ class Layer:
 
     def place(self, key: Key) -> Place:
         """Where a key is written, or the nearest one above it that is."""
-        node, offsets, in_list = self.node, list[int](), False
-        for segment in key:
-            found = self.entries(node).get(segment)
-            if found is None:
-                break
-            in_list |= isinstance(node, SequenceNode)
-            offsets = [*(offsets if in_list else ()), found[0].start_mark.index]
-            node = found[1]
-        return self.at(offsets[-1] if offsets else 0, tuple(map(self.line_at, offsets)))
+        steps = self.positions.steps(key)
+        offsets = [name.start_mark.index for name, _ in steps]
+        first_list = next((n for n, (_, value) in enumerate(steps) if isinstance(value, SequenceNode)), -1)
+        return self.at(offsets[-1] if offsets else 0, tuple(map(self.line_at, offsets[first_list:])))
 
-    def entries(self, node: Any) -> dict[Any, tuple[Any, Any]]:
-        """The key node and value node of everything directly in a collection, merged keys included."""
-        if isinstance(node, SequenceNode):
-            return {position: (item, item) for position, item in enumerate(node.value)}
-        if not isinstance(node, MappingNode):
-            return {}
-        merged: dict[Any, tuple[Any, Any]] = {}
-        own = {}
-        for name, value in node.value:
-            if name.value == "<<" and not name.style:
-                for other in value.value if isinstance(value, SequenceNode) else [value]:
-                    merged = self.entries(other) | merged
-            else:
-                own[name_of(name)] = name, value
-        return merged | own
+    @cached_property
+    def positions(self) -> Positions:
+        return Positions(self.node)
 
     @cached_property
     def node(self) -> Any:
@@ -176,8 +160,3 @@ class Layer:
                     node.value if isinstance(node, SequenceNode) else (n for pair in node.value for n in pair)
                 )
         return sorted(spans)
-
-
-def name_of(key_node: Any) -> Any:
-    text = key_node.value
-    return text if key_node.style or (text[:1].isalpha() and len(text) > 5) else read_key(text)

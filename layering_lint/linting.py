@@ -10,7 +10,7 @@ from layering_lint.config import Part
 from layering_lint.discovery import is_root
 from layering_lint.faults import faults_of
 from layering_lint.findings import Finding, InvalidConfig
-from layering_lint.layer import Layer, Waiver
+from layering_lint.layer import Waiver, YamlFile
 from layering_lint.root import Root
 from layering_lint.rules import (
     RULES,
@@ -129,11 +129,11 @@ def all_findings(reports: list[Report]) -> list[Finding]:
     return _once(findings)
 
 
-def _own_keys(root: Root, layer: Layer) -> Iterator[Key]:
+def _own_keys(root: Root, layer: YamlFile) -> Iterator[Key]:
     """A file's keys at its usual package, since a pattern may be meant for an option that is not the default."""
     path = root.config_path(layer.path)
     package = LintSource.package(root, layer) or ".".join(path.split("/")[:-1])
-    return (key for key, _ in walk(Part(path, layer, parse_key(package.removeprefix("_global_"))).values))
+    return (key for key, _ in walk(Part.of(path, layer, parse_key(package.removeprefix("_global_"))).tree))
 
 
 def _once(findings: list[Finding]) -> list[Finding]:

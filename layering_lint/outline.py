@@ -6,8 +6,9 @@ from typing import Any
 
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
+from hydra_sim2sim.tree.positions import name_of
 from hydra_sim2sim.values.keys import Key
-from layering_lint.layer import Layer, name_of
+from layering_lint.layer import YamlFile
 
 
 @dataclass(eq=False)
@@ -43,7 +44,7 @@ class Block:
 
 
 class Outline:
-    def __init__(self, layer: Layer, newline: str, *, pin_anchors: bool = True) -> None:
+    def __init__(self, layer: YamlFile, newline: str, *, pin_anchors: bool = True) -> None:
         self._layer, self._newline, self._pin_anchors = layer, newline, pin_anchors
         self._lines = [line if line.endswith(("\n", "\r")) else line + newline for line in layer.lines]
         self._next = 1

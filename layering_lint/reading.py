@@ -65,10 +65,3 @@ def read_values(text: str) -> dict[Any, Any] | list[Any]:
     except (yaml.YAMLError, ValueError, TypeError, LookupError, NotImplementedError) as error:  # Tags raise the rest.
         raise Unreadable(str(error).partition("\n")[0]) from None
     return {} if values is None else values
-
-
-def read_key(text: str) -> Any:
-    """What an unquoted key stands for: `on` is True, and `010` is 8."""
-    loader = DataLoader("")
-    tag = loader.resolve(yaml.ScalarNode, text, (True, False))
-    return loader.construct_object(yaml.ScalarNode(tag, text))

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.tree.defaults_entry import Entry, parse_entry
 from hydra_sim2sim.tree.layering_toml import load_settings
 from hydra_sim2sim.tree.search_path import Tree
 from hydra_sim2sim.tree.task_folders import TASK_GROUP, DeclaredLayers, Layout, normal
 from hydra_sim2sim.values.keys import get
 from layering_lint.discovery import config_files
-from layering_lint.entries import Choice, choice_of
 from layering_lint.findings import InvalidConfig
-from layering_lint.layer import Layer
+from layering_lint.layer import YamlFile
 from layering_lint.workspace import Workspace
 
 
@@ -57,7 +57,7 @@ class Root:
     def files(self) -> list[Path]:
         return sorted({*config_files(self.path), *self.workspace.edits})
 
-    def layer(self, config_path: str) -> Layer:
+    def layer(self, config_path: str) -> YamlFile:
         return self.workspace.layer(self.tree.file(config_path))
 
     def config_path(self, file: Path) -> str:
@@ -75,10 +75,10 @@ class Root:
             apps += [App(name, group, overrides) for name in names]
         return list(dict.fromkeys(apps))
 
-    def slot(self, config_name: str | None, group: str) -> Choice | None:
+    def slot(self, config_name: str | None, group: str) -> Entry | None:
         """The entry by which a primary config, or a config that it includes, chooses from a group."""
-        choices = (choice_of(entry) for name in self._included(config_name, set()) for entry in self._defaults(name))
-        return next((each for each in choices if each and each.is_in(group) and "override" not in each.keywords), None)
+        entries = (entry for name in self._included(config_name, set()) for entry in self._defaults(name))
+        return next((entry for entry in entries if entry.chooses_from(group) and not entry.is_override), None)
 
     def _primary_configs(self, group: str) -> list[str | None]:
         """The top-level configs that choose from the group, less those that are only a part of another."""
@@ -94,12 +94,12 @@ class Root:
             seen.add(name)
             yield name
             for entry in self._defaults(name):
-                if isinstance(entry, str):
-                    yield from self._included(normal(entry.partition("@")[0]), seen)
+                if not entry.is_choice:
+                    yield from self._included(normal(entry.name), seen)
 
-    def _defaults(self, name: str) -> list[Any]:
+    def _defaults(self, name: str) -> list[Entry]:
         entries = get(self._values(name), ("defaults",))
-        return entries if isinstance(entries, list) else []
+        return [*map(parse_entry, entries)] if isinstance(entries, list) else []
 
     def _values(self, name: str) -> Any:
         try:

@@ -9,12 +9,12 @@ from hydra.plugins.config_source import ConfigResult
 from omegaconf import OmegaConf
 
 from hydra_sim2sim.plugin.source import LayeredSource
+from hydra_sim2sim.tree.defaults_entry import parse_entry
 from hydra_sim2sim.tree.insert_base import Layering
 from hydra_sim2sim.tree.task_folders import normal
 from hydra_sim2sim.values.keys import Index
-from layering_lint.entries import calls_resolver, choice_of
 from layering_lint.findings import InvalidConfig
-from layering_lint.layer import Layer
+from layering_lint.layer import YamlFile
 from layering_lint.root import Root
 
 
@@ -31,7 +31,7 @@ class LintSource(LayeredSource):
         """Every file that was asked for."""
 
     @classmethod
-    def package(cls, root: Root, layer: Layer) -> str | None:
+    def package(cls, root: Root, layer: YamlFile) -> str | None:
         """The `@package` header that takes effect. Only in a layered folder is one read after a byte-order mark."""
         path = root.config_path(layer.path)
         text = layer.text if root.layout.base_of(path) or root.layout.is_base(path) else layer.content
@@ -69,13 +69,13 @@ class LintSource(LayeredSource):
             raise InvalidConfig(layer.place(("defaults",)), "defaults must be a list")
         entries = []
         for position, entry in enumerate(layer.defaults):
-            choice = choice_of(entry)
-            if calls_resolver(entry) or (choice and calls_resolver(choice.group + choice.package)):
+            choice = parse_entry(entry)
+            if calls_resolver(choice.name + choice.package):
                 message = (
                     "this entry calls a resolver, which the linter never does. Make it an option of a config group"
                 )
                 raise InvalidConfig(layer.place(("defaults", Index(position))), message)
-            if choice is None or not choice.is_in("hydra"):  # Hydra's own config is not composed.
+            if not choice.chooses_from("hydra"):  # Hydra's own config is not composed.
                 entries.append(self._opened(config_path, entry))
         return entries, self.package(self.root, layer)
 
@@ -84,8 +84,12 @@ class LintSource(LayeredSource):
 
         That also keeps Hydra 1.4 from turning `task: a/b` into `task/a: b`, which `task=c/d` could not override.
         """
-        choice = choice_of(entry)
-        if choice and choice.is_in(self._group) and not config_path.startswith(f"{self._group}/"):
+        choice = parse_entry(entry)
+        if choice.chooses_from(self._group) and not config_path.startswith(f"{self._group}/"):
             key = next(iter(entry))
             return {key if choice.group == self._group else key.replace(choice.group, self._folder, 1): "???"}
-        return dict.fromkeys(entry, "???") if choice and calls_resolver(choice.option) else entry
+        return dict.fromkeys(entry, "???") if calls_resolver(choice.option) else entry
+
+
+def calls_resolver(text: Any) -> bool:
+    return isinstance(text, str) and ":" in text.partition("${")[2]

@@ -11,7 +11,7 @@ from hydra_sim2sim.values.keys import Key, get, parse_key
 from layering_lint.composing import Composition
 from layering_lint.config import Config, Part
 from layering_lint.findings import InvalidConfig, Place
-from layering_lint.layer import Layer
+from layering_lint.layer import YamlFile
 from layering_lint.root import App, Root
 from layering_lint.source import LintSource
 
@@ -47,16 +47,16 @@ class Task:
                 by_backend.pop(name, None)
 
     def own_part(self, backend: str) -> Part:
-        return next(part for part in self.configs[backend].parts if part.config_path == f"{self.folder}/{backend}")
+        return next(part for part in self.configs[backend].parts if part.name == f"{self.folder}/{backend}")
 
     def own_values(self, backend: str) -> dict[Any, Any]:
         """What the files in the task's folder say, without the app's defaults."""
         parts = self.configs[backend].parts
-        return Config(part for part in parts if posixpath.dirname(part.config_path) == self.folder).raw
+        return Config(part for part in parts if posixpath.dirname(part.name) == self.folder).raw
 
     def is_foreign(self, part: Part) -> bool:
         """Whether a file belongs to another task, which this one builds on."""
-        path, layout = part.config_path, self.root.layout
+        path, layout = part.name, self.root.layout
         return posixpath.dirname(path) != self.folder and (layout.is_backend(path) or layout.is_base(path))
 
 
@@ -75,7 +75,7 @@ def compose_task(root: Root, app: App, folder: str) -> Task:
             config = composition.of_backend()
             if any(_is_misplaced(root, part) for part in config.parts):
                 continue  # Every key of that file would look like drift. Its header is the one fault.
-            if base := next((part for part in config.parts if part.config_path == base_path), None):
+            if base := next((part for part in config.parts if part.name == base_path), None):
                 if base.package not in by_package:
                     by_package[base.package] = composition.of_base(base)
                 task.bases[name] = by_package[base.package]
@@ -99,14 +99,14 @@ def _fragments(task: Task) -> set[str]:
     for name, config in task.configs.items():
         package = task.own_part(name).package
         pieces += [part for part in config.parts if part.package != package]
-    paths = {part.config_path for part in pieces}
+    paths = {part.name for part in pieces}
     return {name for name in task.backends if f"{task.folder}/{name}" in paths and name not in SIMULATORS}
 
 
 def _headerless(task: Task) -> Iterator[tuple[str, str]]:
     """The backends whose keys are meant for the package that a sibling's header names, and that package."""
     parts = {name: task.own_part(name) for name in task.configs}
-    headers = {name: LintSource.package(task.root, part.layer) for name, part in parts.items()}
+    headers = {name: LintSource.package(task.root, part.file) for name, part in parts.items()}
     for name in (name for name in parts if not headers[name]):
         keys = get(task.own_values(name), parts[name].package)
         for sibling, header in headers.items():
@@ -118,7 +118,7 @@ def _headerless(task: Task) -> Iterator[tuple[str, str]]:
                 break
 
 
-def ignored_header(root: Root, layer: Layer) -> tuple[str, Place] | None:
+def ignored_header(root: Root, layer: YamlFile) -> tuple[str, Place] | None:
     """The package that a file asks for and the line that does, if Hydra will not see it and that matters."""
     written = None if LintSource.package(root, layer) else layer.written_package()
     at_top = "/" not in root.config_path(layer.path)
@@ -126,5 +126,5 @@ def ignored_header(root: Root, layer: Layer) -> tuple[str, Place] | None:
 
 
 def _is_misplaced(root: Root, part: Part) -> bool:
-    header = ignored_header(root, part.layer)
+    header = ignored_header(root, part.file)
     return header is not None and parse_key(header[0].removeprefix("_global_")) != part.package

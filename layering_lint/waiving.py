@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from layering_lint.layer import Layer
+from layering_lint.layer import YamlFile
 from layering_lint.linting import lint_root
 from layering_lint.root import Root
 from layering_lint.rules import WAIVABLE
@@ -24,7 +24,7 @@ def waive_root(root: Root, scope: Scope, reason: str) -> Root:
         root = Root(root.path, root.workspace.with_edits([layer for layer in edits if layer]))
 
 
-def _waived(layer: Layer, numbers: set[int], reason: str) -> Layer | None:
+def _waived(layer: YamlFile, numbers: set[int], reason: str) -> YamlFile | None:
     """None if there is nowhere to write. A line whose waiver lacks a reason is left for its author."""
     lines, waiver = list(layer.lines), f"# layering: allow {reason}"
     for number in numbers - {each.line for each in layer.waivers}:

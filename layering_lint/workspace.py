@@ -10,23 +10,23 @@ from pathlib import Path
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.values.documents import read_text
 from layering_lint.findings import InvalidConfig, Place
-from layering_lint.layer import Layer
+from layering_lint.layer import YamlFile
 
 MAX_BYTES = 5_000_000
 
 
 class Workspace:
     def __init__(self) -> None:
-        self.edits: dict[Path, Layer] = {}
-        self._saved: dict[Path, Layer | InvalidConfig] = {}
+        self.edits: dict[Path, YamlFile] = {}
+        self._saved: dict[Path, YamlFile | InvalidConfig] = {}
 
-    def layer(self, path: Path) -> Layer:
+    def layer(self, path: Path) -> YamlFile:
         if path in self.edits:
             return self.edits[path]
         if path not in self._saved:
             try:
                 read_text(path, MAX_BYTES)
-                self._saved[path] = Layer(path, path.read_bytes().decode())
+                self._saved[path] = YamlFile(path, path.read_bytes().decode())
             except Sim2SimError as error:
                 self._saved[path] = InvalidConfig(Place(path), str(error).removeprefix(f"Cannot read {path}: "))
             except InvalidConfig as error:
@@ -36,7 +36,7 @@ class Workspace:
             raise found.with_traceback(None)
         return found
 
-    def with_edits(self, layers: list[Layer]) -> "Workspace":
+    def with_edits(self, layers: list[YamlFile]) -> "Workspace":
         other = Workspace()
         other._saved = self._saved
         other.edits = self.edits | {layer.path: layer for layer in layers}
@@ -79,4 +79,4 @@ class Workspace:
 
     def _original(self, path: Path) -> bytes | None:
         saved = self._saved.get(path)
-        return saved.content.encode() if isinstance(saved, Layer) else None
+        return saved.content.encode() if isinstance(saved, YamlFile) else None

@@ -10,27 +10,16 @@ from hydra.core.override_parser.types import Override
 from hydra_sim2sim.job.live_config import unresolved
 from hydra_sim2sim.plugin import hooks
 from hydra_sim2sim.restore.verdicts import Intent
+from hydra_sim2sim.tree.provenance import Layer
 from hydra_sim2sim.tree.task_folders import Layout, normal
-from hydra_sim2sim.values.keys import Key, parse_key, plain
+from hydra_sim2sim.values.keys import parse_key, plain
 
 
 @dataclass(frozen=True)
-class Layer:
-    name: str
-    """A config path, or an override as it was typed."""
-    package: Key
-    data: Any
+class StackLayer(Layer):
     intent: Intent
     groups: tuple[str, ...] = ()
     """The config groups whose options brought it in."""
-
-    @property
-    def tree(self) -> Any:
-        """Its values, from the root of the config."""
-        tree = self.data
-        for segment in reversed(self.package):
-            tree = {segment: tree}
-        return tree
 
 
 class Stack:
@@ -59,11 +48,13 @@ class Stack:
         values = hooks.value_overrides(defaults)
         self.typed = [_typed(override) for override in typed if override.is_delete() or override in values]
 
-    def _file(self, row: Any, repo: Any) -> Layer:
+    def _file(self, row: Any, repo: Any) -> StackLayer:
         lineage = self._lineages.get(normal(row.config_path), ())
         groups = tuple(node.get_override_key() for node in lineage if isinstance(node, GroupDefault))
         data = unresolved(repo.load_config(row.config_path).config)
-        return Layer(normal(row.config_path), parse_key(row.package), data, self._intent(lineage, frozenset()), groups)
+        return StackLayer(
+            normal(row.config_path), parse_key(row.package), data, self._intent(lineage, frozenset()), groups
+        )
 
     def _intent(self, lineage: tuple[Any, ...], seen: frozenset[str]) -> Intent:
         path = _path(lineage[-1]) if lineage else ""
@@ -84,9 +75,9 @@ def _options(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _typed(override: Override) -> Layer:
+def _typed(override: Override) -> StackLayer:
     value = None if override.is_delete() else plain(override.value())
-    return Layer(str(override.input_line), parse_key(override.key_or_group), value, Intent.TYPED)
+    return StackLayer(str(override.input_line), parse_key(override.key_or_group), value, Intent.TYPED)
 
 
 def _lineages(item: Any, above: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:

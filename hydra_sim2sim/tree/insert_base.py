@@ -6,12 +6,12 @@ from typing import Any
 
 from hydra.core.default_element import DefaultsTreeNode
 
+from hydra_sim2sim.tree.defaults_entry import SELF, parse_entry
 from hydra_sim2sim.tree.task_folders import BASE, Layout, normal
+from hydra_sim2sim.values.keys import Value
 
-Reader = Callable[[str], tuple[list[Any], str | None]]
+Reader = Callable[[str], tuple[list[Value], str | None]]
 """Gives the `defaults` list of a config that exists, as written, and its `@package` header."""
-
-_SELF = "_self_"
 
 
 class Layering:
@@ -19,15 +19,15 @@ class Layering:
         self.layout = layout
         self._read = read
 
-    def defaults(self, config_path: str) -> list[Any] | None:
+    def defaults(self, config_path: str) -> list[Value] | None:
         """The defaults list that Hydra should see, or None for a file that has no base."""
         base = self.layout.base_of(config_path)
         if base is None:
             return None
         entries = self._entries(config_path)
         if self.inserts(config_path):
-            entries = entries if _SELF in entries else [*entries, _SELF]
-            place = next(index for index, entry in enumerate(entries) if entry == _SELF or _is_override(entry))
+            entries = entries if SELF in entries else [*entries, SELF]
+            place = next(n for n, entry in enumerate(entries) if entry == SELF or parse_entry(entry).is_override)
             entries = [*entries[:place], f"/{base}@_here_", *entries[place:]]
         return entries
 
@@ -37,7 +37,7 @@ class Layering:
         if base is None:
             return False
         entries = self._entries(config_path)
-        beneath = entries[: entries.index(_SELF)] if _SELF in entries else entries
+        beneath = entries[: entries.index(SELF)] if SELF in entries else entries
         if base in self._reached(config_path, entries, base, {config_path}):
             return False
         if config_path in self._reached(base, self._entries(base), None, {base}):
@@ -65,7 +65,7 @@ class Layering:
                 seen.add((path, package))
         return dropped
 
-    def _entries(self, config_path: str) -> list[Any]:
+    def _entries(self, config_path: str) -> list[Value]:
         """The file's own entries, with a bare `base` made to mean the sibling.
 
         After `task=g1/mujoco`, Hydra looks for `base` in `task/`, not in `task/g1/`.
@@ -77,15 +77,16 @@ class Layering:
             self.layout.tree.file(base),
         ):
             return entries
-        for index, entry in enumerate(entries):
-            if isinstance(entry, str) and normal(entry.partition("@")[0]) == BASE and not entry.startswith("/"):
-                package = entry.partition("@")[2] or (None if self._read(base)[1] else "_here_")
+        for index, entry in enumerate(map(parse_entry, entries)):
+            if not entry.is_choice and normal(entry.name) == BASE and not entry.name.startswith("/"):
+                package = entry.package or (None if self._read(base)[1] else "_here_")
                 entries[index] = f"/{base}@{package}" if package else f"/{base}"
         return entries
 
-    def _reached(self, config_path: str, entries: list[Any], base: str | None, seen: set[str]) -> Iterator[str]:
+    def _reached(self, config_path: str, entries: list[Value], base: str | None, seen: set[str]) -> Iterator[str]:
         """The files that these entries pull in, directly or not. Given a base: it, and those in the same package."""
-        for name, package in (include for entry in entries for include in _includes(entry)):
+        included = (entry for entry in map(parse_entry, entries) if not entry.is_override)
+        for name, package in ((name, entry.package) for entry in included for name in entry.configs):
             folders = [""] if name.startswith("/") else [config_path.partition("/")[0], posixpath.dirname(config_path)]
             paths = (normal(posixpath.join(folder, name)) for folder in folders)
             path = next((path for path in paths if self.layout.tree.file(path)), None)
@@ -93,22 +94,6 @@ class Layering:
                 seen.add(path)
                 yield path
                 yield from self._reached(path, self._entries(path), base, seen)
-
-
-def _is_override(entry: Any) -> bool:
-    return isinstance(entry, dict) and any("override" in str(key).split()[:-1] for key in entry)
-
-
-def _includes(entry: Any) -> Iterator[tuple[str, str]]:
-    """The path and package of each config that a defaults entry names."""
-    if isinstance(entry, str) and entry != _SELF:
-        path, _, package = entry.partition("@")
-        yield path, package
-    elif isinstance(entry, dict) and not _is_override(entry):
-        for key, options in entry.items():
-            group, _, package = str(key).rpartition(" ")[2].partition("@")
-            for option in options if isinstance(options, list) else [options]:
-                yield f"{group}/{option}", package
 
 
 def _descendants(*above: DefaultsTreeNode) -> Iterator[tuple[tuple[DefaultsTreeNode, ...], Any]]:

@@ -8,7 +8,7 @@ from typing import Any
 import yaml  # OmegaConf's own parser, so that values read as they do in Hydra.
 
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.values.keys import Key, children, plain
+from hydra_sim2sim.values.keys import children, plain
 
 MAX_BYTES = 50_000_000
 MAX_DEPTH = 100
@@ -107,24 +107,3 @@ def check_yaml_limits(text: str) -> None:
         stack[-1][2] = max(stack[-1][2], height)
         if len(stack) - 1 + height > MAX_DEPTH:
             raise ValueError(_TOO_DEEP)
-
-
-def parse_nodes(text: str) -> yaml.Node | None:
-    return yaml.compose(text, _SafeLoader)
-
-
-def line_of(node: yaml.Node | None, key: Key) -> int:
-    """The line of `key` in a parsed file, or of the nearest key above it that is there."""
-    line = 0
-    for segment in key:
-        if isinstance(node, yaml.MappingNode):
-            yaml.constructor.SafeConstructor().flatten_mapping(node)
-            found = [(name, value) for name, value in node.value if name.value == str(segment)]
-        elif isinstance(node, yaml.SequenceNode):
-            found = [(item, item) for position, item in enumerate(node.value) if position == segment]
-        else:
-            break
-        if not found:
-            break
-        line, node = found[-1][0].start_mark.line, found[-1][1]
-    return line + 1

@@ -11,6 +11,7 @@ from typing import Final
 
 from hydra_sim2sim.contract.compare import compare
 from hydra_sim2sim.contract.rules import Level
+from hydra_sim2sim.tree.provenance import setters
 from hydra_sim2sim.values.keys import Index, dotted, get, walk
 from layering_lint.faults import Fault, findings_of
 from layering_lint.findings import Finding
@@ -36,20 +37,20 @@ def check(task: Task, faults: list[Fault]) -> Iterator[Finding]:
 def _restated(task: Task, backend: str) -> Iterator[Finding]:
     config, base, contract = task.configs[backend], task.bases[backend], task.root.contract
     own = task.own_part(backend)
-    beneath = {part.config_path for part in base.parts}
-    for key, value in walk(own.values):
+    beneath = {part.name for part in base.parts}
+    for key, value in walk(own.tree):
         if value is None or isinstance(value, dict) or any(isinstance(segment, Index) for segment in key):
             continue
         if contract.level(key) is not Level.DENY or get(base.raw, key) is None:
             continue
         # A file that undoes what a sibling or an included file did has to say the value again.
-        alone = [setter.part for setter in config.setters(key) if setter.part.config_path not in beneath] == [own]
+        alone = [setter.layer for setter in setters(config.parts, key) if setter.layer.name not in beneath] == [own]
         if alone and not compare(get(base.raw, key), value, contract, everything=True):
             message = f"{dotted(key)} restates the value that it has without this file; delete it here"
             origin = base.setter(key)
-            if origin and posixpath.dirname(origin.part.config_path) not in ("", task.folder):
+            if origin and posixpath.dirname(origin.layer.name) not in ("", task.folder):
                 message = (
-                    f"{dotted(key)} restates the value in {origin.part.config_path}.yaml. "
+                    f"{dotted(key)} restates the value in {origin.layer.name}.yaml. "
                     "Under another option the backends may differ, so move it to base.yaml or delete it"
                 )
             yield Finding(NAME, "warning", own.place(key), message, dotted(key))

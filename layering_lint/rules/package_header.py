@@ -10,7 +10,7 @@ from typing import Final
 
 from hydra_sim2sim.values.keys import dotted
 from layering_lint.findings import Finding
-from layering_lint.layer import BOM, Layer
+from layering_lint.layer import BOM, YamlFile
 from layering_lint.root import Root
 from layering_lint.task import Task, ignored_header
 
@@ -21,7 +21,7 @@ FAILING = {"task/walk/motrix.yaml": "# Tuned for Motrix.\n# @package _global_\ns
 PASSING = {"task/walk/motrix.yaml": "# @package _global_\n# Tuned for Motrix.\nsim_backend: motrix\n"}
 
 
-def check(root: Root, layer: Layer) -> Iterator[Finding]:
+def check(root: Root, layer: YamlFile) -> Iterator[Finding]:
     if header := ignored_header(root, layer):
         package, place = header
         above = [line.strip() for line in layer.lines[: place.line - 1] if line.strip()]
@@ -38,4 +38,4 @@ def check(root: Root, layer: Layer) -> Iterator[Finding]:
 def check_task(task: Task) -> Iterator[Finding]:
     for part, package in task.headerless.values():
         message = f"this file has no header, so its keys land under {dotted(part.package)}, unlike its siblings'"
-        yield Finding(NAME, SEVERITY, part.layer.at(0), f"{message}. Start it with '# @package {package}'")
+        yield Finding(NAME, SEVERITY, part.file.at(0), f"{message}. Start it with '# @package {package}'")
