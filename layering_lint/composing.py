@@ -14,7 +14,7 @@ from hydra.errors import HydraException, MissingConfigException
 from omegaconf.errors import OmegaConfBaseException
 
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.plugin.hooks import defaults_list
+from hydra_sim2sim.plugin.source import defaults_list
 from hydra_sim2sim.tree.task_folders import normal
 from hydra_sim2sim.values.keys import Index, get, parse_key, put
 from layering_lint.config import Config, Part

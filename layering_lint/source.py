@@ -8,6 +8,7 @@ from hydra.core.object_type import ObjectType
 from hydra.plugins.config_source import ConfigResult
 from omegaconf import OmegaConf
 
+from hydra_sim2sim.plugin import hydra_private
 from hydra_sim2sim.plugin.source import LayeredSource
 from hydra_sim2sim.tree.defaults_entry import parse_entry
 from hydra_sim2sim.tree.insert_base import Layering
@@ -36,7 +37,7 @@ class LintSource(LayeredSource):
         path = root.config_path(layer.path)
         text = layer.text if root.layout.base_of(path) or root.layout.is_base(path) else layer.content
         try:
-            return cls._get_header_dict(text[:1024].replace("\r\n", "\n")[:512])["package"]
+            return hydra_private.header(text[:1024].replace("\r\n", "\n"))["package"]
         except ValueError as error:
             raise InvalidConfig(layer.at(0), f"Hydra cannot read the header: {error}") from None
 

@@ -12,7 +12,8 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from hydra_sim2sim.contract.rules import Contract
-from hydra_sim2sim.job.options import NODE, Options
+from hydra_sim2sim.job import NODE
+from hydra_sim2sim.job.options import Options
 from hydra_sim2sim.tree.layering_toml import load_settings
 from hydra_sim2sim.tree.search_path import Tree
 from hydra_sim2sim.values.keys import Key, Unknown, plain, put, walk

@@ -10,8 +10,8 @@ from omegaconf.errors import OmegaConfBaseException
 
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.errors import Sim2SimError, suggestion
+from hydra_sim2sim.job import NODE
 
-NODE = "sim2sim"
 Mode = Literal["guard", "restore", "strict"]
 
 

@@ -26,7 +26,7 @@ SNAPSHOT_GROUP = "sim2sim/snapshot"
 SNAPSHOT_OPTION = "source_run"
 
 Compose = Callable[[list[str], Any], DictConfig]
-"""Hydra's own composition, given the overrides and the object that steers its defaults list."""
+"""Hydra's own composition, given the overrides and the `Composition` that makes its defaults list."""
 
 
 class Composition:
@@ -62,7 +62,7 @@ class Composition:
             if not store.repo["sim2sim"]:
                 del store.repo["sim2sim"]
 
-    def steer(self, build: Callable[..., Any], repo: Any, typed: list[Override]) -> Any:
+    def defaults_list(self, build: Callable[..., Any], repo: Any, typed: list[Override]) -> Any:
         """Called in place of Hydra's making of the defaults list. What is added here stays out of `overrides.yaml`."""
         is_first = self._tree is None
         if is_first:

@@ -5,14 +5,16 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from hydra_sim2sim.contract.patterns import pattern
 from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.job import NODE
 from hydra_sim2sim.job.live_config import unresolved
-from hydra_sim2sim.job.options import NODE, Options
+from hydra_sim2sim.job.options import Options
 from hydra_sim2sim.plugin.command_line import protect_paths
 from hydra_sim2sim.plugin.composition import Compose, Composition
 from hydra_sim2sim.report import Report
@@ -21,6 +23,9 @@ from hydra_sim2sim.restore.reconcile import reconcile
 from hydra_sim2sim.runs import open_run
 from hydra_sim2sim.values.keys import walk
 
+_printed: WeakKeyDictionary[Any, set[tuple[frozenset[str], str]]] = WeakKeyDictionary()
+"""For each of Hydra's config loaders, the reports that were printed, each with its job's overrides."""
+
 
 class Outcome(NamedTuple):
     cfg: DictConfig
@@ -28,7 +33,7 @@ class Outcome(NamedTuple):
 
 
 def guard(
-    compose: Compose, overrides: list[str], run_mode: RunMode, owner: Any, composed: DictConfig | None = None
+    compose: Compose, overrides: list[str], run_mode: RunMode, loader: Any, composed: DictConfig | None = None
 ) -> Outcome:
     """Compose a command that mentions us, or whose config, already `composed`, has a `sim2sim` node."""
     if composed is not None and not _names_our_options(composed):
@@ -49,7 +54,7 @@ def guard(
             composition = Composition(compose, overrides, open_run(options.source_run))
             cfg = composition.compose()
         cfg, report = _check(composition, cfg, options)
-        _print_once(owner, overrides, str(report))
+        _print_once(loader, overrides, str(report))
         absolute = os.path.abspath(Path(options.source_run).expanduser())  # noqa: PTH100
         apply(cfg, [Assign((NODE, "source_run"), absolute)])  # The job may change directory.
     if "_target_" in cfg.keys():  # noqa: SIM118 (instantiate would pass our node on as an argument)
@@ -84,10 +89,10 @@ def _check(composition: Composition, cfg: DictConfig, options: Options) -> tuple
     return cfg, replace(report, followed=followed, warnings=(*report.warnings, *composition.warnings, *idle))
 
 
-def _print_once(owner: Any, overrides: list[str], text: str) -> None:
+def _print_once(loader: Any, overrides: list[str], text: str) -> None:
     """Hydra composes one job several times, for a sweep or for `--info`. Logging is not set up yet."""
-    printed = vars(owner).setdefault("_sim2sim_printed", set())
+    printed = _printed.setdefault(loader, set())
     identity = (frozenset(line for line in overrides if not line.lstrip("+").startswith("hydra")), text)
-    if identity not in printed:
+    if identity not in printed and "COMP_LINE" not in os.environ:  # Shells set that during tab completion.
         printed.add(identity)
         print(text, file=sys.stderr)

@@ -5,6 +5,7 @@ from hydra.core.config_search_path import ConfigSearchPath
 from hydra.plugins.search_path_plugin import SearchPathPlugin
 
 from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.job import NODE
 from hydra_sim2sim.plugin import hooks
 from hydra_sim2sim.plugin.source import LayeredSource, add_layered_source
 
@@ -27,7 +28,7 @@ class UnguardedSource(LayeredSource):
 
     def is_group(self, config_path: str) -> bool:
         # Hydra asks this of every override's key, which is the only public sight of the command line.
-        if config_path.startswith(f"{hooks.NODE}."):
+        if config_path.startswith(f"{NODE}."):
             raise Sim2SimError(
                 f"{config_path} cannot work with Hydra {hydra.__version__} ({_MISSING}). "
                 "Upgrade hydra-sim2sim, or install hydra-core 1.3."

@@ -1,17 +1,20 @@
-"""The config source that serves each backend file with its base. It uses only Hydra's public interface."""
+"""The config source that serves each backend file with its base."""
 
 import builtins
 import json
 import pickle
+from collections.abc import Iterable, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from hydra.core.config_search_path import ConfigSearchPath, SearchPathElement
 from hydra.core.object_type import ObjectType
+from hydra.core.override_parser.types import Override
 from hydra.core.plugins import Plugins
 from hydra.plugins.config_source import ConfigLoadError, ConfigResult, ConfigSource
 from omegaconf import DictConfig, OmegaConf
 
+from hydra_sim2sim.plugin import hydra_private
 from hydra_sim2sim.tree.search_path import Tree
 from hydra_sim2sim.tree.task_folders import Layout, normal
 
@@ -74,7 +77,7 @@ class LayeredSource(ConfigSource):
             return source.load_config(config_path)
         text = layout.tree.file(path).read_text(encoding="utf-8-sig")
         result: ConfigResult = pickle.loads(_parsed(type(source), source.full_path(), path, text))
-        result.header = self._get_header_dict(text[:512])  # Stock Hydra misses one that follows a byte-order mark.
+        result.header = hydra_private.header(text)  # Stock Hydra misses one that follows a byte-order mark.
         return result
 
     def _read(self, config_path: str) -> tuple[builtins.list[Any], str | None]:
@@ -90,6 +93,19 @@ class LayeredSource(ConfigSource):
 def _parsed(kind: type[ConfigSource], url: str, config_path: str, text: str) -> bytes:
     """Parsing is most of composing, and a restore composes twice. `text` is in the key so that edits are seen."""
     return pickle.dumps(kind(PROVIDER, url).load_config(config_path))
+
+
+def without_repeats(defaults: Any, sources: Iterable[ConfigSource]) -> Any:
+    """Hydra's `DefaultsList`, less each base that we inserted although another file lists it."""
+    for source in sources:
+        if isinstance(source, LayeredSource) and source.layering.drop_repeats(defaults.defaults_tree):
+            hydra_private.flatten_again(defaults)
+    return defaults
+
+
+def defaults_list(source: ConfigSource, config_name: str | None, overrides: Sequence[Override]) -> Any:
+    """The `DefaultsList` of one source, without Hydra's own config."""
+    return without_repeats(hydra_private.stock_defaults_list(source, config_name, overrides), [source])
 
 
 def add_layered_source(search_path: ConfigSearchPath, kind: type[LayeredSource] = LayeredSource) -> None:

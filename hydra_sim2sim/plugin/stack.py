@@ -8,7 +8,7 @@ from hydra.core.default_element import DefaultsTreeNode, GroupDefault
 from hydra.core.override_parser.types import Override
 
 from hydra_sim2sim.job.live_config import unresolved
-from hydra_sim2sim.plugin import hooks
+from hydra_sim2sim.plugin import hydra_private
 from hydra_sim2sim.restore.verdicts import Intent
 from hydra_sim2sim.tree.provenance import Layer
 from hydra_sim2sim.tree.task_folders import Layout, normal
@@ -33,7 +33,7 @@ class Stack:
             if not override.is_sweep_override() and not override.is_delete()
             for option in _options(override.value())
         }
-        self._overriders = hooks.overriders(defaults)
+        self._overriders = hydra_private.overriders(defaults)
         self._lineages = {_path(lineage[-1]): lineage for lineage in _lineages(defaults.defaults_tree, ())}
         self.choices: dict[str, str | None] = {}
         self.steered: set[str] = set()
@@ -45,7 +45,7 @@ class Stack:
                     self.steered.add(node.get_override_key())
         rows = (row for row in defaults.defaults if not f"{row.package}.".startswith("hydra."))
         self.files = [self._file(row, repo) for row in rows]
-        values = hooks.value_overrides(defaults)
+        values = hydra_private.value_overrides(defaults)
         self.typed = [_typed(override) for override in typed if override.is_delete() or override in values]
 
     def _file(self, row: Any, repo: Any) -> StackLayer:

@@ -165,3 +165,9 @@ def test_a_hydra_that_cannot_be_hooked_refuses_the_flag_and_runs_the_rest(projec
     assert (done.returncode, "cannot work with Hydra" in done.stderr) == (1, True)
     project.shell("task=walk/motrix", "hydra.run.dir=out", script="changed.py")
     assert project.seen("out")["env"]["action_scale"] == 0.25
+
+
+def test_tab_completion_prints_no_report(drifted, monkeypatch):
+    monkeypatch.setenv("COMP_LINE", "python app.py task=walk/motrix +sim2sim.source_run=run env.act")
+    done = drifted.shell("-sc", "query=bash")
+    assert ("env.action_scale=" in done.stdout, "sim2sim" in done.stderr) == (True, False)

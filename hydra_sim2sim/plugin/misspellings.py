@@ -1,0 +1,53 @@
+"""A misspelt flag adds a key that nothing reads, and the command would run unchecked without a word."""
+
+import re
+
+from omegaconf import DictConfig
+
+from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.job import NODE
+from hydra_sim2sim.tree.search_path import Tree
+from hydra_sim2sim.tree.task_folders import Layout
+
+_ADDED_OPTION = re.compile(
+    r"\+\+?(?:(?P<node>[\w-]+)(?:\.|_(?=source)))??"
+    r"(?P<option>source[_-]?run|mode|allow|deny|record|framework|contract)=",
+    re.IGNORECASE,
+)
+
+
+def reject_misspellings(overrides: list[str], cfg: DictConfig) -> None:
+    """Raise for an override that adds one of our options under a name like ours. An app's own keys are left alone."""
+    added = [match for match in map(_ADDED_OPTION.match, overrides) if match]
+    for match in added:
+        typed, node = match[0].rstrip("="), match["node"]
+        option = "source_run" if match["option"].lower().startswith("source") else match["option"].lower()
+        if typed.lstrip("+").startswith(f"{NODE}."):
+            continue
+        if node is None:
+            misspelt = option == "source_run" and not _holds(cfg, NODE, option) and _is_layered(cfg)
+        else:
+            ours = {each["option"] for each in added if each["node"] == node}
+            misspelt = _is_like_ours(node) and _keys(cfg, node) <= ours
+        if misspelt:
+            raise Sim2SimError(f"{typed} is not one of our options, so it checks nothing. Write +{NODE}.{option}=...")
+
+
+def _is_like_ours(node: str) -> bool:
+    import difflib  # Every Hydra app imports this module, and few get here.
+
+    return difflib.SequenceMatcher(None, re.sub("[_-]", "", node.lower()), NODE).ratio() >= 0.8
+
+
+def _keys(cfg: DictConfig, node: str) -> set[str]:
+    child = dict(cfg.items_ex(resolve=False)).get(node)
+    return set(map(str, child)) if isinstance(child, DictConfig) else set()
+
+
+def _holds(cfg: DictConfig, node: str, option: str) -> bool:
+    return option in _keys(cfg, node) | _keys(cfg.hydra, node)
+
+
+def _is_layered(cfg: DictConfig) -> bool:
+    tree = Tree.of_job(cfg.hydra)
+    return bool(tree.settings_files()) or any(Layout(tree).task_folders())
