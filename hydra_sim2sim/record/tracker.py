@@ -8,7 +8,8 @@ from typing import Any
 from hydra.core.hydra_config import HydraConfig
 
 from hydra_sim2sim.checks import probes
-from hydra_sim2sim.checks.interface import as_dimensions, as_interface
+from hydra_sim2sim.checks.interface import as_dimensions
+from hydra_sim2sim.checks.keywords import as_interface
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.job.live_config import current_contract

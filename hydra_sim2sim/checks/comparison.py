@@ -1,0 +1,187 @@
+"""The one comparison of two interfaces: a run with a live env, a run with a run, a deploy file with anything."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from hydra_sim2sim.checks.description import PER_JOINT, Interface, Term, close
+from hydra_sim2sim.values.keys import Value, show
+
+WIDE_CLIP = 100
+"""A clip this wide only guards against a blow-up, and counts as none."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    key: str
+    """`field`, `field.joint` or `terms.term.option`."""
+    values: tuple[str, str]
+    places: tuple[str, str]
+    text: str
+    """The finding as one line about a source and a target."""
+    is_layout: bool
+    """Whether some place of the observation or the action means something else. If not, only a number differs."""
+
+
+@dataclass
+class Comparison:
+    source: Interface
+    target: Interface
+    findings: list[Finding] = field(default_factory=list)
+    checked: set[str] = field(default_factory=set)
+    """The fields that both sides state, by name or as `terms.term.option`."""
+
+    def values(self, key: str, a: Value, b: Value, *, joint: str = "", places: tuple[str, str] = ("", "")) -> None:
+        """Compare one value, if both sides state it."""
+        if a is None or b is None:
+            return
+        self.checked.add(key)
+        if not close(a, b):
+            unit = " s" if key.endswith("period") else ""
+            shown = spelled(a) + unit, spelled(b) + unit
+            text = f"{key}{f' of {joint}' if joint else ''}: source {shown[0]}, target {shown[1]}"
+            is_layout = key.endswith(("width", "history", "history_layout", "history_order", "kind"))
+            places = _place(a) or places[0], _place(b) or places[1]
+            self.add(f"{key}.{joint}" if joint else key, shown, text, places, is_layout)
+
+    def order(self, key: str, label: str, source: list[str], target: list[str], places: tuple[str, str]) -> None:
+        """Compare two lists of names, and report the first place at which they part."""
+        self.checked.add(key)
+        if source == target:
+            return
+        padded = zip([*source, None], [*target, None], strict=False)
+        index, (ours, theirs) = next((index, pair) for index, pair in enumerate(padded) if pair[0] != pair[1])
+        text = f"{label}[{index}] is {show(ours)} in the source and {show(theirs)} in the target"
+        shown = [f"[{index}] is {show(ours)}", f"[{index}] is {show(theirs)}"]
+        if sorted(source) == sorted(target):
+            permutation = [target.index(name) for name in source]
+            text += f": same names, different order. source[i] is target[p[i]], with p = {permutation}"
+        for side, (own, other) in enumerate([(source, target), (target, source)]):
+            if only := ", ".join(name for name in own if name not in other):
+                text += f". Only in the {('source', 'target')[side]}: {only}"
+                shown[side] = f"has {only}"
+                shown[1 - side] = shown[1 - side] if set(other) - set(own) else "does not"
+        self.add(key, (shown[0], shown[1]), text, places)
+
+    def add(self, key: str, shown: tuple[str, str], text: str, places: tuple[str, str], is_layout: bool = True) -> None:
+        name = key.partition(".")[0]
+        places = places[0] or self.source.places.get(name, ""), places[1] or self.target.places.get(name, "")
+        self.findings.append(Finding(key, shown, places, text, is_layout))
+
+
+def compare_interfaces(source: Interface, target: Interface) -> Comparison:
+    """Compare what both sides state. Joints are matched by name, and terms by kind or by name."""
+    result = Comparison(source, target)
+    _observations(result, source, target)
+    if all(any((term.history or 1) > 1 for term in side.terms) for side in (source, target)):
+        result.values("history_layout", source.history_layout, target.history_layout)
+        result.values("history_order", source.history_order, target.history_order)
+    if source.joints is not None and target.joints is not None:
+        if source.joints_in_order and target.joints_in_order:
+            result.order("joints", "joints", source.joints, target.joints, ("", ""))
+        elif set(source.joints) != set(target.joints):
+            result.order("joints", "joints", sorted(source.joints), sorted(target.joints), ("", ""))
+    for name in PER_JOINT:
+        ours, theirs = source.per_joint.get(name, {}), target.per_joint.get(name, {})
+        for joint in (joint for joint in ours if joint in theirs):
+            a, b = ours[joint], theirs[joint]
+            result.values(name, *((_biting(a), _biting(b)) if name == "action_clip" else (a, b)), joint=joint)
+    result.values("control_period", source.control_period, target.control_period)
+    result.values("input_width", source.input_width, target.input_width)
+    result.values("output_width", source.output_width, target.output_width)
+    return result
+
+
+def spelled(value: Value) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(spelled, value))}]"
+    return f"{value:.6g}" if isinstance(value, float) else show(value)
+
+
+def _observations(result: Comparison, source: Interface, target: Interface) -> None:
+    if not source.observations or not target.observations:
+        return
+    by_name = source.vocabulary == target.vocabulary == "recorded"
+    groups = {name: name for name in {**source.observations, **target.observations}}
+    for group, other in (groups if by_name else {str(source.policy_group): str(target.policy_group)}).items():
+        ours, theirs = source.observations.get(group, []), target.observations.get(other, [])
+        pairs = dict(_pairs(ours, theirs, by_name, source.vocabulary == target.vocabulary))
+        names = [term.name for term in ours]
+        others = [
+            names[pairs[index]] if index in pairs else _told_apart(term, names) for index, term in enumerate(theirs)
+        ]
+        first = next((i for i, pair in enumerate(zip(names, others, strict=False)) if pair[0] != pair[1]), len(ours))
+        places = ours[first].place if ours[first:] else "", theirs[first].place if theirs[first:] else ""
+        result.order("observations", f"observations.{group}", names, others, places)
+        for index, own in sorted(pairs.items()):
+            _term(result, group, ours[own], theirs[index])
+
+
+def _pairs(ours: list[Term], theirs: list[Term], by_name: bool, same_words: bool) -> Iterator[tuple[int, int]]:
+    """The positions, theirs and ours, of each term that both have."""
+    tests = [lambda a, b: a.name == b.name and (by_name or a.kind == b.kind)]
+    if not by_name:
+        tests += [lambda a, b: a.kind is not None and a.kind == b.kind, lambda a, b: a.name == b.name]
+    if not same_words:  # A term that we do not know may go by any name in another format.
+        tests += [lambda a, b: a.kind is None and b.kind is None, lambda a, b: a.kind is None or b.kind is None]
+    left, right = dict(enumerate(ours)), dict(enumerate(theirs))
+    for test in tests:
+        for index, term in list(right.items()):
+            own = next((own for own, candidate in left.items() if test(candidate, term)), None)
+            if own is not None:
+                del left[own], right[index]
+                yield index, own
+
+
+def _told_apart(term: Term, taken: list[str]) -> str:
+    return f"{term.name} ({term.kind})" if term.name in taken else term.name
+
+
+def _term(result: Comparison, group: str, a: Term, b: Term) -> None:
+    key, places = f"terms.{a.name}", (a.place, b.place)
+    result.values(f"{key}.kind", a.kind, b.kind, places=places)
+    if a.name == b.name:
+        result.checked.add(f"{key}.kind")
+    result.values(f"{key}.history", a.history, b.history, places=places)
+    ours, theirs = (a.width, b.width) if a.history and b.history else (a.total_width, b.total_width)
+    if ours is not None and theirs is not None:
+        result.checked.add(f"{key}.width")
+        if ours != theirs:
+            text = f"observations.{group}.{a.name}: source is {ours} wide, target {theirs}"
+            result.add(f"{key}.width", (str(ours), str(theirs)), text, places)
+    follows_the_action = (a.joints, b.joints) == (result.source.joints, result.target.joints)
+    if a.joints and b.joints and len(a.joints) == len(b.joints) and not follows_the_action:
+        result.order(f"{key}.joints", f"{key}.joints", a.joints, b.joints, places)
+    if a.scale and b.scale and (len(a.scale) == len(b.scale) or 1 in (len(a.scale), len(b.scale))):
+        _scales(result, f"{key}.scale", a.scale, b.scale, places)
+    result.values(f"{key}.clip", *_clips(a, b), places=places)
+    result.values(f"{key}.period", a.period, b.period, places=places)
+
+
+def _scales(result: Comparison, key: str, a: list[float], b: list[float], places: tuple[str, str]) -> None:
+    """One finding for the term: of its one scale, or of the first component that differs."""
+    width = max(len(a), len(b))
+    pairs = list(zip(a * (width // len(a)), b * (width // len(b)), strict=True))
+    index = next((index for index, pair in enumerate(pairs) if not close(*pair)), 0)
+    result.values(key, *pairs[index], joint=str(index) if len(set(pairs)) > 1 else "", places=places)
+
+
+def _clips(a: Term, b: Term) -> list[list[float] | None]:
+    """Both clips in the same units: of the scaled value, if only one side scales first."""
+    clips = [_biting(term.clip) if term.clip else None for term in (a, b)]
+    if a.scale_first == b.scale_first:
+        return clips
+    return [
+        clip if term.scale_first or not clip else [bound * (abs((term.scale or [1])[0]) or 1) for bound in clip]
+        for term, clip in zip((a, b), clips, strict=True)
+    ]
+
+
+def _biting(clip: Value) -> Value:
+    if not isinstance(clip, list):
+        return clip
+    return [math.copysign(math.inf, bound) if abs(bound) >= WIDE_CLIP else bound for bound in clip]
+
+
+def _place(value: Value) -> str:
+    return next(filter(None, map(_place, value)), "") if isinstance(value, list) else getattr(value, "place", "")

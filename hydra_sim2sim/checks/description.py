@@ -1,0 +1,107 @@
+"""A policy's interface, as one run, env or deploy file states it. Whatever it does not state is None or absent."""
+
+import math
+from dataclasses import dataclass, field
+
+from hydra_sim2sim.values.keys import Value
+
+KINDS = (
+    "base_lin_vel",
+    "base_ang_vel",
+    "projected_gravity",
+    "command",
+    "joint_pos_rel",
+    "joint_pos",
+    "joint_vel",
+    "last_action",
+    "gait_phase",
+    "motion_command",
+    "motion_anchor_pos",
+    "motion_anchor_ori",
+)
+"""What an observation term can be known to hold, whatever a format calls it. docs/deploy.md defines each."""
+
+JOINT_KINDS = ("joint_pos_rel", "joint_pos", "joint_vel")
+PER_JOINT = ("default_pose", "kp", "kd", "force_limits", "joint_limits", "action_scale", "action_offset", "action_clip")
+POLICY = "actor"
+"""The name that a deploy file's one observation group goes by."""
+
+UNCLIPPED = [-math.inf, math.inf]
+
+
+class Written(float):
+    """A number from a file, which may have been rounded by up to `slack`. `place` is where it stands."""
+
+    slack: float
+    place: str
+
+    def __new__(cls, value: float, slack: float = 0.0, place: str = "") -> "Written":
+        number = super().__new__(cls, value)
+        number.slack, number.place = slack, place
+        return number
+
+
+@dataclass(frozen=True)
+class Term:
+    name: str
+    kind: str | None = None
+    width: int | None = None
+    """Of one frame."""
+    history: int | None = None
+    """Frames, the present one included."""
+    scale: list[float] | None = None
+    """One number for all components, or one for each."""
+    clip: list[float] | None = None
+    scale_first: bool = False
+    """Whether `clip` bounds the scaled value."""
+    period: float | None = None
+    joints: list[str] | None = None
+    place: str = ""
+
+    @property
+    def total_width(self) -> int | None:
+        return None if self.width is None else self.width * (self.history or 1)
+
+
+@dataclass(frozen=True)
+class Interface:
+    observations: dict[str, list[Term]] = field(default_factory=dict)
+    history_layout: str | None = None
+    history_order: str | None = None
+    joints: list[str] | None = None
+    """The joints that the policy acts on."""
+    joints_in_order: bool = True
+    """False if the source says which joints those are, but not in what order."""
+    per_joint: dict[str, dict[str, Value]] = field(default_factory=dict)
+    """For each stated field of PER_JOINT, the value by joint name."""
+    control_period: float | None = None
+    input_width: int | None = None
+    output_width: int | None = None
+    vocabulary: str = "recorded"
+    """Whose names the terms have. Two names can be told apart only within one vocabulary."""
+    places: dict[str, str] = field(default_factory=dict)
+    """Where each field is written, for a source that is a file."""
+
+    @property
+    def policy_group(self) -> str | None:
+        return policy_group(list(self.observations))
+
+    @property
+    def terms(self) -> list[Term]:
+        """What the policy sees, in order."""
+        return self.observations.get(self.policy_group or "", [])
+
+
+def policy_group(groups: list[str]) -> str | None:
+    """The observation group that the policy sees."""
+    return next((name for name in (POLICY, "policy", "obs", *groups) if name in groups), None)
+
+
+def close(a: Value, b: Value) -> bool:
+    """Equal, but for an engine's float32 and the rounding of the coarser number."""
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(map(close, a, b))
+    if not (isinstance(a, int | float) and isinstance(b, int | float)):
+        return bool(a == b)
+    slack = max(getattr(a, "slack", 0.0), getattr(b, "slack", 0.0))
+    return math.isclose(a, b, rel_tol=1e-5, abs_tol=slack + 1e-6)
