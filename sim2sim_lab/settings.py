@@ -1,4 +1,8 @@
-"""The `env` section of the config, typed, so that a misspelt or missing key is an error. Units are SI."""
+"""The `env` section of the config, typed, so that a misspelt or missing key is an error. Units are SI.
+
+OmegaConf takes no union with a container, so a per-joint setting is `Any` here, and `per_joint` checks it.
+A key that is added here gets a default and no line in `base.yaml`, so that saved runs still match the config.
+"""
 
 from __future__ import annotations
 
@@ -10,17 +14,13 @@ from typing import Any, cast
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from sim2sim_lab.errors import LabError
-
-
-class EnvConfigError(LabError):
-    """The config or the MJCF does not describe an env that can be built."""
+from sim2sim_lab.errors import EnvConfigError
 
 
 @dataclass
 class Scene:
     model_file: str
-    default_keyframe_name: str
+    default_keyframe_name: str | None
     feet: list[str]
 
 
@@ -31,21 +31,35 @@ class Solver:
 
 
 @dataclass
+class Limits:
+    low: Any = None
+    high: Any = None
+
+
+@dataclass
 class Control:
-    """Each gain is a number, a mapping from joint-name patterns to numbers, or null for a servo's own."""
-
-    kp: Any = None
+    kp: Any = None  # null keeps a servo's own
     kd: Any = None
+    joints: list[str] | None = None  # the policy's, in its order; null is every actuator's, in the file's order
+    default_pose: Any = None  # replaces the keyframe's angles
+    action_offset: Any = None  # the target of a zero action; null is the default pose
+    target_limits: Limits = field(default_factory=Limits)
 
 
 @dataclass
-class Term:
-    scale: float = 1.0
+class ObservationTerm:
+    scale: Any = 1.0  # one number, or a list as wide as the term
+    clip: list[float] | None = None
+    history_length: int = 1
+    joints: list[str] | None = None  # for a term with a number a joint; null is the policy's joints
 
 
 @dataclass
-class Group:
-    terms: dict[str, Term | None]
+class ObservationGroup:
+    terms: dict[str, ObservationTerm | None]
+    scale_first: bool = False  # scale and then clip
+    history_by_frame: bool = False  # all terms of one step together, instead of all steps of one term
+    newest_first: bool = False
 
 
 @dataclass
@@ -86,7 +100,7 @@ class DomainRand:
 
 
 @dataclass
-class Settings:
+class EnvSettings:
     scene: Scene
     ctrl_dt: float
     sim_dt: float
@@ -94,9 +108,9 @@ class Settings:
     max_tilt_deg: float
     min_base_height: float
     reset_joint_noise: float
-    action_scale: float
+    action_scale: Any
     simulate_action_latency: bool
-    observations: dict[str, Group]
+    observations: dict[str, ObservationGroup]
     commands: Commands
     gait: Gait
     reward: Reward
@@ -114,10 +128,10 @@ class Settings:
         return max(1, round(seconds / self.ctrl_dt))
 
 
-def read_settings(cfg: DictConfig) -> Settings:
+def read_settings(cfg: DictConfig) -> EnvSettings:
     try:
         values = OmegaConf.to_container(cfg.env, resolve=True, throw_on_missing=True)
-        settings = cast(Settings, OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(Settings), values)))
+        settings = cast(EnvSettings, OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(EnvSettings), values)))
     except OmegaConfBaseException as error:
         cause = str(error).splitlines()[0]
         raise EnvConfigError(f"Cannot read {error.full_key or 'a key'} in the env config: {cause}") from error
@@ -130,7 +144,7 @@ def require_known(key: str, names: Iterable[str], known: Collection[str]) -> Non
         raise EnvConfigError(f"{key}: unknown {', '.join(unknown)}. Choose from: {', '.join(known)}.")
 
 
-def _check(settings: Settings) -> None:
+def _check(settings: EnvSettings) -> None:
     rand = settings.domain_rand or DomainRand()
     positive = {
         "ctrl_dt": settings.ctrl_dt,

@@ -1,22 +1,21 @@
-"""The physics engines, each behind the interface in `engine.py`."""
+"""One adapter for each `sim_backend`, imported only when it is chosen. `base.py` has their interface."""
 
 from __future__ import annotations
 
-from sim2sim_lab.engines.engine import Engine
-from sim2sim_lab.extras import needs_extra
-from sim2sim_lab.settings import Settings, require_known
+from typing import TYPE_CHECKING
 
-BACKENDS = ("mujoco", "motrix")
+from sim2sim_lab.extras import LazyClass
+from sim2sim_lab.settings import require_known
+
+if TYPE_CHECKING:
+    from sim2sim_lab.engines.base import Engine
+
+ENGINES = {
+    "mujoco": LazyClass("sim2sim_lab.engines.mujoco_engine:MujocoEngine", extra="lab"),
+    "motrix": LazyClass("sim2sim_lab.engines.motrix_engine:MotrixEngine", extra="lab"),
+}
 
 
-def make_engine(backend: str, settings: Settings, num_envs: int) -> Engine:
-    """Import only the engine that is asked for."""
-    require_known("sim_backend", [backend], BACKENDS)
-    with needs_extra("lab", f"sim_backend={backend}"):
-        if backend == "mujoco":
-            from sim2sim_lab.engines.mujoco_engine import MujocoEngine
-
-            return MujocoEngine(settings, num_envs)
-        from sim2sim_lab.engines.motrix_engine import MotrixEngine
-
-        return MotrixEngine(settings, num_envs)
+def engine_class(name: str) -> type[Engine]:
+    require_known("sim_backend", [name], ENGINES)
+    return ENGINES[name].load(f"sim_backend={name}")

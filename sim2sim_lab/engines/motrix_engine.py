@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import motrixsim
+import mujoco
 import numpy as np
 
-from sim2sim_lab.engines.engine import DIVERGENCE_ADVICE, Robot, SimulationError, State
-from sim2sim_lab.per_joint import joint_gains
-from sim2sim_lab.robots import find_model, load_spec
-from sim2sim_lab.settings import EnvConfigError, Settings
+from sim2sim_lab.engines.base import DIVERGENCE_ADVICE, State
+from sim2sim_lab.errors import EnvConfigError, SimulationError
+from sim2sim_lab.robots.feet import Foot
+from sim2sim_lab.robots.joints import Joints
+from sim2sim_lab.robots.mjcf import Mjcf, RobotFile
+from sim2sim_lab.settings import EnvSettings
 
 log = logging.getLogger(__name__)
 
@@ -22,33 +26,23 @@ MAX_SPEED = 1e4
 
 
 class MotrixEngine:
-    def __init__(self, settings: Settings, num_envs: int) -> None:
+    def __init__(self, robot: RobotFile, settings: EnvSettings, num_envs: int) -> None:
         if settings.solver.integrator is not None:
             raise EnvConfigError("env.solver.integrator: Motrix has only one integrator. Remove the key.")
-        parsed = load_spec(settings.scene).compile()
-        if ignored := [parsed.joint(i).name for i in np.flatnonzero(parsed.jnt_actfrclimited)]:
-            log.warning("Motrix ignores actuatorfrcrange on %s. Use the actuators' forcerange.", ", ".join(ignored))
-        path = find_model(settings.scene.model_file)
-        try:
-            with _panics_as_errors():
-                model: Any = motrixsim.load_model(path)  # its stubs give None for names that load_spec has checked
-        except RuntimeError as error:
-            raise EnvConfigError(f"env.scene.model_file: MuJoCo reads {path}, but Motrix does not: {error}") from error
+        self._model = model = _load(robot.mjcf)
         model.options.timestep = settings.sim_dt
         if settings.solver.iterations is not None:
             model.options.max_iterations = settings.solver.iterations
-        self._model = model
         self._data = motrixsim.SceneData(model, batch=[num_envs])
-        self._base = model.get_link(parsed.body(parsed.jnt_bodyid[0]).name)
-        self._feet = [model.get_site(name) for name in settings.scene.feet]
+        self._base = model.get_link(robot.base.name)
+        self._feet = [self._foot_locator(foot, robot.mjcf) for foot in robot.feet]
         self._substeps = settings.substeps
-        self._servos = isinstance(model.actuators[0], motrixsim.PositionActuator)
+        self._servos = robot.mjcf.has_servos
         self.control_period = model.options.timestep * self._substeps
-        self.robot = self._read_robot(settings)
+        self.joints = self._read_joints(robot.joints)
         if self._servos:
-            for actuator, kp, kd in zip(model.actuators, self.robot.kp, self.robot.kd, strict=True):
-                actuator.set_kp_override(self._data, _native(np.full(num_envs, kp)))
-                actuator.set_damping_override(self._data, _native(np.full(num_envs, kd)))
+            for actuator, kp, kd in zip(model.actuators, self.joints.kp, self.joints.kd, strict=True):
+                self._set_gains(actuator, _native(np.full(num_envs, kp)), _native(np.full(num_envs, kd)))
 
     def place(self, envs: np.ndarray, qpos: np.ndarray, qvel: np.ndarray) -> State:
         with _panics_as_errors():
@@ -56,16 +50,16 @@ class MotrixEngine:
             return self._read_state()
 
     def step(self, targets: np.ndarray) -> State:
-        data, robot = self._data, self.robot
+        data, joints = self._data, self.joints
         with _panics_as_errors():
             if self._servos:
                 data.actuator_ctrls = _native(targets)
                 self._model.step_n(data, self._substeps)
             else:
                 for _ in range(self._substeps):
-                    error = targets - data.dof_pos[:, robot.qpos_index]
-                    torque = robot.kp * error - robot.kd * data.dof_vel[:, robot.qvel_index]
-                    data.actuator_ctrls = _native(np.clip(torque, *robot.force_limits.T))
+                    error = targets - data.dof_pos[:, joints.qpos_index]
+                    torque = joints.kp * error - joints.kd * data.dof_vel[:, joints.qvel_index]
+                    data.actuator_ctrls = _native(np.clip(torque, *joints.force_limits.T))
                     self._model.step(data)
             return self._read_state()
 
@@ -91,32 +85,54 @@ class MotrixEngine:
             qvel=qvel,
             # From Motrix's own kinematics: a quaternion written and read back in the same wrong order would look right.
             rotation=self._base.get_rotation_mat(data),
-            feet=np.stack([site.get_position(data) for site in self._feet], axis=1),
+            feet=np.stack([locate(data) for locate in self._feet], axis=1),
         )
 
-    def _read_robot(self, settings: Settings) -> Robot:
+    def _foot_locator(self, foot: Foot, mjcf: Mjcf) -> Callable[[Any], np.ndarray]:
+        if foot.is_site:
+            return self._model.get_site(foot.name).get_position
+        link = self._model.get_link(mjcf.model.body(foot.body).name)
+        return lambda data: link.get_position(data) + link.get_rotation_mat(data) @ foot.offset
+
+    def _read_joints(self, parsed: Joints) -> Joints:
+        """The joints in Motrix's own order, with the limits that it applies."""
         actuators = self._model.actuators
-        names = [actuator.target_name for actuator in actuators]
-        joints = [self._model.get_joint(name) for name in names]
-        keyframe = next(key for key in self._model.keyframes if key.name == settings.scene.default_keyframe_name)
-        force_limits = np.array([_bounds(actuator.force_range) for actuator in actuators])
+        parsed = parsed.select([actuator.target_name for actuator in actuators])
+        joints = [self._model.get_joint(name) for name in parsed.names]
+        limits = np.array([_bounds(actuator.force_range) for actuator in actuators])
         if not self._servos:  # a motor's control is its torque
-            force_limits = np.array(
-                [np.clip(f, *_bounds(a.ctrl_range)) for f, a in zip(force_limits, actuators, strict=True)]
-            )
-        own_kp = [actuator.kp for actuator in actuators] if self._servos else None
-        own_kd = [actuator.kd or 0.0 for actuator in actuators] if self._servos else None
-        return Robot(
-            joints=names,
+            limits = np.array([np.clip(f, *_bounds(a.ctrl_range)) for f, a in zip(limits, actuators, strict=True)])
+        if ignored := np.array(parsed.names)[~np.isclose(limits, parsed.force_limits).all(axis=1)].tolist():
+            log.warning("Motrix ignores actuatorfrcrange on %s. Use the actuators' forcerange.", ", ".join(ignored))
+        return replace(
+            parsed,
             qpos_index=np.array([joint.dof_pos_index for joint in joints]),
             qvel_index=np.array([joint.dof_vel_index for joint in joints]),
-            keyframe_qpos=to_wxyz(np.array(keyframe.dof_pos, dtype=float)),
-            base_mass=self._base.mass,
-            kp=joint_gains("kp", settings.control.kp, names, own_kp),
-            kd=joint_gains("kd", settings.control.kd, names, own_kd),
-            force_limits=force_limits,
+            force_limits=limits,
             joint_limits=np.array([_bounds(joint.range) for joint in joints]),
         )
+
+    def _set_gains(self, actuator: Any, kp: np.ndarray, kd: np.ndarray) -> None:
+        if isinstance(actuator, motrixsim.PositionActuator):
+            actuator.set_kp_override(self._data, kp)
+        else:  # MuJoCo saves a <position> as a <general>
+            actuator.set_gain_override(self._data, kp)
+            actuator.set_stiffness_override(self._data, kp)
+        actuator.set_damping_override(self._data, kd)
+
+
+def _load(mjcf: Mjcf) -> Any:
+    """The result is `Any` because Motrix's stubs give None for names that `read_mjcf` has checked."""
+    try:
+        with _panics_as_errors():
+            if not mjcf.repairs:
+                return motrixsim.load_model(mjcf.path)
+            spec = mjcf.spec.copy()
+            for texture in spec.textures:
+                texture.colorspace = mujoco.mjtColorSpace.mjCOLORSPACE_SRGB  # Motrix rejects "auto".
+            return motrixsim.msd.from_str(spec.to_xml(), file_path=str(mjcf.path)).build()
+    except RuntimeError as error:
+        raise EnvConfigError(f"env.scene.model_file: MuJoCo reads {mjcf.path}, but Motrix does not: {error}") from error
 
 
 def to_xyzw(qpos: np.ndarray) -> np.ndarray:

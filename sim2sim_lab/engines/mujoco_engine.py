@@ -10,19 +10,20 @@ import mujoco
 import numpy as np
 
 from pyx_pool import BatchEnvPool, EngineError, InstabilityError, PDController
-from sim2sim_lab.engines.engine import DIVERGENCE_ADVICE, Robot, SimulationError, State
-from sim2sim_lab.per_joint import joint_gains
-from sim2sim_lab.robots import load_spec
-from sim2sim_lab.settings import Settings, require_known
+from sim2sim_lab.engines.base import DIVERGENCE_ADVICE, State
+from sim2sim_lab.errors import SimulationError
+from sim2sim_lab.robots.mjcf import RobotFile
+from sim2sim_lab.settings import EnvSettings, require_known
 
 INTEGRATORS = {name.removeprefix("mjINT_").lower(): value for name, value in mujoco.mjtIntegrator.__members__.items()}
 
 
 class MujocoEngine:
-    def __init__(self, settings: Settings, num_envs: int) -> None:
-        spec = load_spec(settings.scene)
-        for foot in settings.scene.feet:
-            spec.add_sensor(type=mujoco.mjtSensor.mjSENS_FRAMEPOS, objtype=mujoco.mjtObj.mjOBJ_SITE, objname=foot)
+    def __init__(self, robot: RobotFile, settings: EnvSettings, num_envs: int) -> None:
+        spec = robot.mjcf.spec.copy()
+        for index, foot in enumerate(robot.feet):
+            site = spec.bodies[foot.body].add_site(name=f"sim2sim_sole_{index}", pos=foot.offset)
+            spec.add_sensor(type=mujoco.mjtSensor.mjSENS_FRAMEPOS, objtype=mujoco.mjtObj.mjOBJ_SITE, objname=site.name)
         self._model = model = spec.compile()
         model.opt.timestep = settings.sim_dt
         if settings.solver.iterations is not None:
@@ -31,36 +32,46 @@ class MujocoEngine:
             require_known("env.solver.integrator", [settings.solver.integrator], INTEGRATORS)
             model.opt.integrator = INTEGRATORS[settings.solver.integrator]
         self._substeps = settings.substeps
-        self._servos = model.actuator_biastype[0] != mujoco.mjtBias.mjBIAS_NONE
+        self._servos = robot.mjcf.has_servos
         self.control_period = model.opt.timestep * self._substeps
-        self.robot = robot = self._read_robot(settings)
+        self.joints = robot.joints
         if self._servos:
-            model.actuator_gainprm[:, 0] = robot.kp
-            model.actuator_biasprm[:, 1] = -robot.kp
-            model.actuator_biasprm[:, 2] = -robot.kd
+            model.actuator_gainprm[:, 0] = self.joints.kp
+            model.actuator_biasprm[:, 1] = -self.joints.kp
+            model.actuator_biasprm[:, 2] = -self.joints.kd
 
         self._pool = BatchEnvPool(model, nbatch=num_envs, on_unstable="raise")
         self._qpos = slice(1, 1 + model.nq)  # a row of the pool's state starts with the time
         self._qvel = slice(1 + model.nq, 1 + model.nq + model.nv)
-        self._feet = slice(model.nsensordata - 3 * len(settings.scene.feet), None)
+        self._feet = slice(model.nsensordata - 3 * len(robot.feet), None)
         self._rows = np.zeros((num_envs, self._pool.nstate))
-        self._rows[:, self._qpos] = robot.keyframe_qpos
+        self._rows[:, self._qpos] = robot.home
         self._sensors = np.zeros((num_envs, model.nsensordata))
+        self._warmstart = np.zeros((num_envs, model.nv))  # Carried, so that the steps equal a plain mj_step loop.
 
     def place(self, envs: np.ndarray, qpos: np.ndarray, qvel: np.ndarray) -> State:
         rows = self._rows[envs]
         rows[:, self._qpos], rows[:, self._qvel] = qpos, qvel
         self._rows, self._sensors = self._rows.copy(), self._sensors.copy()
+        self._warmstart[envs] = 0
         with _failures_as_errors():
             self._rows[envs], self._sensors[envs] = self._pool.reset(np.flatnonzero(envs), rows)
         return self._read_state()
 
     def step(self, targets: np.ndarray) -> State:
         # A motor's torque is computed anew on every substep; MuJoCo clips it to the model's limits.
-        pd = PDController(self.robot.kp, self.robot.kd, targets)
+        pd = PDController(self.joints.kp, self.joints.kd, targets)
         control: dict[str, Any] = {"control": targets} if self._servos else {"control_callback": pd}
         with _failures_as_errors():
-            self._rows, self._sensors = self._pool.step(self._rows, nstep=self._substeps, return_sensor=True, **control)
+            self._rows, self._sensors, self._warmstart = self._pool.step(
+                self._rows,
+                nstep=self._substeps,
+                warmstart="carry",
+                initial_warmstart=self._warmstart,
+                return_sensor=True,
+                return_warmstart=True,
+                **control,
+            )
         return self._read_state()
 
     def randomize(self, friction_scale: np.ndarray, added_mass: np.ndarray) -> None:
@@ -80,27 +91,6 @@ class MujocoEngine:
         feet = self._sensors[:, self._feet].reshape(len(qpos), -1, 3)
         return State(qpos, self._rows[:, self._qvel], rotation_matrices(qpos[:, 3:7]), feet)
 
-    def _read_robot(self, settings: Settings) -> Robot:
-        model = self._model
-        joints = model.actuator_trnid[:, 0]
-        names = [model.joint(joint).name for joint in joints]
-        force_limits = _bounds(model.actuator_forcerange, model.actuator_forcelimited)
-        if not self._servos:  # a motor's control is its torque
-            force_limits = _narrowed(force_limits, _bounds(model.actuator_ctrlrange, model.actuator_ctrllimited))
-        own_kp = model.actuator_gainprm[:, 0] if self._servos else None
-        own_kd = -model.actuator_biasprm[:, 2] if self._servos else None
-        return Robot(
-            joints=names,
-            qpos_index=model.jnt_qposadr[joints],
-            qvel_index=model.jnt_dofadr[joints],
-            keyframe_qpos=model.key(settings.scene.default_keyframe_name).qpos.copy(),
-            base_mass=float(model.body_mass[model.jnt_bodyid[0]]),
-            kp=joint_gains("kp", settings.control.kp, names, own_kp),
-            kd=joint_gains("kd", settings.control.kd, names, own_kd),
-            force_limits=_narrowed(force_limits, _bounds(model.jnt_actfrcrange, model.jnt_actfrclimited)[joints]),
-            joint_limits=_bounds(model.jnt_range, model.jnt_limited)[joints],
-        )
-
 
 def rotation_matrices(wxyz: np.ndarray) -> np.ndarray:
     """(n, 4) unit quaternions to (n, 3, 3)."""
@@ -111,14 +101,6 @@ def rotation_matrices(wxyz: np.ndarray) -> np.ndarray:
         [x * z - w * y, y * z + w * x, 0.5 - x * x - y * y],
     ]
     return 2 * np.moveaxis(np.array(half), 2, 0)
-
-
-def _bounds(ranges: np.ndarray, limited: np.ndarray) -> np.ndarray:
-    return np.where(limited[:, None], ranges, [-np.inf, np.inf])
-
-
-def _narrowed(limits: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return np.clip(limits, others[:, :1], others[:, 1:])
 
 
 @contextmanager

@@ -1,28 +1,23 @@
-"""One thin adapter for each `algo=`, imported only when it is chosen."""
+"""One adapter for each `algo.name`, imported only when it is chosen. `base.py` has their interface."""
 
 from __future__ import annotations
 
-import importlib
 from typing import TYPE_CHECKING
 
-from sim2sim_lab.errors import LabError
-from sim2sim_lab.extras import needs_extra
+from sim2sim_lab.extras import LazyClass
+from sim2sim_lab.settings import require_known
 
 if TYPE_CHECKING:
     from sim2sim_lab.trainers.base import Trainer
 
-# algo.name, which is also the module's name: (class, the extra that installs its library)
 TRAINERS = {
-    "ppo": ("PpoTrainer", "lab"),
-    "appo": ("AppoTrainer", "all"),
-    "sac": ("SacTrainer", "all"),
-    "mlx_ppo": ("MlxPpoTrainer", "all"),
+    "ppo": LazyClass("sim2sim_lab.trainers.ppo:PpoTrainer", extra="lab"),
+    "appo": LazyClass("sim2sim_lab.trainers.appo:AppoTrainer", extra="all"),
+    "sac": LazyClass("sim2sim_lab.trainers.sac:SacTrainer", extra="all"),
+    "mlx_ppo": LazyClass("sim2sim_lab.trainers.mlx_ppo:MlxPpoTrainer", extra="all"),
 }
 
 
 def trainer_class(name: str) -> type[Trainer]:
-    if name not in TRAINERS:
-        raise LabError(f"There is no trainer for algo.name={name}. Choose from {', '.join(TRAINERS)}.")
-    class_name, extra = TRAINERS[name]
-    with needs_extra(extra, f"algo={name}"):
-        return getattr(importlib.import_module(f"{__name__}.{name}"), class_name)
+    require_known("algo.name", [name], TRAINERS)
+    return TRAINERS[name].load(f"algo={name}")

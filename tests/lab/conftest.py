@@ -14,9 +14,10 @@ from pathlib import Path
 import hydra
 import pytest
 
-import sim2sim_lab.play
-import sim2sim_lab.train
+import sim2sim_lab.commands.play
+import sim2sim_lab.commands.train
 from sim2sim_lab.env import Env
+from sim2sim_lab.env.probes import Prober
 
 SMALL = ("algo.max_iterations=10", "algo.save_interval=5", "algo.num_envs=16", "algo.num_steps_per_env=4")
 
@@ -68,7 +69,9 @@ def run_command(main, folder, arguments):
 @pytest.fixture(scope="session")
 def train(tmp_path_factory):
     def train(*arguments, folder=None):
-        return run_command(sim2sim_lab.train.main, folder or tmp_path_factory.mktemp("train"), [*SMALL, *arguments])
+        return run_command(
+            sim2sim_lab.commands.train.main, folder or tmp_path_factory.mktemp("train"), [*SMALL, *arguments]
+        )
 
     return train
 
@@ -78,7 +81,7 @@ def play(tmp_path_factory):
     def play(source, *arguments):
         flag = [] if source is None else [f"+sim2sim.source_run={source}"]
         arguments = [*flag, "play.episodes=4", "play.seconds=0.4", *arguments]
-        return run_command(sim2sim_lab.play.main, tmp_path_factory.mktemp("play"), arguments)
+        return run_command(sim2sim_lab.commands.play.main, tmp_path_factory.mktemp("play"), arguments)
 
     return play
 
@@ -127,3 +130,9 @@ def make_env(lab_config):
             return stack.enter_context(closing(Env(lab_config(task, *overrides), num_envs, seed, training)))
 
         yield make_env
+
+
+@pytest.fixture
+def make_prober(lab_config):
+    with ExitStack() as stack:
+        yield lambda task, *overrides: stack.enter_context(closing(Prober(lab_config(task, *overrides))))

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 import torch
 
-from sim2sim_lab import observations
 from sim2sim_lab.checkpoints import list_checkpoints
 from sim2sim_lab.engines import motrix_engine
+from sim2sim_lab.env import observations
 from sim2sim_lab.robots import find_model
 from sim2sim_lab.trainers import TRAINERS, trainer_class
 

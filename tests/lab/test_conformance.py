@@ -1,6 +1,7 @@
-"""One suite for every task and backend: each engine is held to plain MuJoCo, and the engines to each other."""
+"""One suite for every task and backend: each engine is held to plain MuJoCo, and to the first engine."""
 
 import json
+import re
 from pathlib import Path
 
 import mujoco
@@ -8,17 +9,18 @@ import numpy as np
 import pytest
 
 import sim2sim_lab
-from sim2sim_lab.engines import BACKENDS
-from sim2sim_lab.engines.engine import SimulationError
+from sim2sim_lab.engines import ENGINES
+from sim2sim_lab.errors import EnvConfigError, SimulationError
 from sim2sim_lab.robots import find_model
-from sim2sim_lab.settings import EnvConfigError
 
 TASKS = sorted(path.name for path in (Path(sim2sim_lab.__file__).with_name("conf") / "task").iterdir())
 each_task = pytest.mark.parametrize("task", TASKS)
-each_backend = pytest.mark.parametrize("backend", BACKENDS)
+REFERENCE, *OTHERS = ENGINES
+each_other_backend = pytest.mark.parametrize("backend", OTHERS)
+each_backend = pytest.mark.parametrize("backend", ENGINES)
 
 
-@pytest.fixture(params=[f"{task}/{backend}" for task in TASKS for backend in BACKENDS])
+@pytest.fixture(params=[f"{task}/{backend}" for task in TASKS for backend in ENGINES])
 def choice(request):
     return request.param
 
@@ -41,7 +43,7 @@ def plain_model(env):
 
 
 def place(env, height=0.0, forward_speed=0.0):
-    qpos = np.tile(env.robot.keyframe_qpos, (env.num_envs, 1))
+    qpos = np.tile(env.robot.home, (env.num_envs, 1))
     qvel = np.zeros((env.num_envs, qpos.shape[1] - 1))
     qpos[:, 2] += height
     qvel[:, 0] = forward_speed
@@ -49,15 +51,15 @@ def place(env, height=0.0, forward_speed=0.0):
 
 
 def hold(env, steps, offsets=0.0):
-    targets = np.tile(env.robot.default_pose, (env.num_envs, 1)) + offsets
+    targets = np.tile(env.joints.default_pose, (env.num_envs, 1)) + offsets
     return [env.engine.step(targets) for _ in range(steps)][-1]
 
 
-def test_observation_is_what_plain_mujoco_computes(make_env, choice):
-    env = make_env(choice)
+def test_observation_is_what_plain_mujoco_computes(make_env, make_prober, choice):
+    env, prober = make_env(choice), make_prober(choice)
     model = plain_model(env)
     joints = [model.joint(joint).name for joint in model.actuator_trnid[:, 0]]
-    for state in env.probe_states(4):
+    for state in prober.states(4):
         data = mujoco.MjData(model)
         data.qpos[3:7] = state["base_quat_wxyz"]
         data.qvel[:6] = state["world_lin_vel"] + state["base_ang_vel"]
@@ -77,31 +79,31 @@ def test_observation_is_what_plain_mujoco_computes(make_env, choice):
         }
         expected = [np.multiply(terms[name], t.scale) for name, t in env.settings.observations["actor"].terms.items()]
 
-        np.testing.assert_allclose(env.observe_at(state)["actor"], np.concatenate(expected), atol=1e-5)
+        np.testing.assert_allclose(prober.observe(state)["actor"], np.concatenate(expected), atol=1e-5)
 
 
 @each_task
-def test_engines_agree_on_the_interface_and_on_the_observation_of_one_state(make_env, task):
-    mujoco_env, motrix_env = (make_env(f"{task}/{backend}") for backend in BACKENDS)
-    first, second = mujoco_env.interface(), motrix_env.interface()
+@each_other_backend
+def test_engines_agree_on_the_interface_and_on_the_probes(make_env, make_prober, task, backend):
+    first, second = (make_env(f"{task}/{name}").interface() for name in (REFERENCE, backend))
+    ours, theirs = (make_prober(f"{task}/{name}") for name in (REFERENCE, backend))
 
-    assert json.loads(json.dumps(first)) == first
-    for key in ("observations", "joints"):
-        assert first.pop(key) == second.pop(key)
-    for key in first:
-        np.testing.assert_allclose(first[key], second[key], rtol=1e-6, err_msg=key)
-    for state in json.loads(json.dumps(mujoco_env.probe_states(8))):
-        np.testing.assert_allclose(
-            mujoco_env.observe_at(state)["actor"], motrix_env.observe_at(state)["actor"], atol=1e-5
-        )
+    for key in ("force_limits", "joint_limits", "control_period"):
+        np.testing.assert_allclose(first.pop(key), second.pop(key), rtol=1e-6, err_msg=key)
+    assert first == second
+    for state in json.loads(json.dumps(ours.states(8))):
+        np.testing.assert_allclose(ours.observe(state)["actor"], theirs.observe(state)["actor"], atol=1e-5)
+    for pose in ours.poses(8):
+        np.testing.assert_allclose(*([*each.locate_feet(pose).values()] for each in (ours, theirs)), atol=1e-5)
 
 
 @each_task
-def test_engines_move_alike_in_the_air(make_env, task):
+@each_other_backend
+def test_engines_move_alike_in_the_air(make_env, task, backend):
     """Each env has its own targets, so rows or joints that an engine scrambled would show."""
     states = []
-    for backend in BACKENDS:
-        env = make_env(f"{task}/{backend}", "env.sim_dt=0.002")
+    for name in (REFERENCE, backend):
+        env = make_env(f"{task}/{name}", "env.sim_dt=0.002")
         start = place(env, height=2.0)
         states.append(hold(env, 5, np.random.default_rng(0).uniform(-0.3, 0.3, (env.num_envs, env.action_dim))))
 
@@ -114,7 +116,7 @@ def test_engines_move_alike_in_the_air(make_env, task):
 @each_backend
 def test_go2_torque_is_recomputed_and_clipped_on_every_substep(make_env, backend):
     env = make_env(f"go2_joystick_flat/{backend}", "env.sim_dt=0.002", num_envs=1)
-    model, robot = plain_model(env), env.robot
+    model, robot = plain_model(env), env.joints
     data = mujoco.MjData(model)
     data.qpos = place(env, height=2.0).qpos[0]
     offsets = np.tile([0.3, 1.5, -0.4], 4)  # the thighs ask for twice their limit
@@ -160,43 +162,114 @@ def test_randomized_friction_and_mass_act_on_their_own_env_and_outlive_a_reset(m
     assert sagged[2] > 1.1 * sagged[0] > 0
 
 
-def test_same_seed_gives_the_same_episodes_and_probing_disturbs_nothing(make_env, choice):
-    def episodes(seed, probing):
+def test_same_seed_gives_the_same_episodes(make_env, choice):
+    def episodes(seed):
         env = make_env(choice, "env.episode_seconds=0.1", seed=seed, training=True)
-        rows = []
-        for action in np.random.default_rng(0).normal(size=(12, 4, env.action_dim)):
-            if probing:
-                env.observe_at(env.probe_states(1)[0])
-            rows.append(env.step(action).obs["actor"])
-        return np.array(rows)
+        actions = np.random.default_rng(0).normal(size=(12, 4, env.action_dim))
+        return np.array([env.step(action).obs["actor"] for action in actions])
 
-    np.testing.assert_array_equal(episodes(1, probing=False), episodes(1, probing=True))
-    assert not np.allclose(episodes(1, probing=False), episodes(2, probing=False))
+    np.testing.assert_array_equal(episodes(1), episodes(1))
+    assert not np.allclose(episodes(1), episodes(2))
 
 
-def test_edited_keyframe_shows_in_the_interface_and_not_in_the_probes(make_env, edited_model, choice):
+def test_edited_keyframe_shows_in_the_interface_and_not_in_the_probes(make_env, make_prober, edited_model, choice):
     def bend(spec):
         spec.key("home").qpos[10] += 0.2
 
-    env, bent = make_env(choice), make_env(choice, edited_model(choice, bend))
-    (state,) = env.probe_states(1)
+    edited = edited_model(choice, bend)
+    env, prober, bent = make_env(choice), make_prober(choice), make_prober(choice, edited)
+    (state,), (pose,), actions = prober.states(1), prober.poses(1), [[0.5] * env.action_dim]
 
-    change = np.subtract(bent.interface()["default_pose"], env.interface()["default_pose"])
-    np.testing.assert_allclose(change, 0.2 * (env.robot.qpos_index == 10), atol=1e-6)
-    np.testing.assert_allclose(bent.observe_at(state)["actor"], env.observe_at(state)["actor"], atol=1e-5)
+    change = np.subtract(make_env(choice, edited).interface()["default_pose"], env.interface()["default_pose"])
+    np.testing.assert_allclose(change, 0.2 * (env.joints.qpos_index == 10), atol=1e-6)
+    np.testing.assert_allclose(bent.observe(state)["actor"], prober.observe(state)["actor"], atol=1e-5)
+    np.testing.assert_allclose(*([*each.locate_feet(pose).values()] for each in (bent, prober)), atol=1e-5)
+    assert bent.drive(actions)[0] == pytest.approx(prober.drive(actions)[0])
+
+
+def test_model_that_mujoco_saved_again_moves_as_before(make_env, edited_model, choice):
+    """MuJoCo writes every actuator as a <general>, servos included."""
+    poses = []
+    for overrides in ([], [edited_model(choice, lambda spec: None)]):
+        env = make_env(choice, "~env.control", "+env.control={kp:30,kd:1}", *overrides)
+        place(env, height=2.0)
+        poses.append(hold(env, 5, 0.2).qpos)
+
+    np.testing.assert_allclose(*poses, atol=1e-3)
+
+
+@each_backend
+@pytest.mark.parametrize(
+    ("task", "feet"),
+    [
+        ("go2_joystick_flat", "[FL_calf,FR_calf,RL_calf,RR_calf]"),
+        ("go2_joystick_flat", "[toe0,toe1,toe2,toe3]"),
+        ("g1_walk_flat", "[left_ankle_roll,right_ankle_roll]"),
+    ],
+)
+def test_feet_given_as_bodies_or_geoms_are_where_the_soles_sites_are(make_prober, edited_model, task, feet, backend):
+    def name_the_soles(spec):
+        for index, geom in enumerate(geom for geom in spec.geoms if geom.classname.name == "sole"):
+            geom.name = f"toe{index}"
+
+    choice = f"{task}/{backend}"
+    sites, others = (
+        make_prober(choice),
+        make_prober(choice, edited_model(choice, name_the_soles), f"env.scene.feet={feet}"),
+    )
+
+    for pose in sites.poses(2):
+        np.testing.assert_allclose(*([*each.locate_feet(pose).values()] for each in (sites, others)), atol=2e-4)
+
+
+def test_robot_without_floor_keyframe_or_meshes_stands_in_the_configs_pose(make_env, choice, tmp_path):
+    stock = make_env(choice)
+    text = re.sub(r'<geom name="floor".*|(?s:<keyframe>.*</keyframe>)', "", stock.robot.mjcf.path.read_text())
+    text = text.replace("<asset>", '<asset><mesh file="absent.stl"/>')
+    (tmp_path / "bare.xml").write_text(text.replace("<freejoint/>", '<freejoint/><geom type="mesh" mesh="absent"/>'))
+    pose = ",".join(
+        f"{name}:{angle}" for name, angle in zip(stock.joints.names, stock.joints.default_pose, strict=True)
+    )
+    scene = f"env.scene.model_file='{tmp_path}/bare.xml'", "env.scene.default_keyframe_name=null"
+
+    env = make_env(choice, *scene, f"+env.control.default_pose={{{pose}}}")
+
+    np.testing.assert_allclose(env.robot.home, stock.robot.home, atol=0.003)
+    np.testing.assert_allclose(hold(env, 15).feet[..., 2], 0, atol=0.02)
+    assert len(env.robot.mjcf.repairs) == 2
 
 
 @each_backend
 def test_force_limit_in_the_interface_is_the_one_that_the_engine_applies(make_env, edited_model, backend, caplog):
     def limit(spec):
-        spec.joint("FR_hip").actfrcrange = [-5, 5]
+        spec.joint("FR_hip").actfrcrange = [-0.01, 0.01]
+        spec.joint("FR_calf").actfrcrange = [-50, 50]
         spec.actuator("FR_thigh").ctrlrange = [-6, 30]
 
     choice = f"go2_joystick_flat/{backend}"
-    limits = make_env(choice, edited_model(choice, limit)).interface()["force_limits"]
+    env = make_env(choice, edited_model(choice, limit))
+    start = place(env, height=2.0)
 
-    np.testing.assert_allclose(limits[:2], [[-5, 5] if backend == "mujoco" else [-23.7, 23.7], [-6, 23.7]])
-    assert ("ignores actuatorfrcrange on FR_hip" in caplog.text) == (backend == "motrix")
+    is_limited = abs((hold(env, 3, [0.5] + [0] * 11).qpos - start.qpos)[0, env.joints.qpos_index[0]]) < 0.1
+
+    hip = [-0.01, 0.01] if is_limited else [-23.7, 23.7]
+    np.testing.assert_allclose(env.interface()["force_limits"][:2], [hip, [-6, 23.7]])
+    assert ("ignores actuatorfrcrange on FR_hip. " in caplog.text) != is_limited
+
+
+def test_mujoco_engine_equals_a_plain_loop_with_few_solver_iterations(make_env):
+    """With one iteration the result depends on the warmstart, which a plain loop carries from step to step."""
+    env = make_env("go2_joystick_flat/mujoco", "env.solver.iterations=1", "env.solver.integrator=euler", num_envs=1)
+    model, joints = plain_model(env), env.joints
+    model.opt.iterations, model.opt.timestep = 1, env.settings.sim_dt
+    hold(env, 5)
+    data = mujoco.MjData(model)
+    data.qpos = place(env).qpos[0]
+    for _ in range(10 * env.settings.substeps):
+        data.ctrl = 35 * (joints.default_pose - data.qpos[joints.qpos_index]) - 0.5 * data.qvel[joints.qvel_index]
+        mujoco.mj_step(model, data)
+
+    np.testing.assert_allclose(hold(env, 10).qpos[0], data.qpos, atol=1e-9)
 
 
 @each_backend

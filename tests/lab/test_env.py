@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 from omegaconf import OmegaConf
 
-from sim2sim_lab import rewards
-from sim2sim_lab.engines import BACKENDS
-from sim2sim_lab.engines.engine import SimulationError, State
-from sim2sim_lab.env import Env
-from sim2sim_lab.observations import Situation
+from sim2sim_lab.engines import ENGINES
+from sim2sim_lab.engines.base import State
+from sim2sim_lab.env import Env, rewards
+from sim2sim_lab.env.observations import Situation
+from sim2sim_lab.errors import EnvConfigError, SimulationError
 from sim2sim_lab.robots import BUILT_IN
-from sim2sim_lab.settings import EnvConfigError
 
 GO2 = "go2_joystick_flat/mujoco"
 STILL = np.zeros((4, 12))
@@ -30,7 +29,7 @@ def trace(cfg):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("backend", ENGINES)
 @pytest.mark.parametrize("task", ["go2_joystick_flat", "g1_walk_flat"])
 def test_every_key_changes_what_a_trainer_gets(lab_config, task, backend):
     # Events that are seconds apart are brought within the few steps of a trace.
@@ -63,7 +62,7 @@ def test_default_pose_comes_from_the_named_keyframe(make_env, tmp_path):
     (tmp_path / "go2.xml").write_text(BUILT_IN["go2"].read_text().replace("</keyframe>", crouch))
     scene = f"env.scene.model_file='{tmp_path}/go2.xml'", "env.scene.default_keyframe_name=crouch"
 
-    for backend in BACKENDS:
+    for backend in ENGINES:
         assert make_env(f"go2_joystick_flat/{backend}", *scene).interface()["default_pose"] == [0, 1, -2] * 4
 
 
@@ -79,6 +78,59 @@ def test_terms_are_laid_out_in_the_configs_order_and_only_the_actor_gets_noise(m
     noise = np.abs(obs["actor"] - obs["critic"])
     assert (noise > 0).all()
     assert (noise <= [0.04] * 3 + [0.1] * 3).all()
+
+
+def observing(group):
+    return "~env.observations", f"+env.observations={{actor:{group}}}"
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("", [0, 1, 2, 5, 5, 5]),
+        ("newest_first:true,", [2, 1, 0, 5, 5, 5]),
+        ("history_by_frame:true,", [0, 5, 1, 5, 2, 5]),
+        ("history_by_frame:true,newest_first:true,", [2, 5, 1, 5, 0, 5]),
+    ],
+)
+def test_history_is_laid_out_as_asked_and_starts_anew_with_the_episode(make_env, options, expected):
+    terms = "{last_action:{history_length:3},command:{history_length:3,scale:[1,0,0]}}"
+    env = make_env(GO2, *observing(f"{{{options}terms:{terms}}}"), "+env.control.joints=[FR_hip]", num_envs=2)
+    env.held_command = (5, 7, 7)
+    env.reset()
+    env.episode_length[1] = env.max_episode_length - 2
+
+    step = [env.step(np.full((2, 1), action)) for action in (1, 2)][-1]
+
+    def without_zeroed_commands(row):
+        places = [0, 1, 4, 5, 8, 9] if "by_frame" in options else [0, 1, 2, 3, 6, 9]
+        assert not np.delete(row, places).any()
+        return row[places].tolist()
+
+    assert env.interface()["observations"] == {"actor": {"last_action": 3, "command": 9}}
+    assert (
+        without_zeroed_commands(step.obs["actor"][0]) == without_zeroed_commands(step.final_obs["actor"][1]) == expected
+    )
+    assert without_zeroed_commands(step.obs["actor"][1]) == [5 * (value == 5) for value in expected]
+
+
+@pytest.mark.parametrize(("scale_first", "expected"), [(False, -1.0), (True, -0.5)])
+def test_term_is_clipped_before_or_after_its_scale(make_env, scale_first, expected):
+    group = f"{{scale_first:{scale_first},terms:{{projected_gravity:{{scale:2,clip:[-0.5,0.5]}}}}}}"
+
+    assert make_env(GO2, *observing(group)).reset()["actor"][0].tolist() == [0, 0, expected]
+
+
+def test_policy_drives_and_sees_its_own_joints_in_its_own_order(make_env):
+    control = "{joints:[RL_calf,FR_hip],default_pose:{*_hip:0.1},action_offset:{FR_hip:0.3},target_limits:{high:0.5}}"
+    terms = "{terms:{joint_pos_abs:{scale:1},joint_pos:{joints:[FL_thigh]}}}"
+    scale = "env.action_scale={RL_calf:0.5,FR_hip:-2}"
+    env = make_env(GO2, f"+env.control={control}", scale, *observing(terms), "env.reset_joint_noise=0", num_envs=2)
+
+    assert env.reset()["actor"][0] == pytest.approx([-1.5, 0.1, 0])
+    expected = np.tile([0.1, 0.8, -1.5], (2, 4))
+    expected[:, [11, 0]] = [[-1.0, -0.7], [-2.0, 0.5]]
+    np.testing.assert_allclose(env.actuation.targets([[1, 0.5], [-1, -1]]), expected)
 
 
 def test_play_has_no_noise_and_no_randomization(make_env):
@@ -100,7 +152,7 @@ def test_latency_delays_the_action_by_one_step(make_env):
         np.testing.assert_array_equal(late.situation.last_action, action)
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("backend", ENGINES)
 def test_only_the_env_whose_time_is_up_restarts(make_env, backend):
     env, untimed = (make_env(f"go2_joystick_flat/{backend}") for _ in range(2))
     env.episode_length[2] = env.max_episode_length - 1
@@ -151,7 +203,7 @@ def test_bad_actions_are_refused(make_env):
 
 def test_rewards_of_a_hand_worked_step(make_env):
     env = make_env(GO2, "env.reward.tracking_sigma=0.25", "env.reward.base_height_target=0.3", num_envs=1)
-    qpos = env.robot.keyframe_qpos[None].copy()
+    qpos = env.robot.home[None].copy()
     qpos[0, 2], qpos[0, 7] = 0.2, 0.5
     qvel = np.array([[0.0, 1.0, 0.3, 0.1, 0.2, 0.5] + [0.0] * 12])
     facing_y = np.array([[[0.0, -1, 0], [1, 0, 0], [0, 0, 1]]])
@@ -160,7 +212,7 @@ def test_rewards_of_a_hand_worked_step(make_env):
 
     def moment(feet, action):
         state = State(qpos, qvel, facing_y, feet)
-        return Situation(env.robot, state, np.array([[0.5, 0, 1.0]]), np.full((1, 12), action), np.array([0.25]))
+        return Situation(env.joints, state, np.array([[0.5, 0, 1.0]]), np.full((1, 12), action), np.array([0.25]))
 
     step = rewards.Transition(env.settings, moment(0 * feet, 0.0), moment(feet, 0.5), pose_weights=np.arange(12))
 
@@ -193,6 +245,14 @@ def test_rewards_of_a_hand_worked_step(make_env):
         ("env.control.kp=-1", "value for FR_hip must be a number"),
         ("env.control.kp={F*:30}", "must match joint RR_hip, but none"),
         ("env.control.kp={*:30,F*:20}", r"must match joint FR_hip, but \['\*', 'F\*'\]"),
+        ("+env.control.joints=[FR_hip,tail]", "env.control.joints: unknown tail"),
+        ("+env.control.joints=[FR_hip,FR_hip]", "each only once"),
+        ("+env.control.default_pose={FR_knee:1}", "FR_knee matches none of the joints"),
+        ("+env.control.target_limits={low:1,high:0}", "low is above high"),
+        ("env.observations.actor.terms.command.scale=[1,2]", "a list of 3 numbers"),
+        ("+env.observations.actor.terms.command.history_length=0", "at least 1"),
+        ("+env.observations.actor.terms.command.clip=[1]", r"must be \[low, high\]"),
+        ("+env.observations.actor.terms.command.joints=[FR_hip]", "only joint_pos"),
         ("env.domain_rand.added_mass=[-7,0]", "must leave some of the base's 6.92 kg"),
     ],
 )

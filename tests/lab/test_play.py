@@ -10,8 +10,8 @@ import sys
 import pytest
 import torch
 
-from sim2sim_lab import playing
 from sim2sim_lab.checkpoints import list_checkpoints
+from sim2sim_lab.evaluation import checks as playing
 from sim2sim_lab.robots import find_model
 from sim2sim_lab.trainers import TRAINERS
 
@@ -96,7 +96,14 @@ def test_one_failed_job_fails_the_sweep_and_the_table_still_comes(trained, play)
 
 @pytest.mark.skipif(not ctypes.util.find_library("OSMesa"), reason="needs OSMesa (Debian: libosmesa6)")
 def test_each_job_of_a_sweep_records_its_own_video(trained, tmp_path):
-    command = [sys.executable, "-m", "sim2sim_lab.play", "--multirun", BOTH, f"+sim2sim.source_run={trained()}"]
+    command = [
+        sys.executable,
+        "-m",
+        "sim2sim_lab.commands.play",
+        "--multirun",
+        BOTH,
+        f"+sim2sim.source_run={trained()}",
+    ]
     command += ["play.video=walk.gif", "play.seconds=0.06"]
 
     subprocess.run(command, cwd=tmp_path, env={**os.environ, "MUJOCO_GL": "osmesa"}, check=True)

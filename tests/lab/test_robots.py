@@ -6,8 +6,10 @@ import mujoco
 import numpy as np
 import pytest
 
-from sim2sim_lab.robots import BUILT_IN, find_model, load_spec
-from sim2sim_lab.settings import EnvConfigError, Scene
+from sim2sim_lab.errors import EnvConfigError
+from sim2sim_lab.robots import BUILT_IN, find_model
+from sim2sim_lab.robots.mjcf import load_robot
+from sim2sim_lab.settings import Control, Scene
 
 SHARED = Path(__file__).parents[3] / "shared" / "robots"
 each_robot = pytest.mark.parametrize("name", ["go2", "g1"])
@@ -91,7 +93,7 @@ def test_published_g1_stands_as_a_users_own_model(make_env, backend):
     [
         ("</mujoco>", "", "not valid MJCF"),
         ('key name="home"', 'key name="rest"', "default_keyframe_name: home is not among .*: rest"),
-        ('name="FL_foot"', 'name="toe"', "env.scene.feet: FL_foot is not among .*: toe, FR_foot"),
+        ('name="FL_foot"', 'name="toe"', r"no site, geom or body FL_foot.*feet=\[FL_calf,FR_calf,RL_calf,RR_calf\]"),
         ('<body name="base"', "<body", "give a name to the body"),
         ('<motor name="FR_hip"', '<motor gear="6" name="FR_hip"', "actuator FR_hip .* gear 1"),
         ('<motor name="FR_hip"', '<velocity name="FR_hip"', "actuator FR_hip must be a <motor> or <position>"),
@@ -105,7 +107,7 @@ def test_model_that_would_be_driven_wrongly_is_refused(tmp_path, old, new, messa
     path.write_text(BUILT_IN["go2"].read_text().replace(old, new))
 
     with pytest.raises(EnvConfigError, match=message):
-        load_spec(Scene(str(path), "home", ["FL_foot"]))
+        load_robot(Scene(str(path), "home", ["FL_foot"]), Control(kp=1, kd=1))
 
 
 def test_relative_path_is_found_and_a_missing_one_lists_the_built_in_robots(tmp_path, monkeypatch):

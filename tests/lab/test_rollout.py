@@ -6,9 +6,9 @@ import itertools
 import numpy as np
 import pytest
 
-from sim2sim_lab.engines import BACKENDS
+from sim2sim_lab.engines import ENGINES
 from sim2sim_lab.errors import LabError
-from sim2sim_lab.rollout import rollout
+from sim2sim_lab.evaluation.rollout import rollout
 
 GO2 = "go2_joystick_flat/mujoco"
 
@@ -17,7 +17,7 @@ def stand(obs):
     return np.zeros((len(obs["actor"]), 12))
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("backend", ENGINES)
 def test_standing_robot_neither_falls_nor_moves_nor_lifts_its_feet(make_env, backend):
     result = rollout(make_env(f"go2_joystick_flat/{backend}"), stand, speed=0.6, seconds=3.0)
 
@@ -59,16 +59,16 @@ def test_speed_is_along_the_heading_and_lift_is_that_of_the_laziest_foot(make_en
     start, steps = env.situation.state, itertools.count()
 
     def glide(targets):
-        """Facing +y, moving along (3, 0.5) and turning right, with the feet bobbing by 8, 8, 2 and 8 cm."""
+        """Facing +y, moving along (3, 0.5), with the feet bobbing by 8, 8, 2 and 8 cm."""
         feet = start.feet * 0 + next(steps) % 2 * np.array([0.08, 0.08, 0.02, 0.08])[:, None]
         rotation = np.array([[[0.0, -1, 0], [1, 0, 0], [0, 0, 1]]])
-        qvel = np.array([[3, 0.5, 0, 0, 0, -0.2] + [0] * 12])
+        qvel = np.array([[3, 0.5] + [0] * 16])
         return dataclasses.replace(start, qvel=qvel, rotation=rotation, feet=feet)
 
     monkeypatch.setattr(env.engine, "step", glide)
     result = rollout(env, stand, seconds=1.0)
 
-    assert (result.speed, result.turn_rate, result.foot_lift) == pytest.approx((0.5, 0.2, 0.02))
+    assert (result.speed, result.foot_lift) == pytest.approx((0.5, 0.02))
 
 
 def test_rollout_of_no_time_is_refused(make_env):

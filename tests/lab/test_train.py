@@ -66,7 +66,7 @@ def test_a_critic_group_is_trained_on_and_not_needed_by_the_actor(train, play, a
 @pytest.mark.slow
 @pytest.mark.parametrize("algo", ["ppo", "appo"])  # one process, and two
 def test_ctrl_c_keeps_a_checkpoint_that_plays(play, tmp_path, algo):
-    command = [sys.executable, "-m", "sim2sim_lab.train", GO2, f"algo={algo}", f"hydra.run.dir={tmp_path}"]
+    command = [sys.executable, "-m", "sim2sim_lab.commands.train", GO2, f"algo={algo}", f"hydra.run.dir={tmp_path}"]
     command += ["algo.num_envs=8", "algo.max_iterations=1000000", "algo.save_interval=1000000"]
     with subprocess.Popen(command, text=True, stdout=-1, stderr=-1, start_new_session=True) as process:
         try:
@@ -133,7 +133,7 @@ def test_a_misspelt_argument_of_appos_learner_is_named(train):
         ("algo.max_iterations=0", "algo.max_iterations must be a whole number of at least 1, not 0"),
         ("algo.num_envs=2.5", "algo.num_envs must be a whole number"),
         ("seed=-1", "seed must be a whole number"),
-        ("algo.name=td3", "Choose from ppo, appo, sac, mlx_ppo"),
+        ("algo.name=td3", "Choose from: ppo, appo, sac, mlx_ppo"),
         ("env.scene.model_file=nowhere.xml", "nowhere.xml"),
     ],
 )
@@ -155,7 +155,7 @@ def test_a_bad_value_is_named(train, override, message):
 )
 @pytest.mark.slow
 def test_a_missing_extra_gives_the_install_command(tmp_path, algo, package, extra):
-    script = f"import sys; sys.modules[{package!r}] = None; from sim2sim_lab.train import main; main()"
+    script = f"import sys; sys.modules[{package!r}] = None; from sim2sim_lab.commands.train import main; main()"
     command = [
         sys.executable,
         "-c",

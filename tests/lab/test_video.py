@@ -10,14 +10,14 @@ import numpy as np
 import pytest
 from omegaconf import OmegaConf
 
-from sim2sim_lab.video import VideoError, open_video
+from sim2sim_lab.evaluation.video import VideoError, open_video
 
 RECORD = """
 import sys
 import numpy as np
 from omegaconf import OmegaConf
 from sim2sim_lab.env import Env
-from sim2sim_lab.rollout import rollout
+from sim2sim_lab.evaluation.rollout import rollout
 env = Env(OmegaConf.load("config.yaml"), num_envs=1, training=False)
 rollout(env, lambda obs: np.ones((1, 12)), seconds=0.1, video=sys.argv[1])
 """

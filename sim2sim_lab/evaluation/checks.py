@@ -11,8 +11,9 @@ from hydra_sim2sim import check_dimensions, check_interface, check_probes
 from hydra_sim2sim.runs import open_run
 from sim2sim_lab.checkpoints import find_checkpoint
 from sim2sim_lab.env import Env
+from sim2sim_lab.env.probes import Prober
 from sim2sim_lab.errors import LabError
-from sim2sim_lab.rollout import rollout
+from sim2sim_lab.evaluation.rollout import rollout
 from sim2sim_lab.trainers.base import Policy, Trainer, on_lists
 
 log = logging.getLogger(__name__)
@@ -41,7 +42,8 @@ def checked_policy(cfg: DictConfig, trainer: type[Trainer], source: Path, env: E
     interface = check_interface(source, **env.interface())
     checkpoint = find_checkpoint(source)
     policy = _load(trainer, checkpoint, cfg.algo, env)
-    probes = check_probes(source, observe=env.observe_at, act=on_lists(policy))
+    with closing(Prober(cfg)) as prober:
+        probes = check_probes(source, observe=prober.observe, act=on_lists(policy))
     checked = ", ".join(dimensions.checked + interface.checked + probes.checked) or "nothing"
     log.info("Checked on the live env: %s", checked)  # the checks log their own warnings, and what they left unchecked
     log.info("Playing %s (%s) in %s", checkpoint.name, cfg.algo.name, cfg.sim_backend)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,8 +14,7 @@ import mujoco
 import numpy as np
 
 from sim2sim_lab.errors import LabError
-from sim2sim_lab.robots import load_spec
-from sim2sim_lab.settings import Scene
+from sim2sim_lab.robots.mjcf import RobotFile
 
 
 class VideoError(LabError):
@@ -24,11 +24,11 @@ class VideoError(LabError):
 class Camera:
     """An offscreen camera that follows the robot's base. It owns an OpenGL context, so use it in a `with`."""
 
-    def __init__(self, scene: Scene, width: int = 640, height: int = 480) -> None:
-        self._model = model = load_spec(scene).compile()
+    def __init__(self, robot: RobotFile, width: int = 640, height: int = 480) -> None:
+        self._model = model = copy.copy(robot.mjcf.model)
         model.vis.global_.offwidth, model.vis.global_.offheight = width, height
         self._data = mujoco.MjData(model)
-        self._standing_height = model.key(scene.default_keyframe_name).qpos[2]
+        self._standing_height = robot.home[2]
         self._view = mujoco.MjvCamera()
         self._view.azimuth, self._view.elevation, self._view.distance = 115, -12, 0.4 + 2.3 * self._standing_height
         try:

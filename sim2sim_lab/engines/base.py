@@ -1,4 +1,4 @@
-"""What the env asks of an engine. Every array crosses this seam in MuJoCo's conventions."""
+"""What the env asks of an engine. Every array that goes in or out is in MuJoCo's conventions."""
 
 from __future__ import annotations
 
@@ -7,32 +7,11 @@ from typing import Protocol
 
 import numpy as np
 
-from sim2sim_lab.errors import LabError
+from sim2sim_lab.robots.joints import Joints
+from sim2sim_lab.robots.mjcf import RobotFile
+from sim2sim_lab.settings import EnvSettings
 
 DIVERGENCE_ADVICE = "Lower env.sim_dt, env.control.kp or env.control.kd, or give the actuators a forcerange."
-
-
-class SimulationError(LabError):
-    """The physics broke down, so that no later state or number can be trusted."""
-
-
-@dataclass(frozen=True)
-class Robot:
-    """The robot as the engine loaded it. Per-joint values are in actuator order, which is the action's order."""
-
-    joints: list[str]
-    qpos_index: np.ndarray
-    qvel_index: np.ndarray
-    keyframe_qpos: np.ndarray
-    base_mass: float
-    kp: np.ndarray
-    kd: np.ndarray
-    force_limits: np.ndarray  # (njoint, 2), infinite where there is none
-    joint_limits: np.ndarray
-
-    @property
-    def default_pose(self) -> np.ndarray:
-        return self.keyframe_qpos[self.qpos_index]
 
 
 @dataclass(frozen=True)
@@ -46,14 +25,17 @@ class State:
 
 
 class Engine(Protocol):
-    robot: Robot
+    joints: Joints
+    """The actuated joints in actuator order, with the gains and limits that this engine applies."""
     control_period: float
+
+    def __init__(self, robot: RobotFile, settings: EnvSettings, num_envs: int) -> None: ...
 
     def place(self, envs: np.ndarray, qpos: np.ndarray, qvel: np.ndarray) -> State:
         """Set the envs in the boolean mask `envs`, one row for each, and return the state of all."""
 
     def step(self, targets: np.ndarray) -> State:
-        """Pull the joints toward `targets`, (n, njoint) in rad, for one control period."""
+        """Pull the joints toward `targets`, (n, njoint) in rad and in actuator order, for one control period."""
 
     def randomize(self, friction_scale: np.ndarray, added_mass: np.ndarray) -> None:
         """Scale every geom's sliding friction and add mass to the base, (n,) each. Call it before `place`."""

@@ -11,10 +11,10 @@ from omegaconf import DictConfig
 
 from hydra_sim2sim import source_run
 from sim2sim_lab import CONF
+from sim2sim_lab.commands.options import check_play_options
+from sim2sim_lab.commands.results import results_json, results_table
 from sim2sim_lab.errors import LabError
 from sim2sim_lab.extras import needs_extra
-from sim2sim_lab.options import check_play_options
-from sim2sim_lab.results import results_json, results_table
 from sim2sim_lab.trainers import trainer_class
 
 log = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ def _play(cfg: DictConfig) -> dict[str, Any]:
             log.warning("%s has no effect: noise and domain randomization act only in training.", override)
     trainer = trainer_class(cfg.algo.name)
     with needs_extra("lab", "sim2sim-play"):
-        from sim2sim_lab.playing import play
+        from sim2sim_lab.evaluation.checks import play
 
     result = play(cfg, trainer, source, _video_path(cfg))
     path = Path(HydraConfig.get().runtime.output_dir, "play.json")

@@ -14,9 +14,9 @@ from omegaconf import DictConfig
 from hydra_sim2sim import ExperimentTracker, source_run
 from sim2sim_lab import CONF
 from sim2sim_lab.checkpoints import list_checkpoints
+from sim2sim_lab.commands.options import check_train_options
 from sim2sim_lab.errors import LabError
 from sim2sim_lab.extras import needs_extra
-from sim2sim_lab.options import check_train_options
 from sim2sim_lab.trainers import trainer_class
 
 _TREE_FLAGS = {"main": "--config-path", "command-line": "--config-dir"}  # by Hydra's name for the provider
@@ -55,7 +55,7 @@ def _train(cfg: DictConfig, tracker: ExperimentTracker) -> bool:
         log.warning("Training starts from random weights. It takes only the contract of %s.", source)
     trainer = trainer_class(cfg.algo.name)
     with needs_extra("lab", "sim2sim-train"):
-        from sim2sim_lab.training import train
+        from sim2sim_lab.trainers.loop import train
 
     return train(cfg, trainer, tracker)
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sim2sim_lab.observations import Situation
-from sim2sim_lab.settings import Settings, require_known
+from sim2sim_lab.env.observations import Situation
+from sim2sim_lab.settings import EnvSettings, require_known
 
 
 @dataclass(frozen=True)
 class Transition:
-    settings: Settings
+    settings: EnvSettings
     before: Situation
     after: Situation
     pose_weights: np.ndarray
@@ -71,7 +71,7 @@ TERMS: dict[str, Callable[[Transition], np.ndarray]] = {
 }
 
 
-def reward_scales(settings: Settings) -> dict[str, float]:
+def reward_scales(settings: EnvSettings) -> dict[str, float]:
     require_known("env.reward.scales", settings.reward.scales, TERMS)
     return {name: scale for name, scale in settings.reward.scales.items() if scale}
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,27 +10,25 @@ import numpy as np
 
 from sim2sim_lab.env import Env
 from sim2sim_lab.errors import LabError
-from sim2sim_lab.video import Camera, open_video
-
-Policy = Callable[[dict[str, np.ndarray]], np.ndarray]
+from sim2sim_lab.evaluation.video import Camera, open_video
+from sim2sim_lab.trainers.base import Policy
 
 
 @dataclass(frozen=True)
-class Result:
+class WalkResult:
     """Means over the episodes. One that falls counts as lying still for the rest of its time."""
 
     episodes: int
     falls: int
     commanded_speed: float
     speed: float  # m/s along the robot's heading, from a standing start
-    turn_rate: float  # rad/s that the heading drifts, either way; the command is zero
     episode_return: float
     foot_lift: float  # m that a foot rises in each gait cycle, for the foot that rises least
 
 
 def rollout(
     env: Env, policy: Policy, speed: float = 0.6, seconds: float = 5.0, video: str | Path | None = None
-) -> Result:
+) -> WalkResult:
     """`video` names a file (.mp4 or .gif) to record the first env in, until it falls."""
     if not 0 < seconds < np.inf or not np.isfinite(speed):
         raise LabError(f"A rollout needs a time above zero and a finite speed, not {seconds} s at {speed} m/s.")
@@ -40,12 +37,11 @@ def rollout(
     standing = np.ones(env.num_envs, dtype=bool)
     returns = np.zeros(env.num_envs)
     speeds = np.zeros((steps, env.num_envs))
-    turned = np.zeros(env.num_envs)
     heights = np.full((steps, env.num_envs, len(settings.scene.feet)), np.nan)
 
     with ExitStack() as stack:
         if video is not None:
-            camera = stack.enter_context(Camera(settings.scene))
+            camera = stack.enter_context(Camera(env.robot))
             record = stack.enter_context(open_video(Path(video), fps=1 / settings.ctrl_dt))
         for name, value in {"held_command": (speed, 0.0, 0.0), "max_episode_length": steps + 1}.items():
             stack.callback(setattr, env, name, getattr(env, name))
@@ -61,15 +57,13 @@ def rollout(
             standing &= ~step.terminated
             heading = np.arctan2(state.rotation[:, 1, 0], state.rotation[:, 0, 0])
             speeds[index] = standing * (state.qvel[:, 0] * np.cos(heading) + state.qvel[:, 1] * np.sin(heading))
-            turned += standing * np.einsum("ni,ni->n", state.rotation[:, 2], state.qvel[:, 3:6])
             heights[index, standing] = state.feet[standing, :, 2]
 
-    return Result(
+    return WalkResult(
         episodes=env.num_envs,
         falls=int((~standing).sum()),
         commanded_speed=speed,
         speed=float(speeds.mean()),
-        turn_rate=float(np.abs(turned).mean() / steps),
         episode_return=float(returns.mean()),
         foot_lift=_foot_lift(heights, settings.steps(settings.gait.period)),
     )

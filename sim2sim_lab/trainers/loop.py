@@ -13,9 +13,10 @@ from omegaconf import DictConfig
 from hydra_sim2sim import ExperimentTracker
 from sim2sim_lab.checkpoints import checkpoint_name
 from sim2sim_lab.env import Env
+from sim2sim_lab.env.probes import Prober
 from sim2sim_lab.errors import LabError
-from sim2sim_lab.progress import training_progress
 from sim2sim_lab.trainers.base import Trainer, on_lists
+from sim2sim_lab.trainers.progress import training_progress
 
 PROBES = 4
 
@@ -31,7 +32,8 @@ def train(cfg: DictConfig, trainer_class: type[Trainer], tracker: ExperimentTrac
     with closing(Env(cfg, num_envs=cfg.algo.num_envs, seed=cfg.seed, training=True)) as env:
         tracker.record_dimensions(obs_groups_spec=env.obs_groups_spec, action_dim=env.action_dim)
         tracker.record_interface(**env.interface())
-        tracker.record_probes(env.probe_states(PROBES), env.observe_at)
+        with closing(Prober(cfg)) as prober:
+            tracker.record_probes(prober.states(PROBES), prober.observe)
         return _learn(cfg.algo, trainer_class(cfg, env), tracker)
 
 

@@ -1,0 +1,1 @@
+"""Check a policy against the run that trained it, roll it out, and film it."""

@@ -1,0 +1,76 @@
+"""Find the point of each foot that touches the floor, from the name of a site, a geom or a body."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+
+from sim2sim_lab.errors import EnvConfigError
+
+# Geoms that reach within this of a foot's lowest point, in m, are part of its sole.
+SOLE_THICKNESS = 0.005
+
+
+@dataclass(frozen=True)
+class Foot:
+    name: str
+    is_site: bool
+    body: int
+    offset: np.ndarray  # of the sole, in the body's frame
+
+    def position(self, data: mujoco.MjData) -> np.ndarray:
+        return data.xpos[self.body] + data.xmat[self.body].reshape(3, 3) @ self.offset
+
+
+def find_foot(name: str, model: mujoco.MjModel, data: mujoco.MjData) -> Foot:
+    """A site is the sole itself. A geom's or a body's sole is under its lowest geoms, in the pose that `data` has."""
+    site, geom, body = (mujoco.mj_name2id(model, kind, name) for kind in _KINDS.values())
+    if site >= 0:
+        return Foot(name, True, int(model.site_bodyid[site]), model.site_pos[site].copy())
+    if geom >= 0:
+        body, geoms = int(model.geom_bodyid[geom]), np.array([geom])
+    elif body >= 0:
+        geoms = np.flatnonzero(collides(model) & (model.body_weldid[model.geom_bodyid] == model.body_weldid[body]))
+    else:
+        raise EnvConfigError(f"env.scene.feet: the model has no site, geom or body {name}. {_candidates(model, data)}")
+    if not len(geoms) or not model.body(body).name:
+        raise EnvConfigError(f"env.scene.feet: {name} needs a geom that collides, on a body that has a name.")
+    bottoms = np.array([_bottom(model, data, geom) for geom in geoms])
+    sole = data.geom_xpos[geoms[bottoms < bottoms.min() + SOLE_THICKNESS]].mean(axis=0)
+    sole[2] = bottoms.min()
+    return Foot(name, False, body, data.xmat[body].reshape(3, 3).T @ (sole - data.xpos[body]))
+
+
+def collides(model: mujoco.MjModel) -> np.ndarray:
+    """For each geom, whether it can touch another."""
+    paired = np.isin(np.arange(model.ngeom), [model.pair_geom1, model.pair_geom2])
+    return paired | ((model.geom_contype | model.geom_conaffinity) != 0)
+
+
+_KINDS = {"site": mujoco.mjtObj.mjOBJ_SITE, "geom": mujoco.mjtObj.mjOBJ_GEOM, "body": mujoco.mjtObj.mjOBJ_BODY}
+
+
+def _bottom(model: mujoco.MjModel, data: mujoco.MjData, geom: int) -> float:
+    """The height of a geom's lowest point."""
+    up, size, kind = data.geom_xmat[geom, 6:], model.geom_size[geom], mujoco.mjtGeom(model.geom_type[geom])
+    if kind == mujoco.mjtGeom.mjGEOM_MESH:
+        mesh = model.geom_dataid[geom]
+        depth = -(model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]] @ up).min()
+    else:
+        depth = {
+            mujoco.mjtGeom.mjGEOM_SPHERE: size[0],
+            mujoco.mjtGeom.mjGEOM_CAPSULE: size[0] + size[1] * abs(up[2]),
+            mujoco.mjtGeom.mjGEOM_CYLINDER: size[0] * np.hypot(*up[:2]) + size[1] * abs(up[2]),
+            mujoco.mjtGeom.mjGEOM_ELLIPSOID: np.linalg.norm(size * up),
+        }.get(kind, size @ np.abs(up))
+    return float(data.geom_xpos[geom, 2] - depth)
+
+
+def _candidates(model: mujoco.MjModel, data: mujoco.MjData) -> str:
+    """The bodies that the robot stands on, as a hint."""
+    geoms = np.flatnonzero(collides(model) & (model.body_weldid[model.geom_bodyid] > 0))
+    bottoms = np.array([_bottom(model, data, geom) for geom in geoms])
+    lowest = np.unique(model.geom_bodyid[geoms[bottoms < bottoms.min(initial=np.inf) + SOLE_THICKNESS]])
+    return f"It stands on these bodies: env.scene.feet=[{','.join(model.body(body).name for body in lowest)}]"
