@@ -9,16 +9,17 @@ from pathlib import Path
 
 from hydra_sim2sim.errors import Sim2SimError, suggestion
 from hydra_sim2sim.text import count, discard_stdout
-from layering_lint.discovery import find_roots
-from layering_lint.findings import Finding
-from layering_lint.fixing import fix_root
+from layering_lint.compose.discovery import find_roots
+from layering_lint.compose.root import Root
+from layering_lint.files.workspace import Workspace
+from layering_lint.fix.add_waivers import DEFAULT_REASON, waive_root
+from layering_lint.fix.migrate import fix_root
 from layering_lint.formats import MACHINE_FORMATS, Namer, as_text, printable, version
-from layering_lint.linting import Report, all_findings, lint_root
-from layering_lint.root import Root
 from layering_lint.rules import RULES, explain
+from layering_lint.runner import run_rules
 from layering_lint.scope import Scope
-from layering_lint.waiving import DEFAULT_REASON, waive_root
-from layering_lint.workspace import Workspace
+from layering_lint.summary import protects, skipped_folders, summary
+from layering_lint.survey import survey
 
 CLEAN, FINDINGS, COULD_NOT_RUN = 0, 1, 2
 
@@ -89,7 +90,7 @@ def _run(options: argparse.Namespace) -> int:
     nothing = Sim2SimError(_NO_BACKENDS.format(", ".join(options.paths)))
     if not roots and not options.ignore_unrelated:
         raise nothing
-    reports, edited = [], 0
+    linted, edited = [], 0
     for path in roots:
         root = _edited(Root(path, Workspace()), scope, options, name)
         edited += len(root.workspace.edits)
@@ -98,26 +99,27 @@ def _run(options: argparse.Namespace) -> int:
             sys.stdout.writelines(f"{printable(line.rstrip())}\n" if sys.stdout.isatty() else line for line in lines)
         else:
             root.workspace.save()
-            reports.append(lint_root(root, scope))
+            linted.append(root)
     if options.diff:
         _say(f"Would change {count(edited, 'file')}.")
         return FINDINGS if edited else CLEAN
     if options.fix or options.add_waivers:
         _say(f"Changed {count(edited, 'file')}.")
-    findings = all_findings(reports)
+    found = survey(linted, scope)
+    findings, skipped = run_rules(found), skipped_folders(found)
     # A lone file, such as an option that no task chooses, is still checked by itself.
-    expects_backends = all(path.is_dir() for path in scope.paths) or any(report.skipped for report in reports)
-    has_backends = any(report.backends for report in reports)
+    expects_backends = all(path.is_dir() for path in scope.paths) or skipped
+    has_backends = any(task.backends for task in found.tasks)
     if expects_backends and not (has_backends or findings or options.ignore_unrelated):
         raise nothing
-    for folder in (folder for report in reports for folder in report.skipped):
+    for folder in skipped:
         _say(f"Skipped {name(folder)}: no file in it is named for a simulator, and no [[layers]] entry declares it.")
-    unprotected = has_backends and not findings and not any(report.protects for report in reports)
+    unprotected = has_backends and not findings and not protects(found)
     if unprotected:
         _say(_NOTHING_PROTECTED)
     if options.format == "text":
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        print(as_text(findings, name, colour) + _summary(findings, reports))
+        print(as_text(findings, name, colour) + summary(findings, found))
     else:
         print(MACHINE_FORMATS[options.format](findings, name), end="")
     failed = any(finding.severity == "error" for finding in findings) or (options.strict and (findings or unprotected))
@@ -138,19 +140,6 @@ def _namer(given: list[str]) -> Namer:
     """Names files relative to the current folder, unless they lie outside it and were asked for in full."""
     here, relative = Path.cwd(), not any(Path(path).is_absolute() for path in given)
     return lambda path: Path(os.path.relpath(path) if relative or path.is_relative_to(here) else path).as_posix()
-
-
-def _summary(findings: list[Finding], reports: list[Report]) -> str:
-    errors = sum(finding.severity == "error" for finding in findings)
-    found = f"{count(errors, 'error')} and {count(len(findings) - errors, 'warning')}" if findings else "No findings"
-    backends = sum(len(report.backends) for report in reports)
-    tasks = sum(len({path.rpartition("/")[0] for path in report.backends}) for report in reports)
-    clauses = [f"{found} in {count(backends, 'backend')} of {count(tasks, 'task')}"]
-    if waived := sum(report.waived for report in reports):
-        clauses.append(f"{waived} waived")
-    if unresolved := sum(len(report.unresolved) for report in reports):
-        clauses.append(f"{count(unresolved, 'value')} compared only as text")
-    return f"{'; '.join(clauses)}."
 
 
 def _say(message: str) -> None:

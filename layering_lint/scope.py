@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from hydra_sim2sim.tree.search_path import SETTINGS_FILE
-from layering_lint.task import Task
+from layering_lint.compose.task import Task
 
 
 class Scope:

@@ -1,4 +1,8 @@
-"""The rules. Each has a `NAME`, a `SEVERITY`, a docstring for `--explain`, and a `FAILING` and a `PASSING` tree."""
+"""The table of rules. A new rule is one file and one row.
+
+Each has a `NAME`, a `SEVERITY`, a docstring for `--explain`, a `FAILING` and a `PASSING` tree, and
+`check(survey: Survey) -> Iterator[Finding]`.
+"""
 
 import textwrap
 from types import ModuleType
@@ -27,8 +31,6 @@ RULES: dict[str, ModuleType] = {
         unused_waiver,
     )
 }
-WAIVABLE = (denied_override.NAME, backend_drift.NAME, warned_override.NAME)
-"""The rules about differences, which may be deliberate."""
 
 
 def explain(name: str) -> str:

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from typing import Final
 
 from hydra_sim2sim.contract.rules import Level
-from layering_lint.faults import Fault, findings_of
+from layering_lint.differences.faults import findings_of
 from layering_lint.findings import Finding
+from layering_lint.survey import Survey
 
 NAME: Final = "backend-drift"
 SEVERITY: Final = "error"
@@ -21,6 +22,6 @@ FAILING = {
 PASSING = FAILING | {"task/walk/motrix.yaml": "env: {action_scale: 0.25}\n"}
 
 
-def check(faults: list[Fault]) -> Iterator[Finding]:
-    drift = [fault for fault in faults if not fault.against_base and fault.difference.level is Level.DENY]
+def check(survey: Survey) -> Iterator[Finding]:
+    drift = (fault for fault in survey.faults if fault.kind == "drift" and fault.difference.level is Level.DENY)
     return findings_of(drift, NAME, SEVERITY)

@@ -6,11 +6,13 @@ ConfigStore: waive that entry of the defaults list, and the rest is linted witho
 """
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Final
 
 from hydra_sim2sim.tree.task_folders import BASE, SIMULATORS, TASK_GROUP
-from layering_lint.findings import Finding, InvalidConfig, Place
-from layering_lint.root import Root
+from layering_lint.compose.root import Root
+from layering_lint.findings import Finding, Place
+from layering_lint.survey import Survey
 
 NAME: Final = "invalid-config"
 SEVERITY: Final = "error"
@@ -19,13 +21,15 @@ FAILING = {"task/walk/motrix.yaml": "env: {play_steps: 200}\nenv: {sim_backend: 
 PASSING = {"task/walk/motrix.yaml": "env: {play_steps: 200, sim_backend: motrix}\n"}
 
 
-def check(error: InvalidConfig) -> Finding:
-    return Finding(NAME, SEVERITY, error.place, str(error))
+def check(survey: Survey) -> Iterator[Finding]:
+    for error in survey.errors:
+        yield Finding(NAME, SEVERITY, error.place, str(error))
+    for file in filter(survey.scope.has_file, (file for root in survey.roots for file in _saved_as_yml(root))):
+        yield Finding(NAME, SEVERITY, Place(file), f"Hydra does not read .yml files. Rename it to {file.stem}.yaml")
 
 
-def check_suffixes(root: Root) -> Iterator[Finding]:
+def _saved_as_yml(root: Root) -> Iterator[Path]:
     declared = root.settings.layers
     names = {BASE, *SIMULATORS, *(name for layers in declared for name in layers.backends)}
     for group in {TASK_GROUP, *(layers.group for layers in declared)}:
-        for file in (file for file in (root.path / group).rglob("*.yml") if file.stem in names):
-            yield Finding(NAME, SEVERITY, Place(file), f"Hydra does not read .yml files. Rename it to {file.stem}.yaml")
+        yield from (file for file in (root.path / group).rglob("*.yml") if file.stem in names)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from layering_lint.findings import Finding
-from layering_lint.layer import YamlFile
+from layering_lint.survey import Survey
 
 NAME: Final = "invalid-waiver"
 SEVERITY: Final = "error"
@@ -19,7 +19,7 @@ FAILING = {
 PASSING = FAILING | {"task/walk/motrix.yaml": "action_scale: 0.5  # layering: allow tuned for Motrix\n"}
 
 
-def check(layer: YamlFile) -> Iterator[Finding]:
-    for waiver in layer.waivers:
+def check(survey: Survey) -> Iterator[Finding]:
+    for waiver in (waiver for _, file in survey.files for waiver in file.waivers):
         if not waiver.reason:
             yield Finding(NAME, SEVERITY, waiver.place, "a waiver needs a reason: '# layering: allow REASON'")

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from typing import Final
 
 from hydra_sim2sim.values.keys import dotted
-from layering_lint.findings import Finding
-from layering_lint.layer import BOM, YamlFile
-from layering_lint.root import Root
-from layering_lint.task import Task, ignored_header
+from layering_lint.compose.task import ignored_header
+from layering_lint.files.yaml_file import BOM, YamlFile
+from layering_lint.findings import Finding, Place
+from layering_lint.survey import Survey
 
 NAME: Final = "package-header"
 SEVERITY: Final = "error"
@@ -21,21 +21,18 @@ FAILING = {"task/walk/motrix.yaml": "# Tuned for Motrix.\n# @package _global_\ns
 PASSING = {"task/walk/motrix.yaml": "# @package _global_\n# Tuned for Motrix.\nsim_backend: motrix\n"}
 
 
-def check(root: Root, layer: YamlFile) -> Iterator[Finding]:
-    if header := ignored_header(root, layer):
-        package, place = header
-        above = [line.strip() for line in layer.lines[: place.line - 1] if line.strip()]
-        if above:
-            cause = "a comment" if above[0].startswith("#") else "other text"
-            cause += " comes before it. Move it to the first line"
-        elif layer.content.startswith(BOM):
-            cause = "a byte-order mark comes before it. Save the file as UTF-8 without one"
-        else:
-            cause = f"it is not written as '# @package {package}' at the top of the file"
-        yield Finding(NAME, SEVERITY, place, f"Hydra ignores this header, because {cause}")
-
-
-def check_task(task: Task) -> Iterator[Finding]:
-    for part, package in task.headerless.values():
+def check(survey: Survey) -> Iterator[Finding]:
+    for root, file in survey.files:
+        if header := ignored_header(root, file):
+            yield Finding(NAME, SEVERITY, header[1], f"Hydra ignores this header, because {_cause(file, *header)}")
+    for part, package in (pair for task in survey.tasks for pair in task.headerless.values()):
         message = f"this file has no header, so its keys land under {dotted(part.package)}, unlike its siblings'"
         yield Finding(NAME, SEVERITY, part.file.at(0), f"{message}. Start it with '# @package {package}'")
+
+
+def _cause(file: YamlFile, package: str, place: Place) -> str:
+    if above := "".join(file.lines[: place.line - 1]).strip():
+        return f"{'a comment' if above.startswith('#') else 'other text'} comes before it. Move it to the first line"
+    if file.content.startswith(BOM):
+        return "a byte-order mark comes before it. Save the file as UTF-8 without one"
+    return f"it is not written as '# @package {package}' at the top of the file"

@@ -12,8 +12,14 @@ from typing import Final
 from hydra_sim2sim.contract.patterns import pattern
 from hydra_sim2sim.tree.layering_toml import load_settings
 from hydra_sim2sim.values.documents import read_text
-from hydra_sim2sim.values.keys import Key
+from hydra_sim2sim.values.keys import Key, Value, parse_key, walk
+from layering_lint.compose.discovery import is_root
+from layering_lint.compose.merged import Part
+from layering_lint.compose.root import Root
+from layering_lint.compose.source import LintSource
+from layering_lint.files.yaml_file import YamlFile
 from layering_lint.findings import Finding, Place
+from layering_lint.survey import Survey
 
 NAME: Final = "unmatched-pattern"
 SEVERITY: Final = "warning"
@@ -25,8 +31,26 @@ FAILING = {
 PASSING = FAILING | {"layering.toml": 'deny = ["control.stiffness"]\n'}
 
 
-def check(file: Path, keys: set[Key], backends: set[str]) -> Iterator[Finding]:
-    """`keys` and the config paths in `backends` are those of every root that the file applies to."""
+def check(survey: Survey) -> Iterator[Finding]:
+    for file in {file for root in survey.roots for file in root.tree.settings_files()}:
+        governed = {root.path for root in survey.roots if file in root.tree.settings_files()}
+        folders = (file.parent, *(each for each in file.parent.iterdir() if each.is_dir() and each.name[0] != "."))
+        if all(folder in governed - survey.partial or not is_root(folder) for folder in folders):
+            tasks = [task for task in survey.tasks if task.root.path in governed]
+            trees = [config.values for task in tasks for config in task.configs.values()]
+            trees += [_at_usual_package(root, each) for root, each in survey.files if root.path in governed]
+            backends = {f"{task.folder}/{name}" for task in tasks for name in task.backends}
+            yield from _unmatched(file, {key for tree in trees for key, _ in walk(tree)}, backends)
+
+
+def _at_usual_package(root: Root, file: YamlFile) -> Value:
+    """A file's own values count too, since a pattern may be meant for an option that is not the default."""
+    path = root.config_path(file.path)
+    package = LintSource.package(root, file) or ".".join(path.split("/")[:-1])
+    return Part.of(path, file, parse_key(package.removeprefix("_global_"))).tree
+
+
+def _unmatched(file: Path, keys: set[Key], backends: set[str]) -> Iterator[Finding]:
     settings = load_settings([file])
     renamed = [("renamed", text) for text in settings.contract.renamed.values()]
     for name, text in [*((name, text) for _, name, text in settings.patterns), *renamed]:

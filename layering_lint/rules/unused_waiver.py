@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from layering_lint.findings import Finding
-from layering_lint.layer import Waiver, YamlFile
+from layering_lint.survey import Survey
 
 NAME: Final = "unused-waiver"
 SEVERITY: Final = "warning"
@@ -16,7 +16,7 @@ FAILING = {"task/walk/motrix.yaml": "play_steps: 500  # layering: allow a longer
 PASSING = {"task/walk/motrix.yaml": "play_steps: 500  # a longer video\n"}
 
 
-def check(layer: YamlFile, used: set[Waiver]) -> Iterator[Finding]:
-    for waiver in layer.waivers:
-        if waiver.reason and waiver not in used:
+def check(survey: Survey) -> Iterator[Finding]:
+    for waiver in (waiver for _, file in survey.files for waiver in file.waivers):
+        if waiver.reason and waiver not in survey.used_waivers:
             yield Finding(NAME, SEVERITY, waiver.place, "this waiver has nothing to waive; delete it")

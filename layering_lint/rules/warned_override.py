@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from typing import Final
 
 from hydra_sim2sim.contract.rules import Level
-from layering_lint.faults import Fault, findings_of
+from layering_lint.differences.faults import findings_of
 from layering_lint.findings import Finding
+from layering_lint.survey import Survey
 
 NAME: Final = "warned-override"
 SEVERITY: Final = "warning"
@@ -20,5 +21,7 @@ FAILING = {
 PASSING = FAILING | {"task/walk/motrix.yaml": "sim_dt: 0.01  # layering: allow stable at the longer step\n"}
 
 
-def check(faults: list[Fault]) -> Iterator[Finding]:
-    return findings_of((fault for fault in faults if fault.difference.level is Level.WARN), NAME, SEVERITY)
+def check(survey: Survey) -> Iterator[Finding]:
+    denied = {fault.place for fault in survey.faults if fault.difference.level is Level.DENY}
+    warned = (fault for fault in survey.faults if fault.difference.level is Level.WARN and fault.place not in denied)
+    return findings_of(warned, NAME, SEVERITY)

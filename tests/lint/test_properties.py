@@ -6,18 +6,23 @@ import re
 
 import yaml
 from hydra.errors import HydraException
-from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import HealthCheck, Phase, assume, given, settings
 from hypothesis import strategies as st
 from omegaconf.errors import OmegaConfBaseException
 
 from hydra_sim2sim.contract.compare import compare
 from hydra_sim2sim.contract.rules import Contract, Level
-from layering_lint.root import Root
-from layering_lint.task import tasks_of
-from layering_lint.workspace import Workspace
+from layering_lint.compose.root import Root
+from layering_lint.compose.task import tasks_of
+from layering_lint.files.workspace import Workspace
 
 seeded = settings(
-    derandomize=True, database=None, deadline=None, max_examples=20, suppress_health_check=list(HealthCheck)
+    phases=[Phase.generate],
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=20,
+    suppress_health_check=list(HealthCheck),
 )
 
 BACKENDS = ("mujoco", "motrix", "genesis")
@@ -40,6 +45,17 @@ env = some(
     note=st.sampled_from(["yes", "a # b", "x${gain}", "two\nlines\n", {"k": 1}, [1]]),
 )
 bodies = some(env=env, gain=st.sampled_from([1, 3]))
+OVERRIDES = [
+    "+env={reward:{scales:{late:1}}}",
+    "++env={observations:{terms:{pos:{scale:3}}},note:null}",
+    "++env.reward={scales:{alive:5}}",
+    "++env.reward.scales.pose=4",
+    "++env.hidden_dims=[3]",
+    "++preset={scales:{alive:2}}",
+    "gain=7",
+    "sizes.0=5",
+    "~preset.scales.alive",
+]
 
 
 def merged(one, other):
@@ -76,21 +92,22 @@ def trees(draw):
     return files
 
 
-def composed(project, hydra_values, **options):
+def composed(project, hydra_values, *overrides, **options):
     """By backend: Hydra's values, or None if it cannot compose them."""
     configs = {}
     for name in (name for name in BACKENDS if (project.root / f"task/walk/{name}.yaml").exists()):
         try:
-            configs[name] = hydra_values(project.root, f"task=walk/{name}", **options)
+            configs[name] = hydra_values(project.root, f"task=walk/{name}", *overrides, **options)
         except (HydraException, OmegaConfBaseException, TypeError):
             configs[name] = None
     return configs
 
 
-@seeded
-@given(files=trees())
-def test_the_linter_composes_as_hydra_does_and_misses_no_drift(project, hydra_values, files):
-    theirs = composed(project.clear().write(files), hydra_values)
+@settings(seeded, max_examples=60)
+@given(files=trees(), overrides=st.lists(st.sampled_from(OVERRIDES), unique=True, max_size=2))
+def test_the_linter_composes_as_hydra_does_and_misses_no_drift(project, hydra_values, files, overrides):
+    files["layering.toml"] = f'[[layers]]\ngroup = "task"\noverrides = {json.dumps(overrides)}'
+    theirs = composed(project.clear().write(files), hydra_values, *overrides)
     (task,) = tasks_of(Root(project.root, Workspace()))
 
     ours = {name: task.configs[name].values if name in task.configs else None for name in theirs}

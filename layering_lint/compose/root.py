@@ -11,11 +11,11 @@ from hydra_sim2sim.tree.defaults_entry import Entry, parse_entry
 from hydra_sim2sim.tree.layering_toml import load_settings
 from hydra_sim2sim.tree.search_path import Tree
 from hydra_sim2sim.tree.task_folders import TASK_GROUP, DeclaredLayers, Layout, normal
-from hydra_sim2sim.values.keys import get
-from layering_lint.discovery import config_files
+from hydra_sim2sim.values.keys import Value, get
+from layering_lint.compose.discovery import config_files
+from layering_lint.files.workspace import Workspace
+from layering_lint.files.yaml_file import YamlFile
 from layering_lint.findings import InvalidConfig
-from layering_lint.layer import YamlFile
-from layering_lint.workspace import Workspace
 
 
 class App(NamedTuple):
@@ -57,8 +57,8 @@ class Root:
     def files(self) -> list[Path]:
         return sorted({*config_files(self.path), *self.workspace.edits})
 
-    def layer(self, config_path: str) -> YamlFile:
-        return self.workspace.layer(self.tree.file(config_path))
+    def read(self, config_path: str) -> YamlFile:
+        return self.workspace.read(self.tree.file(config_path))
 
     def config_path(self, file: Path) -> str:
         root = next(root for root in self.tree.roots if file.is_relative_to(root))
@@ -101,9 +101,9 @@ class Root:
         entries = get(self._values(name), ("defaults",))
         return [*map(parse_entry, entries)] if isinstance(entries, list) else []
 
-    def _values(self, name: str) -> Any:
+    def _values(self, name: str) -> Value:
         try:
-            return self.layer(name).values
+            return self.read(name).values
         except InvalidConfig:
             return {}  # Reported with the other files.
 

@@ -9,15 +9,14 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.nodes import ScalarNode, SequenceNode
 
-from hydra_sim2sim.tree.positions import Positions
-from hydra_sim2sim.values.keys import Key
+from hydra_sim2sim.tree.positions import Node, Positions
+from hydra_sim2sim.values.keys import Key, Value
+from layering_lint.files.reading import Unreadable, read_values
 from layering_lint.findings import InvalidConfig, Place
-from layering_lint.reading import Unreadable, read_values
 
 BOM = "\ufeff"
 
@@ -47,7 +46,7 @@ class YamlFile:
             raise InvalidConfig(self.place(error.key) if error.key else self.at(error.offset), str(error)) from None
 
     @property
-    def defaults(self) -> Any:
+    def defaults(self) -> Value:
         return self.values.get("defaults", []) if isinstance(self.values, dict) else []
 
     @property
@@ -80,7 +79,7 @@ class YamlFile:
         return Positions(self.node)
 
     @cached_property
-    def node(self) -> Any:
+    def node(self) -> Node:
         """The file as ruamel's nodes; None if it is empty, or one of the few that only YAML 1.1 accepts."""
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

@@ -4,14 +4,16 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Literal
 
 from hydra_sim2sim.contract.compare import Difference, compare
+from hydra_sim2sim.contract.rules import Level
 from hydra_sim2sim.tree.provenance import Setter, setters
-from hydra_sim2sim.values.keys import Index, Key, Unknown, dotted, get
-from layering_lint.config import Config, Part, equal, place_of
-from layering_lint.findings import Finding, Severity
-from layering_lint.task import Task
+from hydra_sim2sim.values.keys import Index, Key, Unknown, Value, dotted, get, walk
+from layering_lint.compose.merged import Config, Part, equal, place_of
+from layering_lint.compose.task import Task
+from layering_lint.files.yaml_file import Waiver
+from layering_lint.findings import Finding, Place, Severity
 
 _OPEN = re.compile(r"\?\?\?|\$\{[^:${}]*\}")
 """In a value that could not be worked out: a `???`, or a reference to a key that is not there."""
@@ -24,8 +26,16 @@ class Fault:
     setter: Setter[Part]
     other: str
     """Who has the other value, and where."""
-    against_base: bool
+    kind: Literal["override", "drift", "restated"]
     advice: str = ""
+
+    @property
+    def place(self) -> Place:
+        return place_of(self.setter)
+
+    @property
+    def waivers(self) -> list[Waiver]:
+        return self.setter.layer.file.waivers_of(self.place)
 
     @property
     def is_indirect(self) -> bool:
@@ -36,29 +46,30 @@ class Fault:
 def faults_of(task: Task) -> list[Fault]:
     overrides = {name: list(_overrides(task, name)) for name in task.bases}
     told = {name: [fault.difference for fault in faults] for name, faults in overrides.items()}
-    return [*(fault for faults in overrides.values() for fault in faults), *_drift(task, told)]
+    restated = (fault for name in task.bases for fault in _restated(task, name))
+    return [*(fault for faults in overrides.values() for fault in faults), *_drift(task, told), *restated]
 
 
 def findings_of(faults: Iterable[Fault], rule: str, severity: Severity) -> Iterator[Finding]:
     """One finding for all that a single value changes: the items of a list, or the keys under a nulled parent."""
-    together: dict[Any, dict[Key, Fault]] = {}
+    together: dict[Value, dict[Key, Fault]] = {}
     for fault in faults:
         whole = _whole_value(fault.setter)
-        waivers = fault.setter.layer.file.waivers_of(place_of(fault.setter))  # One item may have a waiver of its own.
-        together.setdefault((place_of(whole), whole.key, *waivers), {}).setdefault(fault.difference.key, fault)
-    for (whole_place, *_), group in together.items():
+        together.setdefault((place_of(whole), whole.key), {}).setdefault(fault.difference.key, fault)
+    for (whole_place, _), group in together.items():
         fault, *rest = sorted(group.values(), key=lambda fault: fault.is_indirect)
-        place = place_of(fault.setter)
-        if rest and not fault.setter.layer.file.waivers_of(place):
-            place = whole_place
         difference = fault.difference
         theirs, ours = difference.sides()
         message = f"{difference.label} is {ours} here, but {theirs} {fault.other}"
+        if fault.kind == "restated":
+            message = f"{difference.label} restates the value {fault.other}"
         if fault.is_indirect and difference.kind != "order":
             message = f"through {dotted(fault.setter.key)}, {message}"
         if rest:
             message += f" (and {len(rest)} more {'difference' if len(rest) == 1 else 'differences'} in this value)"
-        yield Finding(rule, severity, place, message + fault.advice, dotted(difference.key))
+        yield Finding(
+            rule, severity, whole_place if rest else fault.place, message + fault.advice, dotted(difference.key)
+        )
 
 
 def _whole_value(setter: Setter[Part]) -> Setter[Part]:
@@ -82,7 +93,24 @@ def _overrides(task: Task, name: str) -> Iterator[Fault]:
             other = f"in {_where(task, origin)}" if origin else "in base.yaml"
             agreed = task.complete and all(equal(value, values[0], exact=False) for value in values)
             advice = ". No backend differs, so it belongs in base.yaml" if agreed and difference.kind != "order" else ""
-            yield Fault(difference, setter, other, against_base=True, advice=advice)
+            yield Fault(difference, setter, other, kind="override", advice=advice)
+
+
+def _restated(task: Task, name: str) -> Iterator[Fault]:
+    config, base, own, contract = task.configs[name], task.bases[name], task.own_part(name), task.root.contract
+    beneath = {part.name for part in base.parts}
+    for key, value in walk(own.tree):
+        if value is None or isinstance(value, dict) or any(isinstance(segment, Index) for segment in key):
+            continue
+        if contract.level(key) is not Level.DENY or get(base.raw, key) is None:
+            continue
+        # A file that undoes what a sibling or an included file did has to say the value again.
+        alone = [setter.layer for setter in setters(config.parts, key) if setter.layer.name not in beneath] == [own]
+        if alone and not compare(get(base.raw, key), value, contract, everything=True):
+            other, origin = "that it has without this file; delete it here", base.setter(key)
+            if origin and posixpath.dirname(origin.layer.name) not in ("", task.folder):
+                other = f"in {origin.layer.name}.yaml. Under another option the backends may differ, so delete it"
+            yield Fault(Difference(key, Level.DENY, value, value), Setter(own, key), other, "restated")
 
 
 def _left_open(base: Config, key: Key) -> bool:
@@ -90,7 +118,7 @@ def _left_open(base: Config, key: Key) -> bool:
     return any(isinstance(value, Unknown) and _OPEN.search(value) for value in values)
 
 
-def _disputed(difference: Difference, values: list[Any]) -> bool:
+def _disputed(difference: Difference, values: list[Value]) -> bool:
     """Whether the base lacks a key that the backends give several values. That is one drift, not an override each."""
     agreed = all(value is None or equal(value, difference.target, exact=False) for value in values)
     return difference.source is None and not agreed
@@ -104,7 +132,7 @@ def _drift(task: Task, told: dict[str, list[Difference]]) -> Iterator[Fault]:
         name: compare(task.configs[first].values, task.configs[name].values, task.root.contract) for name in others
     }
     for topic in {(each.key, each.kind): each for differences in found.values() for each in differences}.values():
-        camps: list[tuple[Any, list[str]]] = []
+        camps: list[tuple[Value, list[str]]] = []
         for name in task.configs:
             near = [each for each in found.get(name, ()) if _overlap(each, topic)]
             if any(_overlap(each, topic) for each in told.get(name, ())) or any(each.key != topic.key for each in near):
@@ -118,7 +146,7 @@ def _drift(task: Task, told: dict[str, list[Difference]]) -> Iterator[Fault]:
             yield from _dissent(task, topic, camps)
 
 
-def _dissent(task: Task, topic: Difference, camps: list[tuple[Any, list[str]]]) -> Iterator[Fault]:
+def _dissent(task: Task, topic: Difference, camps: list[tuple[Value, list[str]]]) -> Iterator[Fault]:
     """Take as right the value that most backends have without a waiver, and report the others."""
 
     def waived(name: str) -> bool:
@@ -135,7 +163,9 @@ def _dissent(task: Task, topic: Difference, camps: list[tuple[Any, list[str]]]) 
             yield fault or _unexplained(task, topic, *sides)
 
 
-def _fault(task: Task, topic: Difference, ours: tuple[Any, list[str]], theirs: tuple[Any, list[str]]) -> Fault | None:
+def _fault(
+    task: Task, topic: Difference, ours: tuple[Value, list[str]], theirs: tuple[Value, list[str]]
+) -> Fault | None:
     difference = _between(task, topic, ours, theirs)
     config, other = task.configs[ours[1][0]], task.configs[theirs[1][0]]
     setter = _blame(difference, config, other)
@@ -143,12 +173,14 @@ def _fault(task: Task, topic: Difference, ours: tuple[Any, list[str]], theirs: t
         return None
     origin = (_blame(difference, other, config) or other.setter(topic.key)) if theirs[0] is not None else None
     where = f" ({_where(task, origin)})" if origin else ""
-    return Fault(difference, setter, f"for {', '.join(theirs[1])}{where}", against_base=False)
+    return Fault(difference, setter, f"for {', '.join(theirs[1])}{where}", kind="drift")
 
 
-def _unexplained(task: Task, topic: Difference, ours: tuple[Any, list[str]], theirs: tuple[Any, list[str]]) -> Fault:
+def _unexplained(
+    task: Task, topic: Difference, ours: tuple[Value, list[str]], theirs: tuple[Value, list[str]]
+) -> Fault:
     setter = _defaults_of(task, ours[1][0])
-    return Fault(_between(task, topic, ours, theirs), setter, f"for {', '.join(theirs[1])}", against_base=False)
+    return Fault(_between(task, topic, ours, theirs), setter, f"for {', '.join(theirs[1])}", kind="drift")
 
 
 def _defaults_of(task: Task, name: str) -> Setter[Part]:
@@ -157,7 +189,9 @@ def _defaults_of(task: Task, name: str) -> Setter[Part]:
     return Setter(part, (*part.package, "defaults"))
 
 
-def _between(task: Task, topic: Difference, ours: tuple[Any, list[str]], theirs: tuple[Any, list[str]]) -> Difference:
+def _between(
+    task: Task, topic: Difference, ours: tuple[Value, list[str]], theirs: tuple[Value, list[str]]
+) -> Difference:
     target, source = ours[0], theirs[0]
     if topic.kind == "order":  # Each order was cut to the names that it shares with the first backend.
         target, source = [name for name in target if name in source], [name for name in source if name in target]

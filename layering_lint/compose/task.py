@@ -4,16 +4,15 @@ import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from hydra_sim2sim.tree.task_folders import SIMULATORS
-from hydra_sim2sim.values.keys import Key, get, parse_key
-from layering_lint.composing import Composition
-from layering_lint.config import Config, Part
+from hydra_sim2sim.values.keys import Key, Value, get, parse_key
+from layering_lint.compose.backend import Composer
+from layering_lint.compose.merged import Config, Part
+from layering_lint.compose.root import App, Root
+from layering_lint.compose.source import LintSource
+from layering_lint.files.yaml_file import YamlFile
 from layering_lint.findings import InvalidConfig, Place
-from layering_lint.layer import YamlFile
-from layering_lint.root import App, Root
-from layering_lint.source import LintSource
 
 
 @dataclass
@@ -49,7 +48,7 @@ class Task:
     def own_part(self, backend: str) -> Part:
         return next(part for part in self.configs[backend].parts if part.name == f"{self.folder}/{backend}")
 
-    def own_values(self, backend: str) -> dict[Any, Any]:
+    def own_values(self, backend: str) -> dict[Value, Value]:
         """What the files in the task's folder say, without the app's defaults."""
         parts = self.configs[backend].parts
         return Config(part for part in parts if posixpath.dirname(part.name) == self.folder).raw
@@ -70,21 +69,21 @@ def compose_task(root: Root, app: App, folder: str) -> Task:
     task, base_path = Task(root, app, folder, root.layout.backends(folder)), root.layout.base_in(folder)
     by_package: dict[Key, Config] = {}
     for name in sorted(task.backends, key=lambda name: name != "mujoco"):
-        composition = Composition(root, app, f"{folder}/{name}")
+        composer = Composer(root, app, f"{folder}/{name}")
         try:
-            config = composition.of_backend()
+            config = composer.of_backend()
             if any(_is_misplaced(root, part) for part in config.parts):
                 continue  # Every key of that file would look like drift. Its header is the one fault.
             if base := next((part for part in config.parts if part.name == base_path), None):
                 if base.package not in by_package:
-                    by_package[base.package] = composition.of_base(base)
+                    by_package[base.package] = composer.of_base(base)
                 task.bases[name] = by_package[base.package]
             task.configs[name] = config
         except InvalidConfig as error:
             task.failures[name] = error
         finally:
-            task.files |= composition.files
-            task.excused += composition.excused
+            task.files |= composer.files
+            task.excused += composer.excused
     task.drop(_fragments(task))
     for name, package in list(_headerless(task)):
         task.headerless[name] = task.own_part(name), package

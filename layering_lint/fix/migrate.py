@@ -7,18 +7,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hydra_sim2sim.contract.compare import compare
+from hydra_sim2sim.contract.rules import Level
 from hydra_sim2sim.tree.defaults_entry import parse_entry
 from hydra_sim2sim.tree.task_folders import BASE, normal
 from hydra_sim2sim.values.keys import dotted, get, walk
-from layering_lint.config import Config, equal
+from layering_lint.compose.merged import Config, equal
+from layering_lint.compose.root import Root
+from layering_lint.compose.source import LintSource
+from layering_lint.compose.task import Task, compose_task, ignored_header, tasks_of
+from layering_lint.differences.faults import Fault, faults_of
+from layering_lint.files.yaml_file import YamlFile
 from layering_lint.findings import InvalidConfig
-from layering_lint.hoisting import Unfixable, hoist
-from layering_lint.layer import YamlFile
-from layering_lint.linting import differences
-from layering_lint.root import Root
+from layering_lint.fix.hoist import Unfixable, hoist
 from layering_lint.scope import Scope
-from layering_lint.source import LintSource
-from layering_lint.task import Task, compose_task, ignored_header, tasks_of
 
 
 class Fixed(NamedTuple):
@@ -68,7 +69,7 @@ def _fix_task(root: Root, tasks: list[Task], folder: str, scope: Scope) -> tuple
         raise Unfixable("one of its backends does not compose")
     if scope.excluded_backends(own[0]) or scope.excludes(own[0].file(BASE) or root.path):
         raise Unfixable("one of its files is excluded")
-    layers = [root.layer(f"{folder}/{name}") for name in own[0].backends]
+    layers = [root.read(f"{folder}/{name}") for name in own[0].backends]
     if not all(task.complete for task in own) or any(ignored_header(root, layer) for layer in layers):
         raise Unfixable("one of its @package headers is missing, or ignored by Hydra")
     try:  # Anchors can move if every alias to them moves too, which trying it shows.
@@ -81,12 +82,12 @@ def _proved(root: Root, tasks: list[Task], own: Task, edits: list[YamlFile]) -> 
     if not edits:
         return root, []
     folder = own.folder
-    layers = [root.layer(f"{folder}/{name}") for name in own.backends]
+    layers = [root.read(f"{folder}/{name}") for name in own.backends]
     if any(layer.path.is_symlink() for layer in [*edits, *layers]):
         raise Unfixable("one of its files is a symbolic link")
     fixed = Root(root.path, root.workspace.with_edits(edits))
     base = root.layout.base_in(folder)
-    if base and edits[0].values != root.layer(base).values and (other := _outside_user(root, tasks, base)):
+    if base and edits[0].values != root.read(base).values and (other := _outside_user(root, tasks, base)):
         raise Unfixable(f"{root.config_path(other)}.yaml includes its base.yaml too, and would change")
     listed = [_listing_base(fixed, f"{folder}/{name}") for name in own.backends]
     fixed = Root(root.path, fixed.workspace.with_edits([layer for layer in listed if layer]))
@@ -104,7 +105,7 @@ def _outside_user(root: Root, tasks: list[Task], base: str) -> Path | None:
     """A file that names this base, and that is part of no task, so that composing the tasks says nothing of it."""
     for file in sorted(set(root.files).difference(*(task.files for task in tasks))):
         with suppress(InvalidConfig):  # Reported with the other files.
-            defaults, above = root.workspace.layer(file).defaults, Path(root.config_path(file)).parents
+            defaults, above = root.workspace.read(file).defaults, Path(root.config_path(file)).parents
             entries = map(parse_entry, defaults if isinstance(defaults, list) else ())
             names = [normal(name) for entry in entries for name in entry.configs]
             if any((folder / name).as_posix() == base for folder in above for name in names):
@@ -128,7 +129,7 @@ def _choice_above_base(task: Task) -> str | None:
 
 def _listing_base(root: Root, backend: str) -> YamlFile | None:
     """The backend file with its base in its defaults, so that it stays whole where the plugin is not installed."""
-    layer, folder = root.layer(backend), backend.rpartition("/")[0]
+    layer, folder = root.read(backend), backend.rpartition("/")[0]
     layering = LintSource(root, "", folder).layering
     if not layering.inserts(backend):
         return None
@@ -162,11 +163,13 @@ def _check(before: Task, after: Task) -> None:
             raise Unfixable(f"{before.folder}/{name} would no longer compose")
         if change := _change(before, config, after.configs[name]):
             raise Unfixable(f"{change} would change in {before.folder}/{name}")
-    errors = [finding for finding in differences(after) if finding.severity == "error"]
-    if errors and not any(finding.severity == "error" for finding in differences(before)):
-        raise Unfixable(
-            f"{errors[0].key} cannot be cut out of {errors[0].place.path.name}, and would override the base"
-        )
+    if (errors := _errors(after)) and not _errors(before):
+        key, file = dotted(errors[0].difference.key), errors[0].place.path.name
+        raise Unfixable(f"{key} cannot be cut out of {file}, and would override the base")
+
+
+def _errors(task: Task) -> list[Fault]:
+    return [fault for fault in faults_of(task) if fault.kind != "restated" and fault.difference.level is Level.DENY]
 
 
 def _change(task: Task, old: Config, new: Config) -> str | None:

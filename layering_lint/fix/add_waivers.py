@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from layering_lint.layer import YamlFile
-from layering_lint.linting import lint_root
-from layering_lint.root import Root
-from layering_lint.rules import WAIVABLE
+from layering_lint.compose.root import Root
+from layering_lint.files.yaml_file import YamlFile
+from layering_lint.runner import run_rules
 from layering_lint.scope import Scope
+from layering_lint.survey import survey
 
 DEFAULT_REASON = "existing difference, not reviewed yet"
 
@@ -15,10 +15,10 @@ def waive_root(root: Root, scope: Scope, reason: str) -> Root:
     """The root with the waivers added, and not saved yet."""
     while True:  # Waiving one value can make another the odd one out.
         lines: dict[Path, set[int]] = {}
-        for finding in lint_root(root, scope).findings:
-            if finding.rule in WAIVABLE and finding.place.trail and not scope.excludes(finding.place.path):
+        for finding in run_rules(survey([root], scope)):
+            if finding.key and finding.place.trail and not scope.excludes(finding.place.path):
                 lines.setdefault(finding.place.path, set()).add(finding.place.line)
-        edits = [_waived(root.workspace.layer(path), numbers, reason) for path, numbers in lines.items()]
+        edits = [_waived(root.workspace.read(path), numbers, reason) for path, numbers in lines.items()]
         if not any(edits):
             return root
         root = Root(root.path, root.workspace.with_edits([layer for layer in edits if layer]))

@@ -1,7 +1,6 @@
 """The values of a YAML file, exactly as OmegaConf reads them."""
 
 import re
-from typing import Any
 
 import yaml
 from omegaconf import OmegaConf
@@ -9,7 +8,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from hydra_sim2sim.values.documents import DataLoader as DataLoader
 from hydra_sim2sim.values.documents import check_yaml_limits
-from hydra_sim2sim.values.keys import Key, parse_key, plain
+from hydra_sim2sim.values.keys import Key, Value, parse_key, plain
 
 # OmegaConf is some twenty times slower than libyaml, so it reads only the files on which the two could differ:
 # those with tabs, merge keys, tags or interpolations.
@@ -36,7 +35,7 @@ class _Loader(DataLoader):
         super().flatten_mapping(node)
 
     def _check_keys(self, node: yaml.MappingNode) -> None:
-        lines: dict[Any, int] = {}
+        lines: dict[Value, int] = {}
         for key, _ in node.value:
             if key.tag.endswith((":merge", ":value")):
                 continue
@@ -48,7 +47,7 @@ class _Loader(DataLoader):
             lines[name] = key.start_mark.line + 1
 
 
-def read_values(text: str) -> dict[Any, Any] | list[Any]:
+def read_values(text: str) -> dict[Value, Value] | list[Value]:
     try:
         check_yaml_limits(text)
         values = yaml.load(text, _Loader)

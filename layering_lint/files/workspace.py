@@ -9,8 +9,8 @@ from pathlib import Path
 
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.values.documents import read_text
+from layering_lint.files.yaml_file import YamlFile
 from layering_lint.findings import InvalidConfig, Place
-from layering_lint.layer import YamlFile
 
 MAX_BYTES = 5_000_000
 
@@ -20,7 +20,7 @@ class Workspace:
         self.edits: dict[Path, YamlFile] = {}
         self._saved: dict[Path, YamlFile | InvalidConfig] = {}
 
-    def layer(self, path: Path) -> YamlFile:
+    def read(self, path: Path) -> YamlFile:
         if path in self.edits:
             return self.edits[path]
         if path not in self._saved:

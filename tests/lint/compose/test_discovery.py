@@ -10,7 +10,7 @@ FOUND = [("backend-drift", "motrix.yaml:2", "action_scale")]
 
 
 def test_our_own_configs_are_clean(project):
-    assert project.run("--strict", Path(__file__).parents[2] / "conf") == 0
+    assert project.run("--strict", Path(__file__).parents[3] / "conf") == 0
 
 
 @pytest.mark.parametrize(
@@ -206,3 +206,10 @@ def test_each_layers_entry_composes_the_tasks_under_its_own_options(project):
 
     toml = "".join(f'[[layers]]\ngroup = "task"\noverrides = ["algo={name}"]\n' for name in ("ppo", "sac"))
     assert project.write({"layering.toml": toml}).brief() == [("backend-drift", "motrix.yaml:2", "algo.activation")]
+
+
+def test_a_mapping_in_overrides_is_merged_at_every_depth(project):
+    project.task(mujoco="env: {control: {action_scale: 1}}", motrix="env: {control: {action_scale: 2}}")
+    project.write({"layering.toml": '[[layers]]\ngroup = "task"\noverrides = ["+env={control:{latency:1}}"]'})
+
+    assert project.brief() == [("backend-drift", "motrix.yaml:2", "env.control.action_scale")]

@@ -2,20 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
-from hydra_sim2sim.tree.positions import name_of
-from hydra_sim2sim.values.keys import Key
-from layering_lint.layer import YamlFile
+from hydra_sim2sim.tree.positions import Node, name_of
+from hydra_sim2sim.values.keys import Key, Value
+from layering_lint.files.yaml_file import YamlFile
 
 
 @dataclass(eq=False)
 class Block:
     """A key of a block mapping. Anything else (a scalar, a list, a `{flow: mapping}`, an anchor) moves only whole."""
 
-    name: Any = None
+    name: Value = None
     indent: int = 0
     gap: list[str] = field(default_factory=list)
     """The blank lines and loose comments above it, which stay where they are."""
@@ -26,7 +25,7 @@ class Block:
     pinned: bool = False
     """Whether it must stay in its file, as the defaults list must."""
 
-    def child(self, name: Any) -> "Block | None":
+    def child(self, name: Value) -> "Block | None":
         return next((child for child in self.children or () if child.name == name), None)
 
     def leaves(self, key: Key = (), above: "tuple[Block, ...]" = ()) -> "Iterator[tuple[Key, tuple[Block, ...]]]":
@@ -117,7 +116,7 @@ class Outline:
         spaces = len(line) - len(line.lstrip(" "))
         return (" " * max(spaces + shift, 0) + line[spaces:] if line else "") + self._newline
 
-    def _blocks(self, node: Any, limit: int) -> list[Block] | None:
+    def _blocks(self, node: Node, limit: int) -> list[Block] | None:
         """The entries of a block mapping whose lines end before line `limit`."""
         layer = self._layer
         if not isinstance(node, MappingNode) or node.flow_style:
@@ -132,7 +131,7 @@ class Outline:
         rows = zip(node.value, lines, [*lines[1:], limit], strict=True)
         return [self._block(name, value, line, end) for (name, value), line, end in rows]
 
-    def _block(self, name: Any, value: Any, line: int, limit: int) -> Block:
+    def _block(self, name: Node, value: Node, line: int, limit: int) -> Block:
         layer, indent = self._layer, name.start_mark.column
         start = line
         # What stands above a file's first key describes the file.
@@ -162,7 +161,7 @@ def _without_comment(parent: Block) -> str:
     return line.removesuffix(parent.comments[-1]).rstrip() if parent.comments else line
 
 
-def _has_anchor(node: Any) -> bool:
+def _has_anchor(node: Node) -> bool:
     """An alias counts: it is the anchored node itself."""
     if node.anchor or isinstance(node, ScalarNode):
         return bool(node.anchor)

@@ -1,16 +1,14 @@
 """Draft the edits that move what a task's backends agree on into its base.yaml. `fixing` proves them safe."""
 
-from typing import Any
-
 from hydra_sim2sim.contract.terms import term_names
 from hydra_sim2sim.tree.task_folders import BASE
-from hydra_sim2sim.values.keys import Key, get
-from layering_lint.config import equal
-from layering_lint.layer import YamlFile
-from layering_lint.outline import Block, Outline
-from layering_lint.root import Root
-from layering_lint.source import LintSource
-from layering_lint.task import Task
+from hydra_sim2sim.values.keys import Key, Value, get
+from layering_lint.compose.merged import equal
+from layering_lint.compose.root import Root
+from layering_lint.compose.source import LintSource
+from layering_lint.compose.task import Task
+from layering_lint.files.yaml_file import YamlFile
+from layering_lint.fix.outline import Block, Outline
 
 _ABSENT = object()
 
@@ -29,12 +27,12 @@ def hoist(root: Root, task: Task, *, pin_anchors: bool) -> list[YamlFile]:
     base_path = root.layout.base_in(task.folder)
     header = LintSource.package(root, first)
     blank = f"# @package {header}{first.newline}" if header else ""
-    base = root.layer(base_path) if base_path else YamlFile(first.path.with_name(f"{BASE}.yaml"), blank)
+    base = root.read(base_path) if base_path else YamlFile(first.path.with_name(f"{BASE}.yaml"), blank)
     outline = Outline(base, base.newline if base.text else first.newline)
     # A value that equals the app's default may not equal another option's.
     views = [*map(task.own_values, task.configs)]
 
-    def agreed(key: Key, value: Any) -> bool:
+    def agreed(key: Key, value: Value) -> bool:
         full = (*package, *key)
         if len(views) == 1:  # With nobody to agree with, only what a backend file may not hold moves.
             return bool(base_path) and contract.level(full).protected
@@ -54,7 +52,7 @@ def hoist(root: Root, task: Task, *, pin_anchors: bool) -> list[YamlFile]:
             block = block.child(segment) if block else None
         return True
 
-    added: dict[Key, Any] = {}
+    added: dict[Key, Value] = {}
     outlines = [Outline(part.file, part.file.newline, pin_anchors=pin_anchors) for part in parts]
     for part, own in zip(parts, outlines, strict=True):
         for key, trail in own.top.leaves():

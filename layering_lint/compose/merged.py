@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+
+from hydra.core.override_parser.types import Override
 
 from hydra_sim2sim.contract.compare import same
 from hydra_sim2sim.tree.provenance import MISSING, Layer, Setter, setters
-from hydra_sim2sim.values.keys import Key, Unknown, dotted, get
+from hydra_sim2sim.values.keys import Key, Unknown, Value, dotted, get, parse_key, plain, put
 from hydra_sim2sim.values.references import Followed
+from layering_lint.files.yaml_file import YamlFile
 from layering_lint.findings import InvalidConfig, Place
-from layering_lint.layer import YamlFile
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def place_of(setter: Setter[Part]) -> Place:
 class Config:
     def __init__(self, parts: Iterable[Part]) -> None:
         self.parts = list(parts)
-        self.raw: dict[Any, Any] = {}
+        self.raw: dict[Value, Value] = {}
         """With every `${...}` as it is written."""
         for part in self.parts:
             if not isinstance(part.tree, dict):
@@ -49,7 +50,7 @@ class Config:
         return Followed({name: value for name, value in self.raw.items() if name != "hydra"})
 
     @cached_property
-    def values(self) -> Any:
+    def values(self) -> Value:
         """What is compared: plain references are followed, and the rest is text."""
         return copied(self.followed.values)
 
@@ -57,7 +58,19 @@ class Config:
         """The file that has the last word on a key."""
         return next(reversed(setters(self.parts, key)), None)
 
-    def _merge(self, part: Part, key: Key, into: dict[Any, Any], values: dict[Any, Any]) -> None:
+    def apply(self, override: Override, backend: YamlFile) -> None:
+        """Apply an override as Hydra does: a mapping is merged in, at every depth, and anything else replaces."""
+        key, value = parse_key(override.key_or_group), plain(override.value())
+        if override.is_delete():
+            if isinstance(parent := get(self.raw, key[:-1]), dict):
+                parent.pop(key[-1], None)
+        elif isinstance(value, dict) and isinstance(get(self.raw, key), dict):
+            part = Part(str(override.input_line), key, value, backend)
+            self._merge(part, (), self.raw, part.tree)
+        else:
+            put(self.raw, key, value)
+
+    def _merge(self, part: Part, key: Key, into: dict[Value, Value], values: dict[Value, Value]) -> None:
         for name, new in values.items():
             old = into.get(name)
             if isinstance(old, str) and "${" in old and (isinstance(new, dict | list) or new == MISSING):
@@ -71,7 +84,7 @@ class Config:
             elif new != MISSING or name not in into:
                 into[name] = copied(new)
 
-    def _referred(self, key: Key, text: str) -> Any:
+    def _referred(self, key: Key, text: str) -> Value:
         """OmegaConf merges into a copy of the container that a reference names at that moment."""
         followed = Followed(self.raw)
         if not isinstance(get(followed.values, key), dict | list):
@@ -80,7 +93,7 @@ class Config:
         return copied(next((value for value in found if isinstance(value, dict | list)), text))
 
 
-def copied(value: Any) -> Any:
+def copied(value: Value) -> Value:
     if isinstance(value, dict):
         return {name: copied(child) for name, child in value.items()}
     if isinstance(value, list):
@@ -88,7 +101,7 @@ def copied(value: Any) -> Any:
     return str(value) if isinstance(value, Unknown) else value
 
 
-def equal(one: Any, other: Any, *, exact: bool) -> bool:
+def equal(one: Value, other: Value, *, exact: bool) -> bool:
     """Whether two values are the same. Only if `exact` does 1 differ from 1.0."""
     if isinstance(one, dict) and isinstance(other, dict):
         return one.keys() == other.keys() and all(equal(one[name], other[name], exact=exact) for name in one)

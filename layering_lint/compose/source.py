@@ -2,7 +2,6 @@
 
 import builtins
 from pathlib import Path
-from typing import Any
 
 from hydra.core.object_type import ObjectType
 from hydra.plugins.config_source import ConfigResult
@@ -13,10 +12,10 @@ from hydra_sim2sim.plugin.source import LayeredSource
 from hydra_sim2sim.tree.defaults_entry import parse_entry
 from hydra_sim2sim.tree.insert_base import Layering
 from hydra_sim2sim.tree.task_folders import normal
-from hydra_sim2sim.values.keys import Index
+from hydra_sim2sim.values.keys import Index, Value
+from layering_lint.compose.root import Root
+from layering_lint.files.yaml_file import YamlFile
 from layering_lint.findings import InvalidConfig
-from layering_lint.layer import YamlFile
-from layering_lint.root import Root
 
 
 class LintSource(LayeredSource):
@@ -61,11 +60,11 @@ class LintSource(LayeredSource):
         paths = (f"{each}/{name}" for each in (config_path, *tree.folders(config_path)) for name in tree.configs(each))
         return [path.removeprefix(f"{config_path}/") for path in paths]
 
-    def _read(self, config_path: str) -> tuple[builtins.list[Any], str | None]:
+    def _read(self, config_path: str) -> tuple[builtins.list[Value], str | None]:
         if config_path in self.stand_ins:
             return self.stand_ins[config_path], None
         self.files.add(self.root.tree.file(config_path))
-        layer = self.root.layer(config_path)
+        layer = self.root.read(config_path)
         if not isinstance(layer.defaults, builtins.list):
             raise InvalidConfig(layer.place(("defaults",)), "defaults must be a list")
         entries = []
@@ -80,7 +79,7 @@ class LintSource(LayeredSource):
                 entries.append(self._opened(config_path, entry))
         return entries, self.package(self.root, layer)
 
-    def _opened(self, config_path: str, entry: Any) -> Any:
+    def _opened(self, config_path: str, entry: Value) -> Value:
         """An entry with `???` for an option that the linter will choose.
 
         That also keeps Hydra 1.4 from turning `task: a/b` into `task/a: b`, which `task=c/d` could not override.
@@ -92,5 +91,5 @@ class LintSource(LayeredSource):
         return dict.fromkeys(entry, "???") if calls_resolver(choice.option) else entry
 
 
-def calls_resolver(text: Any) -> bool:
+def calls_resolver(text: Value) -> bool:
     return isinstance(text, str) and ":" in text.partition("${")[2]

@@ -16,18 +16,18 @@ from omegaconf.errors import OmegaConfBaseException
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.plugin.source import defaults_list
 from hydra_sim2sim.tree.task_folders import normal
-from hydra_sim2sim.values.keys import Index, get, parse_key, put
-from layering_lint.config import Config, Part
+from hydra_sim2sim.values.keys import Index, Value, parse_key
+from layering_lint.compose.merged import Config, Part
+from layering_lint.compose.root import App, Root
+from layering_lint.compose.source import LintSource, calls_resolver
 from layering_lint.findings import InvalidConfig, Place
-from layering_lint.root import App, Root
-from layering_lint.source import LintSource, calls_resolver
 
 _NO_PRIMARY = "_no_primary_config_"
 _IN_CODE = "_registered_in_code_"
 _IN_CONFIG = re.compile(r"^In '?([^':]+)'?: ")
 
 
-class Composition:
+class Composer:
     def __init__(self, root: Root, app: App, backend: str) -> None:
         self._root, self._app, self._backend = root, app, backend
         self._source = LintSource(root, app.group, posixpath.dirname(backend))
@@ -53,12 +53,12 @@ class Composition:
                 result = self._defaults_list()
             entries = [(normal(entry.config_path), parse_key(entry.package or "")) for entry in result.defaults]
             real = [(path, package) for path, package in entries if path not in self._source.stand_ins]
-            config = Config(Part.of(path, self._root.layer(path), package) for path, package in real)
+            config = Config(Part.of(path, self._root.read(path), package) for path, package in real)
             for override in result.config_overrides:
-                _apply(override, config.raw)
+                config.apply(override, self._root.read(self._backend))
             config.values  # noqa: B018 (runaway references are refused here)
         except RecursionError:
-            place = self._root.layer(self._backend).place(("defaults",))
+            place = self._root.read(self._backend).place(("defaults",))
             raise InvalidConfig(place, "it does not compose: its defaults include each other") from None
         except (HydraException, OmegaConfBaseException, ValueError, AssertionError) as error:
             raise self._explained(error) from None
@@ -99,7 +99,7 @@ class Composition:
 
     def _go_without(self, missing: str, place: Place) -> None:
         """Compose on without a config that no file holds, if the entry that names it is waived."""
-        if self._root.workspace.layer(place.path).waivers_of(place) and missing not in self._source.stand_ins:
+        if self._root.workspace.read(place.path).waivers_of(place) and missing not in self._source.stand_ins:
             self._source.stand_ins[missing] = []
             self.excused.append(place)
             return
@@ -124,7 +124,7 @@ class Composition:
             raise Sim2SimError(f"{text!r} in layering.toml must name one option, with no sweep or resolver.")
         return text.partition("=")[0].lstrip("+~")
 
-    def _implied(self, default: Any, option: str) -> Iterator[tuple[str, str]]:
+    def _implied(self, default: Value, option: str) -> Iterator[tuple[str, str]]:
         """With `task: ${algo}/g1/mujoco`, the backend `sac/go2/motrix` is meant for `algo=sac`."""
         for written, chosen in zip(str(default).split("/"), option.split("/"), strict=False):
             group = re.fullmatch(r"\$\{(\w+)\}", written)
@@ -137,7 +137,7 @@ class Composition:
         cause = " ".join(_IN_CONFIG.sub("", text).split()).rstrip(".")
         path, primary = self._complainant(error), self._app.config_name
         under = f" under {primary}.yaml" if primary not in (None, path) else ""
-        return InvalidConfig(self._root.layer(path).place(("defaults",)), f"it does not compose{under}: {cause}")
+        return InvalidConfig(self._root.read(path).place(("defaults",)), f"it does not compose{under}: {cause}")
 
     def _complainant(self, error: Exception) -> str:
         named = _IN_CONFIG.match(str(error))
@@ -146,7 +146,7 @@ class Composition:
     def _entry(self, name: str, first: str) -> Place:
         """The defaults entry that has this name. Hydra blames the file that an `override` changes, not its own."""
         word = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])")
-        layers = [self._root.layer(first), *map(self._root.workspace.layer, sorted(self.files))]
+        layers = [self._root.read(first), *map(self._root.workspace.read, sorted(self.files))]
         for layer in layers:
             if found := [Index(n) for n, entry in enumerate(layer.defaults) if word.search(str(entry))]:
                 return layer.place(("defaults", found[-1]))
@@ -160,12 +160,3 @@ def _quoted(option: str) -> str:
 @cache
 def _parsed(text: str) -> Override:
     return OverridesParser.create().parse_overrides([text])[0]
-
-
-def _apply(override: Override, raw: dict[Any, Any]) -> None:
-    key = parse_key(override.key_or_group)
-    if not override.is_delete():
-        value, old = override.value(), get(raw, key)
-        put(raw, key, old | value if isinstance(old, dict) and isinstance(value, dict) else value)
-    elif isinstance(parent := get(raw, key[:-1]), dict):
-        parent.pop(key[-1], None)

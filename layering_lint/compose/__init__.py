@@ -1,0 +1,1 @@
+"""Find config roots, and compose each backend as Hydra would."""

@@ -1,0 +1,1 @@
+"""How a task's backends differ, and which line causes each difference."""

@@ -1,0 +1,1 @@
+"""The options that edit files: `--fix` and `--add-waivers`."""

@@ -1,0 +1,14 @@
+"""Run every rule of the table, and put the findings in order."""
+
+from layering_lint.findings import Finding
+from layering_lint.rules import RULES
+from layering_lint.survey import Survey
+
+
+def run_rules(survey: Survey) -> list[Finding]:
+    """In file order. A line that several backends or apps run into is told once, as an error if it is one for any."""
+    findings = [finding for rule in RULES.values() for finding in rule.check(survey)]
+    unique: dict[object, Finding] = {}
+    for finding in sorted(findings, key=lambda finding: (finding.place, finding.severity)):
+        unique.setdefault((finding.place, finding.key or finding.message), finding)
+    return list(unique.values())

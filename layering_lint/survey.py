@@ -1,0 +1,67 @@
+"""What the rules look at: the composed tasks and the files that the command was asked about."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from layering_lint.compose.root import Root
+from layering_lint.compose.source import LintSource
+from layering_lint.compose.task import Task, tasks_of
+from layering_lint.differences.faults import Fault, faults_of
+from layering_lint.files.yaml_file import Waiver, YamlFile
+from layering_lint.findings import InvalidConfig
+from layering_lint.scope import Scope
+
+
+@dataclass
+class Survey:
+    scope: Scope
+    roots: list[Root]
+    tasks: list[Task] = field(default_factory=list)
+    files: list[tuple[Root, YamlFile]] = field(default_factory=list)
+    errors: list[InvalidConfig] = field(default_factory=list)
+    """The files that cannot be read, and the backends that do not compose."""
+    faults: list[Fault] = field(default_factory=list)
+    waived: list[Fault] = field(default_factory=list)
+    used_waivers: set[Waiver] = field(default_factory=set)
+    """With those in files that could not be fully checked."""
+    partial: set[Path] = field(default_factory=set)
+    """The roots of which some task or file was left out, or is broken."""
+
+
+def survey(roots: list[Root], scope: Scope) -> Survey:
+    found = Survey(scope, roots)
+    for root in roots:
+        _add_root(found, root)
+    return found
+
+
+def _add_root(found: Survey, root: Root) -> None:
+    scope = found.scope
+    paths, unsure = set(filter(scope.has_file, root.files)), set[Path]()
+    for task in tasks_of(root):
+        wanted, excluded = scope.has_task(task), scope.excluded_backends(task)
+        task.drop(excluded)
+        whole = task.complete and not excluded
+        unsure |= set() if whole else task.files
+        found.partial |= set() if wanted and whole else {root.path}
+        for place in task.excused:
+            found.used_waivers.update(root.workspace.read(place.path).waivers_of(place))
+        for fault in faults_of(task):
+            found.used_waivers.update(fault.waivers)
+            if wanted:
+                (found.waived if fault.waivers else found.faults).append(fault)
+        if wanted:
+            paths |= {path for path in task.files if not scope.excludes(path)}
+            found.tasks.append(task)
+            found.errors += task.failures.values()
+    for path in paths:
+        try:
+            file = root.workspace.read(path)
+            LintSource.package(root, file)  # Raises if Hydra cannot read the header.
+        except InvalidConfig as error:
+            found.errors.append(error)
+            found.partial.add(root.path)
+            continue
+        found.files.append((root, file))
+        if path in unsure or not path.is_relative_to(root.path):
+            found.used_waivers.update(file.waivers)
