@@ -1,27 +1,31 @@
 """The `layering-lint` command."""
 
 import argparse
-import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from importlib import metadata
 from pathlib import Path
 
 from hydra_sim2sim.errors import Sim2SimError, suggestion
-from hydra_sim2sim.text import count, discard_stdout
+from hydra_sim2sim.text import command, count, emit
 from layering_lint.compose.discovery import find_roots
 from layering_lint.compose.root import Root
 from layering_lint.files.workspace import Workspace
 from layering_lint.fix.add_waivers import DEFAULT_REASON, waive_root
 from layering_lint.fix.migrate import fix_root
-from layering_lint.formats import MACHINE_FORMATS, Namer, as_text, printable, version
+from layering_lint.formats import MACHINE_FORMATS, Namer, as_text
 from layering_lint.rules import RULES, explain
 from layering_lint.runner import run_rules
 from layering_lint.scope import Scope
 from layering_lint.summary import protects, skipped_folders, summary
 from layering_lint.survey import survey
 
-CLEAN, FINDINGS, COULD_NOT_RUN = 0, 1, 2
+CLEAN, FINDINGS = 0, 1
+
+_say = partial(emit, error=True)
 
 _NO_BACKENDS = """no backend files in {}
 They are looked for as task/<name>/<simulator>.yaml, such as task/walk/mujoco.yaml (Hydra does not read .yml).
@@ -35,18 +39,7 @@ _REORDERED = "Keys change places in {}. If one of these orders matters, list it 
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace", newline="" if options.diff else None)
-    try:
-        status = _explain(options.explain) if options.explain else _run(options)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        discard_stdout()
-        return FINDINGS
-    except (Sim2SimError, OSError) as error:
-        _say("layering-lint: error: " + str(error))
-        return COULD_NOT_RUN
-    return status
+    return command("layering-lint", lambda: _explain(options.explain) if options.explain else _run(options))
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -67,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--diff", action="store_true", help="print the edits of --fix, or of --add-waivers, and write nothing")
     add("--ignore-unrelated", action="store_true", help="pass if no path is in a config root, as a commit hook needs")
     add("--explain", metavar="RULE", help="describe a rule, with examples")
-    add("--version", action="version", version=f"%(prog)s {version()}")
+    add("--version", action="version", version=f"%(prog)s {metadata.version('hydra-sim2sim')}")
     return parser
 
 
@@ -80,7 +73,7 @@ def _reason(text: str) -> str:
 def _explain(name: str) -> int:
     if name not in RULES:
         raise Sim2SimError(f"unknown rule {name!r}. {suggestion(name, RULES)}")
-    print(explain(name))
+    emit(explain(name))
     return CLEAN
 
 
@@ -95,8 +88,7 @@ def _run(options: argparse.Namespace) -> int:
         root = _edited(Root(path, Workspace()), scope, options, name)
         edited += len(root.workspace.edits)
         if options.diff:
-            lines = root.workspace.diff(name)
-            sys.stdout.writelines(f"{printable(line.rstrip())}\n" if sys.stdout.isatty() else line for line in lines)
+            _print_patch("".join(root.workspace.diff(name)))
         else:
             root.workspace.save()
             linted.append(root)
@@ -119,9 +111,12 @@ def _run(options: argparse.Namespace) -> int:
         _say(_NOTHING_PROTECTED)
     if options.format == "text":
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        print(as_text(findings, name, colour) + summary(findings, found))
-    else:
-        print(MACHINE_FORMATS[options.format](findings, name), end="")
+        text = as_text(findings, name, colour) + summary(findings, found)
+        print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)) if colour else emit(
+            text
+        )
+    elif text := MACHINE_FORMATS[options.format](findings, name):
+        emit(text.removesuffix("\n"))
     failed = any(finding.severity == "error" for finding in findings) or (options.strict and (findings or unprotected))
     return FINDINGS if failed else CLEAN
 
@@ -142,5 +137,11 @@ def _namer(given: list[str]) -> Namer:
     return lambda path: Path(os.path.relpath(path) if relative or path.is_relative_to(here) else path).as_posix()
 
 
-def _say(message: str) -> None:
-    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+def _print_patch(patch: str) -> None:
+    """Into a pipe it goes byte for byte, so that it applies."""
+    if sys.stdout.isatty():
+        emit(patch.replace("\r\n", "\n"))
+    else:
+        with suppress(BrokenPipeError):
+            sys.stdout.buffer.write(patch.encode(errors="surrogateescape"))
+            sys.stdout.flush()

@@ -7,7 +7,8 @@ from importlib import metadata
 from pathlib import Path
 from urllib.parse import quote
 
-from layering_lint.findings import Finding
+from hydra_sim2sim.text import printable
+from layering_lint.findings import Finding, Place
 from layering_lint.rules import RULES, explain
 
 Namer = Callable[[Path], str]
@@ -16,9 +17,8 @@ _WIDTH = 120
 _COLOURS = {"error": "1;31", "warning": "1;33", "place": "1", "gutter": "34"}
 
 
-def printable(text: str) -> str:
-    """With control characters spelled out, so that a file cannot drive the terminal or start a line of its own."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+def one_line(text: str) -> str:
+    return printable(text).replace("\n", "\\n")
 
 
 def as_text(findings: list[Finding], name: Namer, colour: bool = False) -> str:
@@ -28,9 +28,9 @@ def as_text(findings: list[Finding], name: Namer, colour: bool = False) -> str:
     lines = []
     for finding in findings:
         place = finding.place
-        where = paint("place", f"{printable(name(place.path))}:{place.line}:{place.column}:")
+        where = paint("place", f"{one_line(name(place.path))}:{place.line}:{place.column}:")
         lines.append(
-            f"{where} {paint(finding.severity, f'{finding.severity}[{finding.rule}]')} {printable(finding.message)}"
+            f"{where} {paint(finding.severity, f'{finding.severity}[{finding.rule}]')} {one_line(finding.message)}"
         )
         if place.source:
             before, after = _excerpt(place.source, place.column - 1)
@@ -42,7 +42,7 @@ def as_text(findings: list[Finding], name: Namer, colour: bool = False) -> str:
 
 def as_github(findings: list[Finding], name: Namer) -> str:
     def escaped(text: str, special: str = "%") -> str:
-        return "".join(quote(char) if char in special else char for char in printable(text))
+        return "".join(quote(char) if char in special else char for char in one_line(text))
 
     return "".join(
         f"::{finding.severity} file={escaped(name(finding.place.path), '%:,')},line={finding.place.line},"
@@ -68,6 +68,10 @@ def as_json(findings: list[Finding], name: Namer) -> str:
 
 
 def as_sarif(findings: list[Finding], name: Namer) -> str:
+    def location(place: Place) -> dict[str, object]:
+        region = {"startLine": place.line, "startColumn": place.column}
+        return {"artifactLocation": {"uri": _uri(name(place.path))}, "region": region}
+
     rules = [
         {
             "id": rule_name,
@@ -82,18 +86,11 @@ def as_sarif(findings: list[Finding], name: Namer) -> str:
             "ruleId": finding.rule,
             "level": finding.severity,
             "message": {"text": _sarif_text(finding.message)},
-            "locations": [
-                {
-                    "physicalLocation": {
-                        "artifactLocation": {"uri": _uri(name(finding.place.path))},
-                        "region": {"startLine": finding.place.line, "startColumn": finding.place.column},
-                    }
-                }
-            ],
+            "locations": [{"physicalLocation": location(finding.place)}],
         }
         for finding in findings
     ]
-    driver = {"name": "layering-lint", "version": version(), "rules": rules}
+    driver = {"name": "layering-lint", "version": metadata.version("hydra-sim2sim"), "rules": rules}
     run = {"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
@@ -102,19 +99,12 @@ def as_sarif(findings: list[Finding], name: Namer) -> str:
 MACHINE_FORMATS = {"github": as_github, "json": as_json, "sarif": as_sarif}
 
 
-def version() -> str:
-    try:
-        return metadata.version("hydra-sim2sim")
-    except metadata.PackageNotFoundError:
-        return "unknown"  # Run from a checkout.
-
-
 def _excerpt(line: str, position: int) -> tuple[str, str]:
     """The part of a line around a position, cut there."""
     start = position - _WIDTH // 2 if position > _WIDTH - 20 else 0
     before = ("..." if start else "") + line[start:position]
     after = line[position : start + _WIDTH] + ("..." if len(line) > start + _WIDTH else "")
-    return printable(before.replace("\t", " ")), printable(after.replace("\t", " "))
+    return one_line(before.replace("\t", " ")), one_line(after.replace("\t", " "))
 
 
 def _columns(char: str) -> int:

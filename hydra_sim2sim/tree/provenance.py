@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 from hydra_sim2sim.values.keys import Key, Value, spelling
 
@@ -42,8 +42,8 @@ def setters(layers: Iterable[_L], key: Key) -> list[Setter[_L]]:
     found: list[Setter[_L]] = []
     for layer in layers:
         written = _written(layer.tree, key)
-        if written and (written.value != MISSING or (not found and written.key == key)):
-            found.append(Setter(layer, written.key, removes=written.value is None))
+        if written and (written[1] != MISSING or (not found and written[0] == key)):
+            found.append(Setter(layer, written[0], removes=written[1] is None))
     return found
 
 
@@ -54,17 +54,12 @@ def introducer(layers: Iterable[_L], key: Key) -> Setter[_L] | None:
     return found[min(max(removals, default=-1) + 1, len(found) - 1)] if found else None
 
 
-class _Written(NamedTuple):
-    key: Key
-    value: Value
-
-
-def _written(tree: Value, key: Key) -> _Written | None:
-    """What a layer does to a key. A list or a scalar above the key replaces all that was there."""
+def _written(tree: Value, key: Key) -> tuple[Key, Value] | None:
+    """The key that a layer writes, and the value. A list or a scalar above the key replaces all that was there."""
     replaces = False
     for depth, segment in enumerate(key):
         own, replaces = spelling(tree, segment), replaces or not isinstance(tree, dict)
         if own is None:
-            return _Written(key[:depth], tree if isinstance(tree, str) else None) if replaces else None
+            return (key[:depth], tree if isinstance(tree, str) else None) if replaces else None
         tree = tree[own]
-    return _Written(key, tree)
+    return key, tree

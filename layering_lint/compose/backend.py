@@ -19,18 +19,18 @@ from hydra_sim2sim.tree.task_folders import normal
 from hydra_sim2sim.values.keys import Index, Value, parse_key
 from layering_lint.compose.merged import Config, Part
 from layering_lint.compose.root import App, Root
-from layering_lint.compose.source import LintSource, calls_resolver
+from layering_lint.compose.source import IN_CODE, LintSource, calls_resolver
 from layering_lint.findings import InvalidConfig, Place
 
 _NO_PRIMARY = "_no_primary_config_"
-_IN_CODE = "_registered_in_code_"
 _IN_CONFIG = re.compile(r"^In '?([^':]+)'?: ")
 
 
 class Composer:
     def __init__(self, root: Root, app: App, backend: str) -> None:
         self._root, self._app, self._backend = root, app, backend
-        self._source = LintSource(root, app.group, posixpath.dirname(backend))
+        self._slot = root.slot(app.config_name, app.group)
+        self._source = LintSource(root, app.group, posixpath.dirname(backend), self._slot.package if self._slot else "")
         self._source.stand_ins[_NO_PRIMARY] = []
         self._declared = {self._checked(text): text for text in app.overrides}
         self.excused: list[Place] = []
@@ -65,37 +65,23 @@ class Composer:
         return config
 
     def _defaults_list(self) -> Any:
-        """Ask Hydra until it has all that it needs: the backend, and an option for each group left at `???`."""
-        app, source = self._app, self._source
-        slot = self._root.slot(app.config_name, app.group)
+        app, slot, source = self._app, self._slot, self._source
         group = app.group if slot is None or slot.group == app.group else posixpath.dirname(self._backend)
-        key, option = (
-            f"{group}@{slot.package}" if slot and slot.package else group,
-            self._backend.removeprefix(f"{group}/"),
-        )
+        key = f"{group}@{slot.package}" if slot and slot.package else group
+        option = self._backend.removeprefix(f"{group}/")
         given = {**dict(self._implied(slot.option if slot else None, option)), **self._declared}
         given[key] = f"{key}={_quoted(option)}"
+        refusal: HydraException | None = None
         while True:
             try:
                 return defaults_list(source, app.config_name or _NO_PRIMARY, [*map(_parsed, given.values())])
             except MissingConfigException as error:
                 missing = normal(error.missing_cfg_file or "")
-                place = self._entry(posixpath.basename(missing), first=self._complainant(error))
-                self._go_without(missing, place)
+                self._go_without(missing, self._entry(missing, first=self._complainant(error)))
             except HydraException as error:
-                unset = re.search(r"You must specify '([^']+)'", str(error))
-                if unset and unset[1] not in given:
-                    given[unset[1]] = f"{unset[1]}={_quoted(self._first_option(unset[1].partition('@')[0]))}"
-                elif f"Could not override '{key}'" in str(error) and not given[key].startswith("+"):
-                    given[key] = f"+{given[key]}"
-                else:
+                if refusal or slot:
                     raise
-
-    def _first_option(self, group: str) -> str:
-        if options := self._source.list(group, None):
-            return options[0]
-        self._go_without(f"{group}/{_IN_CODE}", self._entry(posixpath.basename(group), first=self._backend))
-        return _IN_CODE
+                refusal, given[key] = error, f"+{given[key]}"  # No defaults list chooses from the group, it seems.
 
     def _go_without(self, missing: str, place: Place) -> None:
         """Compose on without a config that no file holds, if the entry that names it is waived."""
@@ -105,7 +91,7 @@ class Composer:
             return
         folder, name = posixpath.split(missing)
         sibling = f"{posixpath.dirname(self._root.config_path(place.path))}/{name}".lstrip("/")
-        if name == _IN_CODE:
+        if name == IN_CODE:
             message = f"the group {folder} has no files. If the app registers its options in code, waive this line"
         elif folder == sibling.partition("/")[0] and self._root.tree.file(sibling):
             message = f"there is no {missing}.yaml. To include the file beside this one, write /{sibling}"
@@ -143,8 +129,9 @@ class Composer:
         named = _IN_CONFIG.match(str(error))
         return normal(named[1]) if named and self._root.tree.file(normal(named[1])) else self._backend
 
-    def _entry(self, name: str, first: str) -> Place:
-        """The defaults entry that has this name. Hydra blames the file that an `override` changes, not its own."""
+    def _entry(self, missing: str, first: str) -> Place:
+        """The defaults entry that names this config. Hydra blames the file that an `override` changes, not its own."""
+        name = posixpath.basename(missing.removesuffix(f"/{IN_CODE}"))
         word = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])")
         layers = [self._root.read(first), *map(self._root.workspace.read, sorted(self.files))]
         for layer in layers:

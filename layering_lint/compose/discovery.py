@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from hydra_sim2sim.errors import Sim2SimError
@@ -22,7 +23,7 @@ def find_roots(paths: Iterable[Path], excludes: Callable[[Path], bool]) -> list[
             continue
         folder = path.parent if path.name == SETTINGS_FILE else path
         below = [each for each, _ in _walk(folder, excludes) if is_root(each)]
-        roots.update(below or _first(each for each in folder.parents if is_root(each)))
+        roots.update(below or islice(filter(is_root, folder.parents), 1))
     return sorted(roots)
 
 
@@ -55,8 +56,3 @@ def _is_foreign(folder: Path) -> bool:
     """Hidden folders, installed packages, and the copies that a Python build leaves behind."""
     built = folder.name == "build" and os.path.isdir(folder / "lib")  # noqa: PTH112 (Path.is_dir can raise)
     return folder.name.startswith(".") or folder.name in _NOT_CONFIGS or built
-
-
-def _first(folders: Iterator[Path]) -> list[Path]:
-    found = next(folders, None)
-    return [found] if found else []

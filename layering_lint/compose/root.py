@@ -11,7 +11,7 @@ from hydra_sim2sim.tree.defaults_entry import Entry, parse_entry
 from hydra_sim2sim.tree.layering_toml import load_settings
 from hydra_sim2sim.tree.search_path import Tree
 from hydra_sim2sim.tree.task_folders import TASK_GROUP, DeclaredLayers, Layout, normal
-from hydra_sim2sim.values.keys import Value, get
+from hydra_sim2sim.values.keys import Key, Value, get
 from layering_lint.compose.discovery import config_files
 from layering_lint.files.workspace import Workspace
 from layering_lint.files.yaml_file import YamlFile
@@ -98,21 +98,19 @@ class Root:
                     yield from self._included(normal(entry.name), seen)
 
     def _defaults(self, name: str) -> list[Entry]:
-        entries = get(self._values(name), ("defaults",))
-        return [*map(parse_entry, entries)] if isinstance(entries, list) else []
+        return [*map(parse_entry, self._list_in(name, ("defaults",)))]
 
-    def _values(self, name: str) -> Value:
+    def _list_in(self, name: str, key: Key) -> list[Value]:
         try:
-            return self.read(name).values
+            return found if isinstance(found := get(self.read(name).values, key), list) else []
         except InvalidConfig:
-            return {}  # Reported with the other files.
+            return []  # Reported with the other files.
 
     def _search_path(self) -> list[Path]:
         """The folders of `hydra.searchpath`. A package is looked for above the root, since importing it runs code."""
         folders: dict[Path, None] = {}
         for name in self._top_level:
-            urls = get(self._values(name), ("hydra", "searchpath"))
-            for url in urls if isinstance(urls, list) else ():
+            for url in self._list_in(name, ("hydra", "searchpath")):
                 scheme, _, location = str(url).rpartition("://")
                 location = location.replace(".", "/") if scheme == "pkg" else location
                 found = (above / location for above in (self.path, *self.path.parents))

@@ -1,7 +1,7 @@
 """The config source from which Hydra works out a defaults list. It serves each file's header and defaults, no more."""
 
 import builtins
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from hydra.core.object_type import ObjectType
 from hydra.plugins.config_source import ConfigResult
@@ -11,19 +11,23 @@ from hydra_sim2sim.plugin import hydra_private
 from hydra_sim2sim.plugin.source import LayeredSource
 from hydra_sim2sim.tree.defaults_entry import parse_entry
 from hydra_sim2sim.tree.insert_base import Layering
+from hydra_sim2sim.tree.provenance import MISSING
 from hydra_sim2sim.tree.task_folders import normal
 from hydra_sim2sim.values.keys import Index, Value
 from layering_lint.compose.root import Root
 from layering_lint.files.yaml_file import YamlFile
 from layering_lint.findings import InvalidConfig
 
+IN_CODE = "_registered_in_code_"
+"""The option that is chosen from a group that has no files."""
+
 
 class LintSource(LayeredSource):
-    """Made for one composition: that of a backend in `folder`, chosen from `group`."""
+    """Made for one composition: that of a backend in `folder`, chosen from `group` into `package`."""
 
-    def __init__(self, root: Root, group: str, folder: str) -> None:
+    def __init__(self, root: Root, group: str = "", folder: str = "", package: str = "") -> None:
         super().__init__("layering-lint", f"{self.scheme()}://[]")
-        self.root, self._group, self._folder = root, group, folder
+        self.root, self._group, self._folder, self._package = root, group, folder, package
         self.layering = Layering(root.layout, self._read)
         self.stand_ins: dict[str, builtins.list[str]] = {}
         """Configs to serve with these defaults and no values, whatever is on disk."""
@@ -71,24 +75,26 @@ class LintSource(LayeredSource):
         for position, entry in enumerate(layer.defaults):
             choice = parse_entry(entry)
             if calls_resolver(choice.name + choice.package):
-                message = (
-                    "this entry calls a resolver, which the linter never does. Make it an option of a config group"
-                )
+                message = "this entry calls a resolver, which the linter never does. Make it a config group's option"
                 raise InvalidConfig(layer.place(("defaults", Index(position))), message)
             if not choice.chooses_from("hydra"):  # Hydra's own config is not composed.
-                entries.append(self._opened(config_path, entry))
+                entries.append(self._settled(config_path, entry))
         return entries, self.package(self.root, layer)
 
-    def _opened(self, config_path: str, entry: Value) -> Value:
-        """An entry with `???` for an option that the linter will choose.
+    def _settled(self, config_path: str, written: Value) -> Value:
+        """The entry with `???` where the linter will choose the backend, and its first option for any other open one.
 
-        That also keeps Hydra 1.4 from turning `task: a/b` into `task/a: b`, which `task=c/d` could not override.
+        The `???` also keeps Hydra 1.4 from turning `task: a/b` into `task/a: b`, which `task=c/d` could not override.
         """
-        choice = parse_entry(entry)
-        if choice.chooses_from(self._group) and not config_path.startswith(f"{self._group}/"):
-            key = next(iter(entry))
-            return {key if choice.group == self._group else key.replace(choice.group, self._folder, 1): "???"}
-        return dict.fromkeys(entry, "???") if calls_resolver(choice.option) else entry
+        entry = parse_entry(written)
+        is_slot = entry.chooses_from(self._group) and entry.package == self._package
+        if is_slot and not config_path.startswith(f"{self._group}/"):
+            key = next(iter(written))
+            return {key if entry.group == self._group else key.replace(entry.group, self._folder, 1): MISSING}
+        if entry.option != MISSING and not calls_resolver(entry.option):
+            return written
+        groups = (normal(str(above / entry.name)) for above in PurePosixPath(config_path).parents)
+        return dict.fromkeys(written, next((name for group in groups for name in self.list(group, None)), IN_CODE))
 
 
 def calls_resolver(text: Value) -> bool:

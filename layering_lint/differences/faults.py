@@ -8,6 +8,7 @@ from typing import Literal
 
 from hydra_sim2sim.contract.compare import Difference, compare
 from hydra_sim2sim.contract.rules import Level
+from hydra_sim2sim.text import count
 from hydra_sim2sim.tree.provenance import Setter, setters
 from hydra_sim2sim.values.keys import Index, Key, Unknown, Value, dotted, get, walk
 from layering_lint.compose.merged import Config, Part, equal, place_of
@@ -17,6 +18,9 @@ from layering_lint.findings import Finding, Place, Severity
 
 _OPEN = re.compile(r"\?\?\?|\$\{[^:${}]*\}")
 """In a value that could not be worked out: a `???`, or a reference to a key that is not there."""
+
+Holders = tuple[Value, list[str]]
+"""A value, and the backends that have it."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,7 @@ def findings_of(faults: Iterable[Fault], rule: str, severity: Severity) -> Itera
         if fault.is_indirect and difference.kind != "order":
             message = f"through {dotted(fault.setter.key)}, {message}"
         if rest:
-            message += f" (and {len(rest)} more {'difference' if len(rest) == 1 else 'differences'} in this value)"
+            message += f" (and {count(len(rest), 'more difference')} in this value)"
         yield Finding(
             rule, severity, whole_place if rest else fault.place, message + fault.advice, dotted(difference.key)
         )
@@ -132,21 +136,21 @@ def _drift(task: Task, told: dict[str, list[Difference]]) -> Iterator[Fault]:
         name: compare(task.configs[first].values, task.configs[name].values, task.root.contract) for name in others
     }
     for topic in {(each.key, each.kind): each for differences in found.values() for each in differences}.values():
-        camps: list[tuple[Value, list[str]]] = []
+        groups: list[Holders] = []
         for name in task.configs:
             near = [each for each in found.get(name, ()) if _overlap(each, topic)]
             if any(_overlap(each, topic) for each in told.get(name, ())) or any(each.key != topic.key for each in near):
                 continue
             value = near[0].target if near else topic.source
-            camp = next((names for held, names in camps if equal(held, value, exact=False)), None)
-            if camp is None:
-                camps.append((value, camp := []))
-            camp.append(name)
-        if len(camps) > 1:
-            yield from _dissent(task, topic, camps)
+            group = next((names for held, names in groups if equal(held, value, exact=False)), None)
+            if group is None:
+                groups.append((value, group := []))
+            group.append(name)
+        if len(groups) > 1:
+            yield from _minority(task, topic, groups)
 
 
-def _dissent(task: Task, topic: Difference, camps: list[tuple[Value, list[str]]]) -> Iterator[Fault]:
+def _minority(task: Task, topic: Difference, groups: list[Holders]) -> Iterator[Fault]:
     """Take as right the value that most backends have without a waiver, and report the others."""
 
     def waived(name: str) -> bool:
@@ -154,19 +158,18 @@ def _dissent(task: Task, topic: Difference, camps: list[tuple[Value, list[str]]]
         found = filter(None, map(config.setter, config.followed.chain(topic.key)))
         return any(each.layer.file.waivers and each.layer.file.waivers_of(place_of(each)) for each in found)
 
-    usual = max(camps, key=lambda camp: sum(not waived(name) for name in camp[1]))
-    for camp in camps:
-        for name in camp[1] if camp is not usual else ():
-            sides = [(camp[0], [name]), usual]
+    usual = max(groups, key=lambda group: sum(not waived(name) for name in group[1]))
+    for group in groups:
+        for name in group[1] if group is not usual else ():
+            ours = (group[0], [name])
             # A backend that merely lacks the key has no line to point at, so the one that sets it is shown.
-            fault = _fault(task, topic, *sides) or _fault(task, topic, usual, camp)
-            yield fault or _unexplained(task, topic, *sides)
+            fault = _fault(task, topic, ours, usual) or _fault(task, topic, usual, group)
+            others = f"for {', '.join(usual[1])}"
+            yield fault or Fault(_between(topic, ours, usual), _defaults_of(task, name), others, "drift")
 
 
-def _fault(
-    task: Task, topic: Difference, ours: tuple[Value, list[str]], theirs: tuple[Value, list[str]]
-) -> Fault | None:
-    difference = _between(task, topic, ours, theirs)
+def _fault(task: Task, topic: Difference, ours: Holders, theirs: Holders) -> Fault | None:
+    difference = _between(topic, ours, theirs)
     config, other = task.configs[ours[1][0]], task.configs[theirs[1][0]]
     setter = _blame(difference, config, other)
     if setter is None:
@@ -176,22 +179,13 @@ def _fault(
     return Fault(difference, setter, f"for {', '.join(theirs[1])}{where}", kind="drift")
 
 
-def _unexplained(
-    task: Task, topic: Difference, ours: tuple[Value, list[str]], theirs: tuple[Value, list[str]]
-) -> Fault:
-    setter = _defaults_of(task, ours[1][0])
-    return Fault(_between(task, topic, ours, theirs), setter, f"for {', '.join(theirs[1])}", kind="drift")
-
-
 def _defaults_of(task: Task, name: str) -> Setter[Part]:
     """The cause when no line sets the value: the backend leaves a file out, or has the same ones in another order."""
     part = task.own_part(name)
     return Setter(part, (*part.package, "defaults"))
 
 
-def _between(
-    task: Task, topic: Difference, ours: tuple[Value, list[str]], theirs: tuple[Value, list[str]]
-) -> Difference:
+def _between(topic: Difference, ours: Holders, theirs: Holders) -> Difference:
     target, source = ours[0], theirs[0]
     if topic.kind == "order":  # Each order was cut to the names that it shares with the first backend.
         target, source = [name for name in target if name in source], [name for name in source if name in target]

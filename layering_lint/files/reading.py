@@ -6,8 +6,7 @@ import yaml
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from hydra_sim2sim.values.documents import DataLoader as DataLoader
-from hydra_sim2sim.values.documents import check_yaml_limits
+from hydra_sim2sim.values.documents import DataLoader, check_yaml_limits
 from hydra_sim2sim.values.keys import Key, Value, parse_key, plain
 
 # OmegaConf is some twenty times slower than libyaml, so it reads only the files on which the two could differ:

@@ -130,7 +130,7 @@ def _choice_above_base(task: Task) -> str | None:
 def _listing_base(root: Root, backend: str) -> YamlFile | None:
     """The backend file with its base in its defaults, so that it stays whole where the plugin is not installed."""
     layer, folder = root.read(backend), backend.rpartition("/")[0]
-    layering = LintSource(root, "", folder).layering
+    layering = LintSource(root).layering
     if not layering.inserts(backend):
         return None
     entry, text = f"/{root.layout.base_in(folder)}@_here_", layer.text
