@@ -23,6 +23,11 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+def listing(items: Sequence[object]) -> str:
+    """The first ten items, each on an indented line of its own, for the end of a message."""
+    return "".join(f"\n  {item}" for item in items[:10]) + ("\n  ..." if len(items) > 10 else "")
+
+
 def table(rows: Sequence[Sequence[str]]) -> list[str]:
     """Indented lines with the columns lined up. One long cell does not widen its column for the rest."""
     widths = [max((len(cell) for cell in column if len(cell) <= 60), default=0) for column in zip(*rows, strict=True)]

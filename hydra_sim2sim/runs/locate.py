@@ -2,82 +2,120 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from types import ModuleType
 
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.runs.readers import hydra_folder, isaac_lab, plain_config, sidecar, wandb_files
+from hydra_sim2sim.runs import jobs, saved_config
+from hydra_sim2sim.runs.checkpoints import checkpoint_files, is_checkpoint, is_document
+from hydra_sim2sim.runs.readers import hydra_folder, plain_config, sidecar
 from hydra_sim2sim.runs.run import Run
-
-_READERS: dict[ModuleType, int] = {sidecar: 3, isaac_lab: 3, hydra_folder: 3, plain_config: 1, wandb_files: 1}
-"""The readers, best first, each with how many folders above a checkpoint it looks. `config.yaml` is a common name."""
+from hydra_sim2sim.text import listing
 
 _MAX_FOLDERS = 5000
+_PROJECT_FILES = (".git", "pyproject.toml", "setup.py")
+_WAY_OUT = "Give a run folder, or a checkpoint or saved config inside one."
 
 
 def open_run(path: str | os.PathLike[str]) -> Run:
-    """Read the run at a folder, or at a checkpoint, sidecar or saved config inside one."""
+    """Read the run at a folder, or at a checkpoint, sidecar or saved config inside one.
+
+    A checkpoint that no saved config describes gives a run with no `file`.
+    """
     if path is None or not os.fspath(path):
-        raise Sim2SimError("The source run's path is empty. Give a run folder, or a checkpoint inside one.")
+        raise Sim2SimError(f"The source run's path is empty. {_WAY_OUT}")
     start = Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100 (resolve() would leave a linked run)
     try:
-        return _open(start)
+        if not start.exists():
+            raise Sim2SimError(f"The source run {start} does not exist. {_WAY_OUT}")
+        return _open_folder(start) if start.is_dir() else _open_file(start)
     except OSError as error:
         raise Sim2SimError(f"Cannot read the source run {start}: {error.strerror}.") from None
 
 
-def _open(start: Path) -> Run:
-    if not start.exists():
-        raise Sim2SimError(f"The source run {start} does not exist. Give a run folder, or a checkpoint inside one.")
-    if start.is_file() and (run := _read_named(start)):
-        return run
+def _open_file(file: Path) -> Run:
+    is_config = file.suffix.lower() in plain_config.SUFFIXES
+    if is_config and not is_checkpoint(file):
+        return _open_config(file)
+    if is_document(file):
+        raise Sim2SimError(f"{file} is not a run: it is neither a checkpoint nor a saved config. {_WAY_OUT}")
     # `latest.pt -> run_7/model.pt` means run_7. A link into a store of blobs means the folder that it stands in.
-    if start.is_symlink() and ((linked := _open(start.resolve())).file or start.is_dir()):
-        return linked
-    folder = start if start.is_dir() else start.parent
-    if folder.name == ".hydra":
-        folder = folder.parent if hydra_folder.find(folder.parent) else folder
-    for height, place in enumerate(islice((folder, *folder.parents), max(_READERS.values()) + 1)):
-        if height and hydra_folder.is_working_folder(place):
-            break
-        if run := _read_folder(place, height):
-            return run
-        if height == 0 and start.is_dir() and (inside := sorted(islice(_runs_below(folder), 11))):
-            raise Sim2SimError(f"{folder} is not a run but a folder of runs. Pick one:{_listing(inside)}")
-    return Run(folder)
+    for checkpoint in (file.resolve(), file) if file.is_symlink() else (file,):
+        if run := _around(checkpoint):
+            return replace(run, checkpoint=checkpoint)
+    if is_config:
+        return _open_config(file)
+    if not is_checkpoint(file):
+        raise Sim2SimError(f"{file} is not named like a checkpoint, and no run holds it. {_WAY_OUT}")
+    return Run(file.parent, checkpoint=file)
 
 
-def _read_named(file: Path) -> Run | None:
-    """A file that was named outright is read, whatever else its folder holds."""
-    if file.suffix == ".json" and (file.name.startswith("run_config") or not sidecar.find(file.parent)):
-        run = sidecar.read(file)
-        return run if run.file or file.name.startswith("run_config") else None
-    if file.suffix not in (".yaml", ".yml") or file.parent.name == ".hydra":
-        return None
-    return (
-        isaac_lab.read(file)
-        if file.parent.name == "params" and file.stem in isaac_lab.PARTS
-        else plain_config.read(file)
+def _open_config(file: Path) -> Run:
+    """A file that was named is read, whatever else its folder holds."""
+    folder = hydra_folder.run_folder(file.parent)
+    if file in sidecar.find(folder):
+        return jobs.read_named(file)
+    run = None if folder != file.parent and file.name != "config.yaml" else saved_config.read_file(file)
+    if run and run.file:
+        return run
+    if folder != file.parent or file.name.startswith("run_config"):
+        return _open_folder(folder)
+    raise Sim2SimError(
+        f"{file} has a defaults list, so it is an app's config and not a run's. Point at a training run's folder."
     )
 
 
-def _read_folder(folder: Path, height: int) -> Run | None:
-    for reader, reach in _READERS.items():
-        files = reader.find(folder) if height <= reach else []
-        if len(files) > 1:
-            raise Sim2SimError(f"{folder} was used by several jobs, so it is ambiguous. Pick one:{_listing(files)}")
-        if files and (run := reader.read(files[0])).file:
+def _open_folder(start: Path) -> Run:
+    folder = hydra_folder.run_folder(start.resolve() if start.is_symlink() else start)
+    if folder.name in ("params", "checkpoints") and saved_config.has_files(folder) and (run := _read(folder.parent)):
+        return run
+    if run := _read(folder):
+        return run
+    checkpoints, inside = checkpoint_files(folder), sorted(islice(_runs_below(folder), 11))
+    loose = [file for file in checkpoints if not any(file.is_relative_to(each) for each in inside)]
+    if len(inside) == 1 and loose and len(loose) == len(checkpoints) and (run := _read_own(inside[0])):
+        return replace(run, folder=folder)
+    if loose and (run := _around(folder)):
+        return run
+    if inside:
+        raise Sim2SimError(f"{folder} is not a run but a folder of runs. Pick one:{listing(inside)}")
+    if (folder / "config.yaml").is_file() and not checkpoints:
+        return _open_config(folder / "config.yaml")
+    if not checkpoints and not sidecar.find(folder):
+        raise Sim2SimError(f"{folder} is not a run: it holds no checkpoint and no saved config. {_WAY_OUT}")
+    return Run(folder)
+
+
+def _read(folder: Path, part: Path | None = None, *, near: bool = True, with_hydra: bool = True) -> Run | None:
+    """The run that the folder's own files describe. `part` is the checkpoint or subfolder that was asked for."""
+    if sidecar.find(folder) and (run := jobs.read(folder, part)):
+        return run
+    return saved_config.read_folder(folder, near=near, with_hydra=with_hydra)
+
+
+def _read_own(subfolder: Path) -> Run | None:
+    """A config that the app saved in a subfolder, such as `cfg/env.yaml`; not another job's output."""
+    return None if sidecar.find(subfolder) else saved_config.read_folder(subfolder, with_hydra=False)
+
+
+def _around(part: Path) -> Run | None:
+    """The nearest run that holds a checkpoint or a subfolder. The search ends at a project's root."""
+    for height, folder in enumerate(part.parents, start=part.is_dir()):
+        if folder.name == "checkpoints" and (run := _read(folder.parent, part, with_hydra=False)):
+            return run  # Playground keeps a part of the config among the checkpoints.
+        is_root = folder == Path.home() or any((folder / name).exists() for name in _PROJECT_FILES)
+        is_shared = height > 0 and hydra_folder.is_working_folder(folder)
+        if (is_shared or (is_root and height > 1)) and not sidecar.find(folder):
+            return None
+        if (run := _read(folder, part, near=height <= 1)) or is_root:
             return run
     return None
 
 
 def _runs_below(folder: Path) -> Iterator[Path]:
     for parent, subfolders, _ in islice(os.walk(folder), _MAX_FOLDERS):
-        if any(reader.find(Path(parent)) for reader in _READERS) and Path(parent) != folder:
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        if Path(parent) != folder and saved_config.has_files(Path(parent)):
             subfolders.clear()
             yield Path(parent)
-
-
-def _listing(paths: list[Path]) -> str:
-    return "".join(f"\n  {path}" for path in paths[:10]) + ("\n  ..." if len(paths) > 10 else "")

@@ -3,12 +3,13 @@
 import copy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from hydra_sim2sim.contract.rules import Contract, Level
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.values.keys import Key, get, parse_key, put, spelling
+from hydra_sim2sim.values.keys import Key, Value, get, parse_key, put, spelling
 from hydra_sim2sim.values.references import Followed
+
+US, HYDRA, UNILAB = "hydra-sim2sim", "Hydra", "UniLab"
 
 
 @dataclass(frozen=True)
@@ -16,10 +17,14 @@ class Run:
     folder: Path
     file: Path | None = None
     """Where the config was read; None if the run saved nothing."""
-    config: dict[Any, Any] = field(default_factory=dict)
+    saved_by: str | None = None
+    """The program that wrote that file, if the file shows it."""
+    format: int | None = None
+    """The format number, if the file is one of our sidecars."""
+    config: dict[Value, Value] = field(default_factory=dict)
     """Plain values, with references followed and the snapshot laid over them."""
     snapshot: frozenset[Key] | None = None
-    """The keys of its `contract_snapshot`; None for an old run, which has none."""
+    """The keys of its `contract_snapshot`; None if it has none."""
     complete: bool = True
     """False if it saved only a snapshot, so that a key may be missing here and still have been set."""
     keeps_order: bool = True
@@ -34,34 +39,46 @@ class Run:
     """Config group: the option that it was composed with."""
     typed_choices: frozenset[str] = frozenset()
     """The groups that its command line chose."""
-    dimensions: dict[str, Any] = field(default_factory=dict)
-    interface: dict[str, Any] = field(default_factory=dict)
-    probes: dict[str, Any] = field(default_factory=dict)
+    dimensions: dict[str, Value] = field(default_factory=dict)
+    interface: dict[str, Value] = field(default_factory=dict)
+    probes: dict[str, Value] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+    """Reasons to doubt that this config is the one that the checkpoints were trained with."""
 
     @property
     def is_old(self) -> bool:
         return self.snapshot is None
 
+    @property
+    def predates_recording(self) -> bool:
+        """Whether the run has no snapshot, and its program would write one today."""
+        return self.snapshot is None and self.saved_by in (HYDRA, UNILAB, US)
+
     def saw(self, key: Key) -> bool:
         """Whether the run would hold a value for this key, had it been set."""
         return self.complete or any(key[: len(saved)] == saved for saved in self.snapshot or ())
 
-    def renamed(self, contract: Contract, today: Any = None) -> "Run":
+    def renamed(self, contract: Contract, today: Value = None) -> "Run":
         """The run with its keys at today's paths, except those that `today` still has at the old ones."""
         if not contract.renamed:
             return self
-        config, snapshot = copy.deepcopy(self.config), self.snapshot
+        config, snapshot, levels = copy.deepcopy(self.config), self.snapshot, self.levels
         for old, new in ((parse_key(old), parse_key(new)) for old, new in contract.renamed.items()):
             if get(config, old) is not None and get(config, new) is None and get(today, old) is None:
                 value = get(config, old)
                 _prune(config, old)
                 put(config, new, value)
+                levels = {_moved(key, old, new): level for key, level in levels.items()}
                 if snapshot is not None:
-                    snapshot = frozenset(new + key[len(old) :] if key[: len(old)] == old else key for key in snapshot)
-        return replace(self, config=config, snapshot=snapshot)
+                    snapshot = frozenset(_moved(key, old, new) for key in snapshot)
+        return replace(self, config=config, snapshot=snapshot, levels=levels)
 
 
-def _prune(config: dict[Any, Any], key: Key) -> None:
+def _moved(key: Key, old: Key, new: Key) -> Key:
+    return new + key[len(old) :] if key[: len(old)] == old else key
+
+
+def _prune(config: dict[Value, Value], key: Key) -> None:
     """Delete a key, and the parents that this leaves empty."""
     parent = get(config, key[:-1])
     del parent[spelling(parent, key[-1])]
@@ -69,10 +86,10 @@ def _prune(config: dict[Any, Any], key: Key) -> None:
         _prune(config, key[:-1])
 
 
-def follow(raw: dict[Any, Any], file: Path) -> dict[Any, Any]:
+def follow(raw: dict[Value, Value], file: Path) -> dict[Value, Value]:
     """A saved config's own values, with plain references followed."""
     try:
-        values: dict[Any, Any] = Followed({key: raw[key] for key in raw if key not in ("hydra", "sim2sim")}).values
+        values: dict[Value, Value] = Followed({key: raw[key] for key in raw if key not in ("hydra", "sim2sim")}).values
     except Sim2SimError as error:
         raise Sim2SimError(f"Cannot read {file}: {error}") from None
     return values

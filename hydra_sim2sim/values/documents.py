@@ -8,7 +8,8 @@ from typing import Any
 import yaml  # OmegaConf's own parser, so that values read as they do in Hydra.
 
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.values.keys import children, plain
+from hydra_sim2sim.values.keys import Value, children, plain, walk
+from hydra_sim2sim.values.tags import tagged_value
 
 MAX_BYTES = 50_000_000
 MAX_DEPTH = 100
@@ -20,17 +21,18 @@ _SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 class DataLoader(_SafeLoader):
-    """Reads `1e-3` as a number and a date as text, like OmegaConf, and any tag as the data beneath it."""
+    """Reads `1e-3` as a number and a date as text, like OmegaConf, and a tag as the plain value that it stands for."""
 
-    def untagged(self, _tag: str, node: yaml.Node) -> Any:
+    def untagged(self, _tag: str, node: yaml.Node) -> Value:
         if isinstance(node, yaml.MappingNode):
-            return self.construct_mapping(node, deep=True)
+            return tagged_value(node.tag, self.construct_mapping(node, deep=True))
         if isinstance(node, yaml.SequenceNode):
-            return self.construct_sequence(node, deep=True)
-        return node.value or node.tag.rpartition(":")[2]  # `!!python/name:a.b ''` holds its value in the tag.
+            return tagged_value(node.tag, self.construct_sequence(node, deep=True))
+        return tagged_value(node.tag, node.value)
 
 
 DataLoader.add_multi_constructor("", DataLoader.untagged)
+DataLoader.add_constructor("tag:yaml.org,2002:set", lambda loader, node: list(loader.construct_mapping(node)))
 DataLoader.add_constructor("tag:yaml.org,2002:timestamp", DataLoader.construct_scalar)
 DataLoader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[-+]?\d+(_\d+)*(\.[\d_]*)?[eE][-+]?\d+$"), list("-+0123456789")
@@ -54,13 +56,25 @@ def read_mapping(path: Path) -> dict[Any, Any]:
     try:
         if not text.strip():
             raise ValueError("it is empty")
-        document = _parse_json(text) if path.suffix == ".json" else _parse_yaml(text)
+        document = _parse_json(text) if path.suffix.lower() == ".json" else _parse_yaml(text)
         if not isinstance(document, dict):
             raise ValueError("it does not hold a mapping of keys to values")
     except (ValueError, yaml.YAMLError) as error:
         cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
         raise Sim2SimError(f"Cannot read {path}: {cause}. Copy the file again from where the run was made.") from None
     return document
+
+
+def shows_sorting(document: Value) -> bool:
+    """Whether every mapping is in sorted order, as `yaml.dump` and W&B leave it. Its order then says nothing."""
+    return all(_is_sorted(list(value)) for _, value in walk(document) if isinstance(value, dict))
+
+
+def _is_sorted(names: list[Value]) -> bool:
+    if len({isinstance(name, str) for name in names}) > 1 or None in names:
+        return True  # Keys that cannot be sorted are left as they come.
+    numbers = [int(name) for name in names if re.fullmatch(r"-?\d{1,18}", str(name))]
+    return names == sorted(names) or (len(numbers) == len(names) and numbers == sorted(numbers))
 
 
 def _parse_json(text: str) -> Any:

@@ -292,7 +292,7 @@ def test_keys_with_dots_and_integers_are_restored_unchanged(project):
     run = project.train()
     project.edit(BASE, "{'.*': 0.25, 3: 0.5, '4': .inf}", "null")
     assert project.play(run).env.action_scale == {".*": 0.25, 3: 0.5, "4": float("inf")}
-    assert json.loads((run / "run_config.json").read_text())["format"] == 1
+    assert json.loads((run / "run_config.json").read_text())["format"] == 2
 
 
 def test_a_mistyped_option_is_an_error_beside_options_in_a_file(project, run):

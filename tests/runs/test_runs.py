@@ -31,7 +31,7 @@ BAD_FILES = {
     "empty": ("run_config.json", "", "empty"),
     "list": ("run_config.json", "[]", "mapping"),
     "utf-16": ("run_config.json", SIDECAR.encode("utf-16"), "UTF-8"),
-    "newer": ("run_config.json", '{"format": 2}', "Upgrade"),
+    "newer": ("run_config.json", '{"format": 3}', "Upgrade"),
     "bad section": ("run_config.json", '{"contract_snapshot": []}', "not a mapping"),
     "deep": ("run_config.json", '{"a":' * 101 + "1" + "}" * 101, "deeper than 100"),
     "very deep": ("run_config.json", "[" * 100_000, "deeper than 100"),
@@ -67,10 +67,13 @@ def test_a_missing_path_and_a_folder_of_runs_are_errors(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "inside", ["", "run_config.json", "model.pt", "checkpoints", "checkpoints/9/model.pt", "play.json"]
+    "inside", ["", "run_config.json", "model.pt", "checkpoints", "checkpoints/9/model.pt", "a/b/c/d/e/net.w"]
 )
 def test_any_path_inside_a_run_finds_it(tmp_path, inside):
-    save(tmp_path, {"run_config.json": SIDECAR, "model.pt": b"\x80", "checkpoints/9/model.pt": b"", "play.json": "[]"})
+    save(
+        tmp_path,
+        {"run_config.json": SIDECAR, "model.pt": b"\x80", "checkpoints/9/model.pt": b"", "a/b/c/d/e/net.w": ""},
+    )
     assert open_run(tmp_path / inside).file == tmp_path / "run_config.json"
 
 
@@ -121,7 +124,12 @@ def test_python_tags_are_read_as_data_and_run_nothing(tmp_path):
         trap: !!python/object/apply:os.mkdir ['{tmp_path}/ran']
     """
     config = open_run(save(tmp_path, {"params/env.yaml": env, "params/agent.yaml": "seed: 1"})).config
-    assert config["env"] == {"size": [1, 2], "ids": [None, 3, None], "func": "os.system", "trap": [f"{tmp_path}/ran"]}
+    assert config["env"] == {
+        "size": [1, 2],
+        "ids": "slice(None,3,None)",
+        "func": "os.system",
+        "trap": f"{tmp_path}/ran",
+    }
     assert config["agent"] == {"seed": 1}
     assert not (tmp_path / "ran").exists()
 

@@ -1,42 +1,54 @@
-"""The `.hydra/` folder that every Hydra job leaves."""
+"""The `.hydra/` folder that every Hydra job leaves. It describes the latest job that used the output folder."""
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from hydra_sim2sim.runs.run import Run, follow
+from hydra_sim2sim.runs.run import HYDRA, Run, follow
 from hydra_sim2sim.values.documents import read_mapping
-from hydra_sim2sim.values.keys import get
+from hydra_sim2sim.values.keys import Value, get
+
+NAME = ".hydra"
+ORIGINAL = "original"
+"""The folder inside `.hydra/` where we keep a run's files when a later job is about to replace them."""
 
 
-def find(folder: Path) -> list[Path]:
-    return list(folder.glob(".hydra/config.yaml"))
+def run_folder(folder: Path) -> Path:
+    """The run that a job's output folder belongs to. HumanoidVerse's output folder is `<run>/.hydra`."""
+    while folder.name == NAME or (folder.name, folder.parent.name) == (ORIGINAL, NAME):
+        folder = folder.parent
+    return folder
+
+
+def find(folder: Path) -> Path | None:
+    places = (folder / NAME / ORIGINAL, folder / NAME, folder / NAME / NAME / ORIGINAL, folder / NAME / NAME)
+    return next((file for place in places if (file := place / "config.yaml").is_file()), None)
 
 
 def read(file: Path) -> Run:
-    folder, config = file.parent.parent, read_mapping(file)
-    if get(config, ("sim2sim", "source_run")) and (folder / "config.yaml").is_file():
-        return Run(folder)  # A later job played the run in place. The run's own config is beside it.
-    return with_choices(Run(folder, file, follow(config, file)))
+    """The job's config; or a run with no `file`, if the job only played the run in its own folder."""
+    folder, config, about = run_folder(file.parent), read_mapping(file), _about(file)
+    source, output = get(config, ("sim2sim", "source_run")), get(about, ("runtime", "output_dir"))
+    if isinstance(source, str) and (not isinstance(output, str) or Path(source).is_relative_to(output)):
+        return Run(folder)
+    choices, typed = job_choices(about)
+    return Run(folder, file, HYDRA, config=follow(config, file), choices=choices, typed_choices=frozenset(typed))
 
 
 def is_working_folder(folder: Path) -> bool:
-    """Whether jobs write `.hydra/` here because they are started here. It then describes only the latest of them."""
-    file = folder / ".hydra" / "hydra.yaml"
-    runtime = get(read_mapping(file), ("hydra", "runtime")) if file.is_file() else None
+    """Whether jobs write `.hydra/` here because they are started here, so that it is no run's own."""
+    file = find(folder)
+    runtime = get(_about(file), ("runtime",)) if file else None
     return get(runtime, ("output_dir",), "") == get(runtime, ("cwd",))
 
 
 def with_choices(run: Run) -> Run:
     """Add the choices that Hydra saved in the run's folder, if it did."""
-    file = run.folder / ".hydra" / "hydra.yaml"
-    if not file.is_file():
-        return run
-    choices, typed = job_choices(get(read_mapping(file), ("hydra",)))
-    return replace(run, choices=choices, typed_choices=frozenset(typed))
+    file = find(run.folder)
+    job = read(file) if file else run
+    return replace(run, choices=job.choices, typed_choices=job.typed_choices)
 
 
-def job_choices(hydra: Any) -> tuple[dict[str, str | None], list[str]]:
+def job_choices(hydra: Value) -> tuple[dict[str, str | None], list[str]]:
     """From a job's plain `hydra` node: the app's config groups with their options, and those that were typed."""
     saved, overrides = get(hydra, ("runtime", "choices")), get(hydra, ("overrides", "task"))
     choices = {
@@ -46,3 +58,8 @@ def job_choices(hydra: Any) -> tuple[dict[str, str | None], list[str]]:
     }
     keys = {str(line).partition("=")[0].lstrip("+") for line in (overrides if isinstance(overrides, list) else ())}
     return choices, [group for group in choices if group in keys]
+
+
+def _about(config_file: Path) -> Value:
+    file = config_file.with_name("hydra.yaml")
+    return get(read_mapping(file), ("hydra",)) if file.is_file() else None

@@ -1,23 +1,19 @@
-"""A `config.yaml` beside the checkpoint, as IsaacGymEnvs and HumanoidVerse save it."""
+"""Any YAML or JSON file that holds a config, such as IsaacGymEnvs' `config.yaml` and Playground's `config.json`."""
 
 from pathlib import Path
 
-from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.runs.readers import wandb_files
 from hydra_sim2sim.runs.run import Run, follow
-from hydra_sim2sim.values.documents import read_mapping
+from hydra_sim2sim.values.documents import shows_sorting
+from hydra_sim2sim.values.keys import Value
+
+SUFFIXES = (".yaml", ".yml", ".json")
 
 
-def find(folder: Path) -> list[Path]:
-    return list(folder.glob("config.yaml"))
+def is_apps_config(document: dict[Value, Value]) -> bool:
+    """Whether a file is one that Hydra composes from, and so only a part of any run's config."""
+    return isinstance(document.get("defaults"), list)
 
 
-def read(file: Path) -> Run:
-    document = read_mapping(file)
-    if wandb_files.recognises(document):
-        return wandb_files.read(file)
-    if isinstance(document.get("defaults"), list):
-        raise Sim2SimError(
-            f"{file} has a defaults list, so it is an app's config and not a run's. Point at a training run's folder."
-        )
-    return Run(file.parent, file, follow(document, file))
+def as_run(document: dict[Value, Value], file: Path) -> Run:
+    folder = file.parent.parent if file.parent.name == "checkpoints" else file.parent
+    return Run(folder, file, config=follow(document, file), keeps_order=not shows_sorting(document))

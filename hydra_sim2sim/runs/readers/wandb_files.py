@@ -1,14 +1,19 @@
 """The `config.yaml` of a Weights & Biases run, where each top-level value is wrapped as `{desc, value}`."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.runs.readers import sidecar
 from hydra_sim2sim.runs.run import Run, follow
-from hydra_sim2sim.values.documents import read_mapping
-from hydra_sim2sim.values.keys import parse_key, put
+from hydra_sim2sim.values.keys import Value, parse_key, put
+from hydra_sim2sim.values.tags import slice_text
 
 _OWN_KEYS = ("_wandb", "wandb_version")
+_RSL_RL_PARTS = {"env_cfg": "env", "train_cfg": "agent", "runner_cfg": "agent"}
+"""What rsl-rl logs, and its name in the `params/` of the same run."""
+_SLICE = ("slice_start", "slice_stop", "slice_step")
+_NOT_FINITE = ("Infinity", "-Infinity", "NaN")
 
 
 def find(folder: Path) -> list[Path]:
@@ -16,22 +21,43 @@ def find(folder: Path) -> list[Path]:
     return sorted(file for pattern in patterns for file in folder.glob(pattern))
 
 
-def recognises(document: dict[Any, Any]) -> bool:
+def recognises(document: dict[Value, Value]) -> bool:
     wrapped = (
         isinstance(entry, dict) and {"value"} <= entry.keys() <= {"desc", "value"} for entry in document.values()
     )
     return any(key in document for key in _OWN_KEYS) or all(wrapped)
 
 
-def read(file: Path) -> Run:
-    config: dict[Any, Any] = {}
-    for name, entry in read_mapping(file).items():
+def as_run(document: dict[Value, Value], file: Path) -> Run:
+    logged: dict[Value, Value] = {}
+    for name, entry in document.items():
         if name not in _OWN_KEYS:
-            value = entry["value"] if isinstance(entry, dict) and "value" in entry else entry
-            put(config, parse_key(str(name)) or (name,), value)  # Many loggers flatten a config into dotted names.
-    if not config:
+            value = _as_given(entry["value"] if isinstance(entry, dict) and "value" in entry else entry)
+            put(logged, parse_key(str(name)) or (name,), value)  # Many loggers flatten a config into dotted names.
+    if not logged:
         raise Sim2SimError(
             f"{file} holds only W&B's own keys: the run never logged its config, so there is nothing to compare. "
             "Point at the training job's output folder instead."
         )
-    return Run(file.parent, file, follow(config, file))
+    if sidecar.recognises(logged):  # UniLab logs the content of its run_config.json.
+        run = sidecar.as_run(sidecar.checked(logged, file), file)
+    else:
+        run = Run(file.parent, file, config=follow(_as_params(logged) or logged, file))
+    return replace(run, saved_by="W&B", keeps_order=False)
+
+
+def _as_params(logged: dict[Value, Value]) -> dict[str, Value] | None:
+    if "env_cfg" not in logged or not logged.keys() & {"train_cfg", "runner_cfg"}:
+        return None
+    return {part: logged[name] for name, part in _RSL_RL_PARTS.items() if name in logged}
+
+
+def _as_given(value: Value) -> Value:
+    """Undo what W&B does to the values that JSON lacks."""
+    if isinstance(value, dict):
+        if value.keys() == set(_SLICE):
+            return slice_text(*(value[name] for name in _SLICE))
+        return {name: _as_given(child) for name, child in value.items()}
+    if isinstance(value, list):
+        return [_as_given(item) for item in value]
+    return float(value) if value in _NOT_FINITE else value
