@@ -1,0 +1,159 @@
+"""Find how each link of one body has been moved in another, so that an edit is named once, at its own joint.
+
+A link's frame is the modeller's choice, so only its landmarks can tell: the next joints, its feet, its centre of mass
+and the shape of its inertia. A moved zero, for one, shows as a turn of them all about the joint's axis.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from hydra_sim2sim.body import space, tolerances
+from hydra_sim2sim.body.description import Body, Joint
+from hydra_sim2sim.body.inertia import rotated
+from hydra_sim2sim.body.space import ORIGIN, Pose, Vector
+
+_ENOUGH = 2
+"""Landmarks that must bear out a rotation. One alone may as well have been moved by itself."""
+
+
+@dataclass(frozen=True)
+class Landmark:
+    kind: str
+    """`point`, `line` (a point, and the target's direction), `axis` (of either sign) or `inertia`."""
+    source: Vector
+    target: Vector
+    direction: Vector = ORIGIN
+
+    def gap(self, pose: Pose) -> float:
+        """How far `pose` leaves the source from the target, in tolerances."""
+        if self.kind == "inertia":
+            return math.dist(rotated(self.source, pose.rotation), self.target) / tolerances.RELATIVE
+        if self.kind == "axis":
+            return space.length(space.cross(pose.direction(self.source), self.target)) / tolerances.ANGLE
+        offset = space.subtract(self.target, pose.point(self.source))
+        return space.length(space.across(offset, self.direction)) / tolerances.LENGTH
+
+
+@dataclass(frozen=True)
+class Placement:
+    pose: Pose
+    """Takes the source's link to the target's."""
+    shift: Vector = ORIGIN
+    """How far the link has moved along with its joint."""
+    zero: float = 0.0
+    """How far it has moved as its joint would move it, in rad or m."""
+
+
+class Alignment:
+    """For two bodies that have the same joints."""
+
+    def __init__(self, source: Body, target: Body) -> None:
+        self._source, self._target = source, target
+        self._landmarks = {link: list(self._find_landmarks(link)) for link in source.children}
+
+    def base(self, start: Pose) -> Pose:
+        """`start`, unless everything on the base shows that the target has put the base's frame elsewhere."""
+        poses = [self.link(name, start).pose for name in self._source.children[None]]
+        votes = [(_votes(self._landmarks[None], start, pose), pose) for pose in poses]
+        fitting = [(sum(cast), pose) for cast, pose in votes if sum(cast) >= _ENOUGH and min(cast) >= 0]
+        return max(fitting, key=lambda each: each[0])[1] if fitting else start
+
+    def link(self, name: str, parent: Pose) -> Placement:
+        """The simplest placement that fits the link's landmarks best, given the pose of the link before it."""
+        ours, theirs = self._source.joints[name], self._target.joints[name]
+        if ours.type != theirs.type or not ours.anchor or not theirs.anchor:
+            return Placement(parent)
+        best = self._with_zero(name, Placement(parent))
+        most = self._support(name, parent, best.pose)
+        for start, needed in _starts(ours, theirs, parent):
+            placement = self._with_zero(name, start)
+            support = self._support(name, parent, placement.pose)
+            if support >= needed and support > most:
+                best, most = placement, support
+        return best
+
+    def _with_zero(self, name: str, start: Placement) -> Placement:
+        ours, theirs = self._source.joints[name], self._target.joints[name]
+        if not ours.axis or not ours.anchor:
+            return start
+        axis, anchor = start.pose.direction(ours.axis), start.pose.point(ours.anchor)
+
+        def moved(amount: float) -> Placement:
+            return Placement(space.joint_motion(ours.type, axis, anchor, amount) @ start.pose, start.shift, amount)
+
+        best, most = start, _ENOUGH - 1
+        if ours.zero is not None and theirs.zero is not None and ours.zero != theirs.zero:
+            # The files say that the zero has moved. That holds unless the link was drawn elsewhere to make up for it.
+            stated = moved(ours.zero - theirs.zero * (-1 if space.dot(axis, theirs.axis or axis) < 0 else 1))
+            if (support := self._support(name, start.pose, stated.pose)) >= 0:
+                best, most = stated, max(support, most)
+        for landmark in (each for each in self._landmarks[name] if each.gap(start.pose) > 1):
+            for placement in map(moved, _amounts(ours.type, axis, anchor, landmark, start.pose)):
+                if (support := self._support(name, start.pose, placement.pose)) > most:
+                    best, most = placement, support
+        return best
+
+    def _support(self, name: str, before: Pose, after: Pose) -> int:
+        """The landmarks for a change of pose, less those against it. The next links may only add to the link's own."""
+        own = sum(_votes(self._landmarks[name], before, after))
+        if own <= 0:
+            return own
+        further = [landmark for child in self._source.children[name] for landmark in self._landmarks[child]]
+        return own + max(0, sum(_votes(further, before, after)))
+
+    def _find_landmarks(self, link: str | None) -> Iterator[Landmark]:
+        source, target = self._source, self._target
+        for child in source.children[link]:
+            ours, theirs = source.joints[child], target.joints[child]
+            if ours.axis and theirs.axis:
+                yield Landmark("axis", ours.axis, theirs.axis)
+            if ours.anchor and theirs.anchor and theirs.type != "slide":
+                yield Landmark("line" if theirs.axis else "point", ours.anchor, theirs.anchor, theirs.axis or ORIGIN)
+        for name, foot in source.feet.items():
+            if name in target.feet and foot.joint == link == target.feet[name].joint:
+                yield Landmark("point", foot.position, target.feet[name].position)
+        a, b = source.link(link), target.link(link)
+        if a.com and b.com:
+            yield Landmark("point", a.com, b.com)
+        if a.inertia and b.inertia and any(a.inertia) and any(b.inertia):
+            yield Landmark("inertia", _shape(a.inertia), _shape(b.inertia))
+
+
+def _starts(ours: Joint, theirs: Joint, parent: Pose) -> Iterator[tuple[Placement, int]]:
+    """The ways in which a link may have followed its joint, simplest first, each with the support that it needs."""
+    anchor = parent.point(ours.anchor or ORIGIN)
+    whole = space.subtract(theirs.anchor or ORIGIN, anchor)
+    shifts = [ORIGIN]
+    for shift in (space.across(whole, theirs.axis or ORIGIN), whole):
+        if math.dist(shift, shifts[-1]) > tolerances.LENGTH / 100:
+            shifts.append(shift)
+    yield from ((Placement(Pose(shift) @ parent, shift), 1) for shift in shifts[1:])
+    if ours.axis and theirs.axis:
+        axis = parent.direction(ours.axis)
+        for goal in [theirs.axis] if space.dot(axis, theirs.axis) > 0 else [space.scale(theirs.axis, -1), theirs.axis]:
+            if space.angle(axis, goal) > tolerances.ANGLE:
+                tilted = space.pivot(anchor, space.turn_between(axis, goal)) @ parent
+                yield from ((Placement(Pose(shift) @ tilted, shift), _ENOUGH) for shift in shifts)
+
+
+def _amounts(kind: str, axis: Vector, anchor: Vector, landmark: Landmark, pose: Pose) -> list[float]:
+    """The motions of a joint that would bring one landmark nearest to its place."""
+    if landmark.kind == "inertia" or (kind == "slide" and landmark.kind == "axis"):
+        return []
+    if landmark.kind == "axis":
+        direction = pose.direction(landmark.source)
+        return [space.angle_about(axis, direction, space.scale(landmark.target, sign)) for sign in (1, -1)]
+    ours, theirs = space.subtract(pose.point(landmark.source), anchor), space.subtract(landmark.target, anchor)
+    return [space.dot(space.subtract(theirs, ours), axis) if kind == "slide" else space.angle_about(axis, ours, theirs)]
+
+
+def _votes(landmarks: list[Landmark], before: Pose, after: Pose) -> list[int]:
+    """1 for each landmark that the change of pose brings to its place, or nearly; -1 for each that it takes away."""
+    gaps = [(landmark.gap(before), landmark.gap(after)) for landmark in landmarks]
+    return [(old > 1 and new <= max(1, old / 5)) - (new > 1 and old <= max(1, new / 5)) for old, new in gaps]
+
+
+def _shape(inertia: Vector) -> Vector:
+    """An inertia without its size, which a heavier link does not change."""
+    return space.scale(inertia, 1 / math.hypot(*inertia, *inertia[3:]))

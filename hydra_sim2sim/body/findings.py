@@ -1,0 +1,96 @@
+"""The differences between two bodies, and the few lines that say them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from hydra_sim2sim.text import count
+from hydra_sim2sim.values.keys import Value
+
+BASE = "the base"
+_NAMES_SHOWN = 4
+_LINES_A_QUANTITY = 3
+
+
+@dataclass(frozen=True)
+class Finding:
+    quantity: str
+    name: str
+    """A joint, a foot or `BASE`."""
+    text: str
+    """What differs, such as `axis flipped` or `0.1 against 2`. Findings with the same text share a line."""
+    size: float = 0.0
+    """The difference, in the quantity's unit."""
+    share: float | None = None
+    """For dynamics, the difference as a share of the larger value. Geometry has none."""
+    is_error: bool = False
+    source: Value = None
+    target: Value = None
+
+
+@dataclass(frozen=True)
+class Unstated:
+    """A quantity that only one side gives for a joint."""
+
+    quantity: str
+    name: str
+    by_source: bool
+    other: str = ""
+    """The other side's value, if it is short."""
+
+
+@dataclass(frozen=True)
+class Differences:
+    findings: tuple[Finding, ...]
+    unstated: tuple[Unstated, ...]
+
+    def errors(self) -> list[str]:
+        return _geometry_lines([each for each in self.findings if each.is_error])
+
+    def warnings(self, *, in_full: bool = False) -> list[str]:
+        """Geometry, then dynamics, with the largest first. Unless `in_full`, a quantity's smaller lines are counted."""
+        mild = [each for each in self.findings if not each.is_error]
+        lines = _geometry_lines([each for each in mild if each.share is None])
+        quantities: dict[str, list[list[Finding]]] = {}
+        for group in _grouped(each for each in mild if each.share is not None):
+            quantities.setdefault(group[0].quantity, []).append(group)
+        for quantity, groups in sorted(quantities.items(), key=lambda item: -(item[1][0][0].share or 0)):
+            shown = len(groups) if in_full or len(groups) == _LINES_A_QUANTITY + 1 else _LINES_A_QUANTITY
+            lines += [f"{quantity} of {_names(group, in_full)}: {group[0].text}" for group in groups[:shown]]
+            if rest := sum(map(len, groups[shown:])):
+                lines.append(f"{quantity} of {count(rest, 'more joint')}: smaller differences")
+        return lines
+
+    def unchecked(self, source: str = "the source", target: str = "the target") -> list[str]:
+        groups: dict[tuple[str, bool], list[Unstated]] = {}
+        for each in self.unstated:
+            groups.setdefault((each.quantity, each.by_source), []).append(each)
+        lines = []
+        for (quantity, by_source), group in groups.items():
+            silent, other = (source, target) if by_source else (target, source)
+            known = group[0].other and all(each.other == group[0].other for each in group)
+            value = f"; {other} has {group[0].other}" if known else ""
+            lines.append(f"{quantity} of {_names(group)} ({silent} does not state it{value})")
+        return lines
+
+
+def _geometry_lines(findings: list[Finding]) -> list[str]:
+    groups = sorted(_grouped(findings), key=lambda group: group[0].quantity != "joints")
+    return [f"{_names(group, in_full=True)}: {group[0].text}" for group in groups]
+
+
+def _grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
+    groups: dict[tuple[str, str], list[Finding]] = {}
+    for each in findings:
+        groups.setdefault((each.quantity, each.text), []).append(each)
+    return sorted(groups.values(), key=lambda group: -group[0].size)
+
+
+def _names(group: Sequence[Finding | Unstated], in_full: bool = False) -> str:
+    names = [each.name for each in group]
+    if in_full or len(names) <= _NAMES_SHOWN:
+        return ", ".join(names)
+    return f"{BASE} and {count(len(names) - 1, 'joint')}" if BASE in names else count(len(names), "joint")
+
+
+def millimetres(metres: float) -> str:
+    return f"{1000 * metres:.{1 if metres < 0.00995 else 0}f} mm"

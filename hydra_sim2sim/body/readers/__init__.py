@@ -1,0 +1,1 @@
+"""Read a body from a MuJoCo model, an MJCF file or a URDF file."""

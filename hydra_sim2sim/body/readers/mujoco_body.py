@@ -1,0 +1,127 @@
+"""The body of a `mujoco.MjModel`. It reads the model's attributes, so it needs no import of MuJoCo."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from hydra_sim2sim.body import space
+from hydra_sim2sim.body.description import Body, Foot, Joint
+from hydra_sim2sim.body.inertia import Inertial, merged
+from hydra_sim2sim.body.readers.mujoco_actuators import JOINT_TYPES, Actuator, MjModel, actuators
+from hydra_sim2sim.body.readers.mujoco_contacts import collision_shapes, pose_of
+from hydra_sim2sim.body.soles import with_soles
+from hydra_sim2sim.body.space import Pose
+from hydra_sim2sim.errors import Sim2SimError, suggestion
+
+
+def mujoco_body(
+    model: MjModel, driven: Collection[int] = (), feet: Sequence[str] = (), unknown_masses: Collection[int] = ()
+) -> Body:
+    """The robot alone: other things in the scene are left out.
+
+    Args:
+        driven: Ids of joints that the robot has. Without any, those that have an actuator.
+        feet: Names of sites, geoms or bodies.
+        unknown_masses: Ids of the bodies whose mass in the model is not the file's.
+    """
+    drives: dict[int | None, list[Actuator]] = {}
+    for actuator in actuators(model):
+        drives.setdefault(actuator.joint, []).append(actuator)
+    roots = _roots(model, driven or [joint for joint in drives if joint is not None])
+    floating = len(roots) == 1 and _is_free(model, roots[0])
+    base = roots[0] if floating or (len(roots) == 1 and not model.body_jntnum[roots[0]]) else 0
+
+    joints: dict[str, Joint] = {}
+    places: dict[int, tuple[str | None, Pose]] = {base: (None, Pose())}  # Each body's link, and its pose at zero angles.
+    for index in (index for index, root in enumerate(model.body_rootid.tolist()) if root in roots and index != base):
+        link, pose = places[int(model.body_parentid[index])]
+        pose = Pose() if _is_free(model, index) else pose @ pose_of(model, "body_", index)
+        for joint in range(model.body_jntadr[index], model.body_jntadr[index] + model.body_jntnum[index]):
+            name = _name(model, joint, drives.get(joint, []), link, joints)
+            joints[name], pose = _joint(model, joint, drives.get(joint, []), link, pose)
+            link = name
+        places[index] = link, pose
+
+    pieces: dict[str | None, list[Inertial]] = {name: [] for name in (None, *joints)}
+    for index, (link, pose) in places.items():
+        pieces[link].append(Inertial() if index in unknown_masses else _inertial(model, index).placed(pose))
+    body = Body(
+        {name: replace(joint, link=merged(pieces[name])) for name, joint in joints.items()},
+        merged(pieces[None]) if floating else Inertial(),
+        floating,
+        None if floating else pose_of(model, "body_", base),
+        {name: _foot(model, name, places) for name in feet},
+    )
+    shapes = collision_shapes(model, places)
+    named = [shape for geom, shape in shapes.items() if model.geom(geom).name in feet]
+    return with_soles(body, shapes.values(), named)
+
+
+def foot_candidates(model: MjModel) -> dict[str, tuple[str, int]]:
+    """The kind and id of everything that can be named as a foot. A site goes before a geom, and a geom before a body."""
+    counts = {"body": model.nbody, "geom": model.ngeom, "site": model.nsite}
+    found = {getattr(model, kind)(index).name: (kind, index) for kind in counts for index in range(counts[kind])}
+    return {name: found[name] for name in found if name}
+
+
+def _roots(model: MjModel, driven: Collection[int]) -> list[int]:
+    """The top-level bodies of the robot. With nothing driven, the largest tree, or all fixed ones if that is fixed."""
+    root_of = model.body_rootid[model.jnt_bodyid].tolist()
+    if driven or not root_of:
+        return sorted({root_of[joint] for joint in driven})
+    largest = Counter(root_of).most_common(1)[0][0]
+    return [largest] if _is_free(model, largest) else sorted({root for root in root_of if not _is_free(model, root)})
+
+
+def _is_free(model: MjModel, body: int) -> bool:
+    return bool(model.body_jntnum[body]) and JOINT_TYPES[model.jnt_type[model.body_jntadr[body]]] == "free"
+
+
+def _name(model: MjModel, joint: int, drives: list[Actuator], parent: str | None, taken: Collection[str]) -> str:
+    """A joint with no name goes by its actuator's, or else by its place in the tree."""
+    name: str = model.joint(joint).name
+    if name:
+        return name
+    stem = drives[0].name if drives else f"unnamed after {(parent or 'the base').removeprefix('unnamed after ')}"
+    names = (f"{stem} ({number})" if number > 1 else stem for number in range(1, len(taken) + 2))
+    return next(name for name in names if name not in taken)
+
+
+def _joint(model: MjModel, index: int, drives: list[Actuator], parent: str | None, pose: Pose) -> tuple[Joint, Pose]:
+    """The joint, and its body's pose once the joint is at zero."""
+    kind, dof = JOINT_TYPES[model.jnt_type[index]], model.jnt_dofadr[index]
+    local_anchor = space.vector(model.jnt_pos[index])
+    axis = zero = None
+    if kind in ("hinge", "slide"):
+        axis, zero = pose.direction(space.vector(model.jnt_axis[index])), float(model.qpos0[model.jnt_qposadr[index]])
+        pose = space.joint_motion(kind, axis, pose.point(local_anchor), -zero) @ pose
+    joint = Joint(
+        kind,
+        parent,
+        axis,
+        pose.point(local_anchor),
+        zero,
+        armature=float(model.dof_armature[dof]) + sum(drive.armature for drive in drives),
+        damping=float(model.dof_damping[dof]) + sum(drive.damping for drive in drives),
+        friction_loss=float(model.dof_frictionloss[dof]),
+        stiffness=float(model.jnt_stiffness[index]),
+        gear=drives[0].gear if axis and len({drive.gear for drive in drives}) == 1 else None,
+    )
+    return joint, pose
+
+
+def _inertial(model: MjModel, body: int) -> Inertial:
+    principal = Inertial(float(model.body_mass[body]), space.ORIGIN, space.vector((*model.body_inertia[body], 0, 0, 0)))
+    return principal.placed(pose_of(model, "body_i", body))
+
+
+def _foot(model: MjModel, name: str, places: dict[int, tuple[str | None, Pose]]) -> Foot:
+    candidates = foot_candidates(model)
+    if name not in candidates:
+        raise Sim2SimError(f"The model has no site, geom or body {name!r}. {suggestion(name, candidates)}")
+    kind, index = candidates[name]
+    body = index if kind == "body" else int(getattr(model, f"{kind}_bodyid")[index])
+    if body not in places:
+        raise Sim2SimError(f"The {kind} {name!r} is not on the robot, so it cannot be a foot.")
+    link, pose = places[body]
+    return Foot(link, (pose if kind == "body" else pose @ pose_of(model, f"{kind}_", index)).position)
