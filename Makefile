@@ -64,4 +64,4 @@ $(HYDRAS): hydra-%: wheel
 
 $(MUJOCOS): mujoco-%: wheel
 	$(call venv,test,mujoco==$*)
-	.venvs/$@/bin/pytest -q -p no:cacheprovider -m "not slow" tests/pool
+	.venvs/$@/bin/pytest -q -p no:cacheprovider -m "not slow" tests/pool tests/body

@@ -17,7 +17,7 @@ def compare_bodies(
     sides: tuple[str, str] = ("the source", "the target"),
     more: Iterable[Finding | Unstated] = (),
 ) -> Differences:
-    """A joint that only one side has is an error, and is welded at zero so that the rest can still be compared.
+    """A joint that only one side has is reported, and welded at zero so that the rest can still be compared.
 
     Args:
         sides: What the findings call the two.
@@ -36,6 +36,10 @@ def compare_bodies(
 
 def _unmatched(own: Body, other: Body, side: str) -> Iterator[Finding]:
     names = [name for name in own.joints if name not in other.joints]
+    passive = {name for name, joint in own.joints.items() if joint.gear is None}
+    if passive >= set(names) and passive < own.joints.keys() and other.joints.keys() <= own.joints.keys():
+        # Such as backlash that is added to test a policy. The rest of the robot is the same.
+        return (Finding("joints", name, f"only in {side}, with no actuator", math.inf) for name in names)
     text = f"only in {side}" + (f" ({len(names)} of its {len(own.joints)} joints)" if len(names) > 1 else "")
     return (Finding("joints", name, text, math.inf, is_error=True) for name in names)
 

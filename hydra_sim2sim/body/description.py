@@ -54,6 +54,8 @@ class Body:
     mount: Pose | None = None
     """Where a fixed base stands in the world."""
     feet: dict[str, Foot] = field(default_factory=dict)
+    reread: tuple[str, ...] = ()
+    """The action's joints whose gains or limits release 0.1.0 misread. It keeps that release's runs free of alarms."""
 
     @cached_property
     def children(self) -> dict[str | None, list[str]]:

@@ -21,12 +21,12 @@ def to_plain(body: Body) -> dict[str, Value]:
     joints = {name: {**asdict(joint), "link": None, **asdict(joint.link)} for name, joint in body.joints.items()}
     base = {"floating": body.floating, **asdict(body.base), **(asdict(body.mount) if body.mount else {})}
     feet = {name: asdict(foot) for name, foot in body.feet.items()}
-    plain: dict[str, Value] = _tidy({"base": base, "joints": joints, "feet": feet})
+    plain: dict[str, Value] = _tidy({"base": base, "joints": joints, "feet": feet, "reread": body.reread or None})
     return plain
 
 
 def from_plain(value: Value) -> Body:
-    body = _mapping("body", value, ("base", "joints", "feet"))
+    body = _mapping("body", value, ("base", "joints", "feet", "reread"))
     base = _mapping("body.base", body.get("base", {}), ("floating", *_INERTIAL, "position", "rotation"))
     if not isinstance(base.get("floating"), bool | None):
         raise Sim2SimError(f"body.base.floating takes true or false, not {show(base['floating'])}.")
@@ -38,7 +38,11 @@ def from_plain(value: Value) -> Body:
         name: _foot(f"body.feet.{name}", fields, joints)
         for name, fields in _mapping("body.feet", body.get("feet", {})).items()
     }
-    return Body(_parents_first(joints), _inertial("body.base", base), base.get("floating"), _mount(base), feet)
+    reread = body.get("reread", [])
+    if not isinstance(reread, list) or not all(isinstance(name, str) for name in reread):
+        raise Sim2SimError(f"body.reread takes a list of names, not {show(reread)}.")
+    inertial = _inertial("body.base", base)
+    return Body(_parents_first(joints), inertial, base.get("floating"), _mount(base), feet, tuple(reread))
 
 
 def _tidy(value: Value) -> Value:

@@ -1,9 +1,12 @@
 """The policy's interface as the live env has it, which equal configs do not guarantee."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from hydra_sim2sim.body.compare import compare_bodies
+from hydra_sim2sim.body.findings import Differences
+from hydra_sim2sim.body.plain import from_plain
 from hydra_sim2sim.checks.comparison import Finding, compare_interfaces
 from hydra_sim2sim.checks.keywords import FIELDS, as_interface, described
 from hydra_sim2sim.errors import CrossBackendIncompatibleError, Sim2SimError
@@ -42,11 +45,15 @@ def check_interface(source_run_dir: str | os.PathLike[str], **interface: Any) ->
         history_layout, history_order: `by_term` or `by_frame`; `oldest_first` or `newest_first`.
         action_scale, action_offset: A joint's target is `action * scale + offset`. One number a joint, or one for all.
         action_clip: `[low, high]` of each joint's target.
+        body: The robot's joints and masses, as `mujoco_interface` gives them. Other geometry is an error too.
     """
     run, target = open_run(source_run_dir), as_interface(interface)
     source = recorded_interface(run)
     _refuse(run, "interface", layout_faults(source, target))
-    return _report(run, FIELDS, source, target, number_differences(source, target))
+    unchecked = _body_differences(source, target).unchecked()
+    if misread := _misread(source, target):
+        unchecked.append(f"gains and force limits of {', '.join(misread)} (release 0.1.0 may have misread them)")
+    return _report(run, FIELDS, source, target, number_differences(source, target), unchecked)
 
 
 def as_dimensions(obs_groups_spec: Any, action_dim: Any) -> dict[str, Any]:
@@ -73,15 +80,36 @@ def dimension_faults(source: dict[str, Any], target: dict[str, Any]) -> Iterator
 
 def layout_faults(source: dict[str, Any], target: dict[str, Any]) -> list[str]:
     """Differences in what each place of the observation and the action means."""
-    return [finding.text for finding in _findings(source, target) if finding.is_layout]
+    faults = [finding.text for finding in _findings(source, target) if finding.is_layout]
+    return faults + _body_differences(source, target).errors()
 
 
 def number_differences(source: dict[str, Any], target: dict[str, Any]) -> list[str]:
-    return [finding.text for finding in _findings(source, target) if not finding.is_layout]
+    differences = [finding.text for finding in _findings(source, target) if not finding.is_layout]
+    return differences + _body_differences(source, target).warnings()
 
 
 def _findings(source: dict[str, Any], target: dict[str, Any]) -> list[Finding]:
-    return compare_interfaces(described(source), described(target)).findings
+    doubtful = {f"{field}.{name}" for field in ("kp", "kd", "force_limits") for name in _misread(source, target)}
+    findings = compare_interfaces(described(source), described(target)).findings
+    return [finding for finding in findings if finding.key not in doubtful]
+
+
+def _body_differences(source: dict[str, Any], target: dict[str, Any]) -> Differences:
+    if "body" not in source or "body" not in target:
+        return Differences((), ())
+    return compare_bodies(from_plain(source["body"]), from_plain(target["body"]))
+
+
+def _misread(source: dict[str, Any], target: dict[str, Any]) -> list[str]:
+    """Joints whose numbers one side may have from release 0.1.0's `mujoco_interface`, which gave no body."""
+    sides = ((source, target), (target, source))
+    return [
+        name
+        for old, new in sides
+        if "body" not in old and "force_limits" in old
+        for name in new.get("body", {}).get("reread", ())
+    ]
 
 
 def _refuse(run: Run, subject: str, faults: list[str]) -> None:
@@ -93,8 +121,10 @@ def _refuse(run: Run, subject: str, faults: list[str]) -> None:
         )
 
 
-def _report(run: Run, names: tuple[str, ...], source: Any, target: Any, warnings: list[str]) -> Report:
+def _report(
+    run: Run, names: tuple[str, ...], source: Any, target: Any, warnings: list[str], more_unchecked: Sequence[str] = ()
+) -> Report:
     checked = tuple(name for name in names if name in source and name in target)
     known = [name for name in names if name in source or name in target] or names
-    unchecked = tuple(name for name in known if name not in checked)
+    unchecked = (*(name for name in known if name not in checked), *more_unchecked)
     return Report(run.folder, checked, warnings=tuple(warnings), unchecked=unchecked).logged()

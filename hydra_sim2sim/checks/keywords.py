@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 
+from hydra_sim2sim.body.plain import from_plain
 from hydra_sim2sim.checks.description import KINDS, PER_JOINT, UNCLIPPED, Interface, Term, policy_group
 from hydra_sim2sim.errors import Sim2SimError, suggestion
 from hydra_sim2sim.job.live_config import unresolved
 from hydra_sim2sim.values.keys import Value
 
 CHOICES = {"history_layout": ("by_term", "by_frame"), "history_order": ("oldest_first", "newest_first")}
-FIELDS = ("observations", "terms", *CHOICES, "joints", *PER_JOINT, "control_period")
+FIELDS = ("observations", "terms", *CHOICES, "joints", *PER_JOINT, "control_period", "body")
 TERM_OPTIONS = {
     "kind": (f"one of {', '.join(KINDS)}", lambda value: value in KINDS),
     "scale": ("a number or a list of numbers", lambda value: _numbers(_listed(value))),
@@ -52,6 +53,8 @@ def as_interface(given: Mapping[str, Value]) -> dict[str, Value]:
             raise Sim2SimError(f"{name} takes a list with an entry for each name in joints, which has {len(joints)}.")
     if not all(map(_is_range, interface.get("action_clip", []))):
         raise Sim2SimError("action_clip takes [low, high] for each joint.")
+    if "body" in interface:
+        from_plain(interface["body"])
     return interface
 
 

@@ -1,60 +1,102 @@
 """The interface of a MuJoCo model. It reads the model's attributes, so it needs no import of MuJoCo."""
 
-import math
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
+from hydra_sim2sim.body.plain import to_plain
+from hydra_sim2sim.body.readers.mujoco_actuators import JOINT_TYPES, UNLIMITED, Actuator, MjModel, actuators, narrowest
+from hydra_sim2sim.body.readers.mujoco_body import mujoco_body
 from hydra_sim2sim.errors import Sim2SimError, suggestion
+from hydra_sim2sim.values.keys import Value
 
-_JOINT_TRANSMISSIONS = (0, 1)  # mjTRN_JOINT, mjTRN_JOINTINPARENT
-_ONE_NUMBER_JOINTS = (2, 3)  # mjJNT_SLIDE, mjJNT_HINGE
-_AFFINE_BIAS = 1  # mjBIAS_AFFINE: a position or velocity servo
-_UNLIMITED = (-math.inf, math.inf)
+Place = tuple[str, int | None, list[Actuator]]
+"""One place in the action: its name, the joint that it moves if it moves one, and the actuators that do so."""
 
 
-def mujoco_interface(model: Any, *, keyframe: str | int | None = None, decimation: int | None = None) -> dict[str, Any]:
-    """Keywords for `record_interface` and `check_interface`, from a `mujoco.MjModel`, in actuator order.
+def mujoco_interface(
+    model: MjModel,
+    *,
+    keyframe: str | int | None = None,
+    decimation: int | None = None,
+    joints: Sequence[str] | None = None,
+    feet: Sequence[str] = (),
+) -> dict[str, Value]:
+    """Keywords for `record_interface` and `check_interface`, from a `mujoco.MjModel`.
 
     Args:
         keyframe: The one that holds the default pose. Without it: the first, or `qpos0` if the model has none.
         decimation: Physics steps for each action. Without it there is no `control_period`.
+        joints: The action's joints, in its order. An actuator's name stands for a tendon, or for one axis of a ball.
+            Without it, the action is taken to be in actuator order.
+        feet: Names of sites, geoms or bodies, whose positions join the body.
 
     A model with only motors has no gains. Add the ones that your controller uses.
     """
-    pose = _pose(model, keyframe)
-    rows = [_actuator(model, index, pose) for index in range(len(model.actuator_trnid))]
-    interface: dict[str, Any] = {name: [row[name] for row in rows] for name in (rows[0] if rows else ())}
-    if not any(row["kp"] or row["kd"] for row in rows):
-        interface = {name: values for name, values in interface.items() if name not in ("kp", "kd")}
+    for keyword, names in (("joints", joints), ("feet", feet)):
+        if isinstance(names, str):
+            raise Sim2SimError(f"{keyword} takes a list of names, not the text {names!r}.")
+    places = in_actuator_order(model) if joints is None else named_places(model, joints)
+    interface = per_joint(model, places, _pose(model, keyframe))
     if decimation is not None:
         interface["control_period"] = float(model.opt.timestep) * decimation
-    return interface
+    body = mujoco_body(model, [joint for _, joint, _ in places if joint is not None], list(feet))
+    reread = tuple(name for name, _, drives in places if any(drive.was_misread for drive in drives))
+    return {**interface, "body": to_plain(replace(body, reread=reread))}
 
 
-def _pose(model: Any, keyframe: str | int | None) -> Any:
+def in_actuator_order(model: MjModel) -> list[Place]:
+    return [(_scalar_name(model, each.joint) or each.name, each.joint, [each]) for each in actuators(model)]
+
+
+def named_places(model: MjModel, names: Sequence[str]) -> list[Place]:
+    drives = actuators(model)
+    known: dict[str, Place] = {each.name: (each.name, each.joint, [each]) for each in drives}
+    for joint in range(model.njnt):
+        if name := _scalar_name(model, joint):
+            known[name] = (name, joint, [each for each in drives if each.joint == joint])
+    for name in names:
+        if name not in known:
+            raise Sim2SimError(f"The model has no hinge, slide or actuator {name!r}. {suggestion(str(name), known)}")
+    return [known[name] for name in names]
+
+
+def per_joint(model: MjModel, places: list[Place], pose: Sequence[float]) -> dict[str, Value]:
+    """`joints`, and a list in their order for each number. There are no gains if every actuator is a motor."""
+    rows = [_row(model, place, pose) for place in places]
+    has_gains = any(row["kp"] or row["kd"] for row in rows)
+    fields = [name for name in (rows[0] if rows else ()) if has_gains or name not in ("kp", "kd")]
+    return {name: [row[name] for row in rows] for name in fields}
+
+
+def _row(model: MjModel, place: Place, pose: Sequence[float]) -> dict[str, Value]:
+    name, joint, drives = place
+    is_scalar = _is_scalar(model, joint)
+    forces = (sum(each.force_limits[0] for each in drives), sum(each.force_limits[1] for each in drives))
+    limits = [forces if drives else UNLIMITED]
+    if is_scalar and model.jnt_actfrclimited[joint]:
+        limits.append(model.jnt_actfrcrange[joint].tolist())
+    return {
+        "joints": name,
+        "default_pose": float(pose[model.jnt_qposadr[joint]]) if is_scalar else 0.0,
+        "kp": sum((each.kp for each in drives), 0.0),
+        "kd": sum((each.kd for each in drives), 0.0),
+        "force_limits": list(narrowest(*limits)),
+        "joint_limits": model.jnt_range[joint].tolist() if is_scalar and model.jnt_limited[joint] else list(UNLIMITED),
+    }
+
+
+def _is_scalar(model: MjModel, joint: int | None) -> bool:
+    return joint is not None and JOINT_TYPES[model.jnt_type[joint]] in ("hinge", "slide")
+
+
+def _scalar_name(model: MjModel, joint: int | None) -> str:
+    return str(model.joint(joint).name) if _is_scalar(model, joint) else ""
+
+
+def _pose(model: MjModel, keyframe: str | int | None) -> Sequence[float]:
     names = [model.key(index).name for index in range(model.nkey)]
     if keyframe is None:
-        return model.key_qpos[0] if names else model.qpos0
+        return list(model.key_qpos[0] if names else model.qpos0)
     if keyframe not in names and keyframe not in range(len(names)):
         raise Sim2SimError(f"The model has no keyframe {keyframe!r}. {suggestion(str(keyframe), names or ['None'])}")
-    return model.key(keyframe).qpos
-
-
-def _actuator(model: Any, index: int, pose: Any) -> dict[str, Any]:
-    joint, gear = int(model.actuator_trnid[index][0]), float(model.actuator_gear[index][0])
-    on_joint = model.actuator_trntype[index] in _JOINT_TRANSMISSIONS and model.jnt_type[joint] in _ONE_NUMBER_JOINTS
-    is_servo = model.actuator_biastype[index] == _AFFINE_BIAS
-    limits = [model.actuator_forcerange[index] * gear] if model.actuator_forcelimited[index] else []
-    if not is_servo and model.actuator_ctrllimited[index]:
-        limits.append(model.actuator_ctrlrange[index] * model.actuator_gainprm[index][0] * gear)
-    if on_joint and model.jnt_actfrclimited[joint]:
-        limits.append(model.jnt_actfrcrange[joint])
-    limits.append(_UNLIMITED)
-    limited = on_joint and model.jnt_limited[joint]
-    return {
-        "joints": (model.joint(joint).name if on_joint else "") or model.actuator(index).name or f"actuator {index}",
-        "default_pose": float(pose[model.jnt_qposadr[joint]]) if on_joint else 0.0,
-        "kp": float(-model.actuator_biasprm[index][1]) * gear**2 + 0.0 if is_servo else 0.0,
-        "kd": float(-model.actuator_biasprm[index][2]) * gear**2 + 0.0 if is_servo else 0.0,
-        "force_limits": [float(max(map(min, limits))), float(min(map(max, limits)))],
-        "joint_limits": [float(bound) for bound in (model.jnt_range[joint] if limited else _UNLIMITED)],
-    }
+    return list(model.key(keyframe).qpos)

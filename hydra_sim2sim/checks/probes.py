@@ -5,13 +5,16 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from hydra_sim2sim.body.findings import Differences
+from hydra_sim2sim.checks import action_probes, foot_probes
 from hydra_sim2sim.checks.interface import recorded_interface
+from hydra_sim2sim.checks.vectors import as_vector, gap
 from hydra_sim2sim.errors import CrossBackendIncompatibleError, Sim2SimError
 from hydra_sim2sim.report import Report
 from hydra_sim2sim.runs import Run, open_run
 from hydra_sim2sim.runs.readers import sidecar
 from hydra_sim2sim.text import count, short
-from hydra_sim2sim.values.keys import plain, show, walk
+from hydra_sim2sim.values.keys import Value, plain
 
 Observe = Callable[[Any], Mapping[str, Any]]
 """Puts the env in a state and gives `{group: vector}`, with noise off. It leaves the env as it found it."""
@@ -29,36 +32,70 @@ def check_probes(
     *,
     observe: Observe | None = None,
     act: Act | None = None,
+    drive: action_probes.Drive | None = None,
+    locate_feet: foot_probes.LocateFeet | None = None,
     tolerance: float = TOLERANCE,
 ) -> Report:
-    """Check that the env observes what it did in training, and that the policy is one of the run's checkpoints."""
+    """Replay the run's probes. Each function that is given makes one check, if the run recorded its probes.
+
+    Args:
+        observe: The env observes what it did in training.
+        act: The policy is one of the run's checkpoints.
+        drive: An action becomes the same joint targets.
+        locate_feet: The feet go to the same places.
+    """
     run = open_run(source_run_dir)
-    probes, policies = _recorded(run)
-    checked = []
+    probes, policies, actions, poses = _recorded(run)
+    folder, checked, feet = short(run.folder), [], Differences((), ())
+    if locate_feet and poses:
+        feet, compared = foot_probes.foot_differences(poses, locate_feet)
+        _refuse(
+            f"in the same poses, the feet are not where they were when {folder} was trained:",
+            feet.errors(),
+            "Check the axes, zeros and link lengths of the robot as this engine loads it.",
+        )
+        checked += ["foot probes"] if compared else []
     if observe and probes:
-        if faults := observation_faults(probes, observe, recorded_interface(run).get("observations", {}), tolerance):
-            raise CrossBackendIncompatibleError(
-                f"in the same states, the env does not observe what {short(run.folder)} was trained on:"
-                + "".join(f"\n  {fault}" for fault in faults)
-                + "\nCheck each term's frame, quaternion order, scale and place in the vector."
-            )
+        _refuse(
+            f"in the same states, the env does not observe what {folder} was trained on:",
+            observation_faults(probes, observe, recorded_interface(run).get("observations", {}), tolerance),
+            "Check each term's frame, quaternion order, scale and place in the vector.",
+        )
         checked.append("observation probes")
     if act and policies:
-        actions = acted(probes, act)
-        error, name = min((_error(policy["actions"], actions), str(policy.get("checkpoint"))) for policy in policies)
-        if error > tolerance:
-            raise CrossBackendIncompatibleError(
-                f"the policy differs from the one that {short(run.folder)} trained: on the same observations it acts "
-                f"like none of the run's {count(len(policies), 'recorded checkpoint')} (nearest: {name}, off by "
-                f"{error:.3g}).\n"
-                "Check that the checkpoint is this run's, and that its observation normalizer is loaded."
-            )
+        _check_policy(folder, policies, acted(probes, act), tolerance)
         checked.append("policy probes")
-    unchecked = (name for name in ("observation probes", "policy probes") if name not in checked)
-    asked = {"observation probes": observe, "policy probes": act}
+    if drive and actions:
+        _refuse(
+            f"the same actions do not drive the joints as they did when {folder} was trained:",
+            action_probes.action_faults(actions, drive, tolerance),
+            "Check the code between the policy's output and the joint targets.",
+        )
+        checked.append("action probes")
+    given = {"observation probes": observe, "policy probes": act, "action probes": drive, "foot probes": locate_feet}
+    asked = [name for name in given if given[name] or not any(given.values())]
+    unchecked = (*(name for name in asked if name not in checked), *feet.unchecked())
     return Report(
-        run.folder, tuple(checked), unchecked=tuple(n for n in unchecked if asked[n] or not (observe or act))
+        run.folder,
+        tuple(name for name in given if name in checked),
+        warnings=tuple(feet.warnings()),
+        unchecked=unchecked,
     ).logged()
+
+
+def _check_policy(folder: str, policies: list[dict[str, Any]], actions: list[list[float]], tolerance: float) -> None:
+    error, name = min((_error(policy["actions"], actions), str(policy.get("checkpoint"))) for policy in policies)
+    if error > tolerance:
+        raise CrossBackendIncompatibleError(
+            f"the policy differs from the one that {folder} trained: on the same observations it acts like none of "
+            f"the run's {count(len(policies), 'recorded checkpoint')} (nearest: {name}, off by {error:.3g}).\n"
+            "Check that the checkpoint is this run's, and that its observation normalizer is loaded."
+        )
+
+
+def _refuse(headline: str, faults: list[str], way_out: str) -> None:
+    if faults:
+        raise CrossBackendIncompatibleError("\n".join([headline, *(f"  {fault}" for fault in faults), way_out]))
 
 
 def observed(states: Iterable[Any], observe: Observe) -> list[Probe]:
@@ -69,7 +106,7 @@ def observed(states: Iterable[Any], observe: Observe) -> list[Probe]:
 
 
 def acted(probes: list[Probe], act: Act) -> list[list[float]]:
-    return [_vector(act(plain(probe["observation"]))) for probe in probes]
+    return [as_vector(act(plain(probe["observation"]))) for probe in probes]
 
 
 def observation_faults(
@@ -85,7 +122,7 @@ def observation_faults(
                 worst[group] = (math.inf, f"{group}: source is {len(ours)} wide, target {len(theirs)}")
                 continue
             for (term, label), a, b in zip(_places(group, layout.get(group, {}), len(ours)), ours, theirs, strict=True):
-                if (error := _gap(a, b)) > worst.get(term, (tolerance,))[0]:
+                if (error := gap(a, b)) > worst.get(term, (tolerance,))[0]:
                     worst[term] = (error, f"{label}: source {a:.4g}, target {b:.4g}")
     return [line for _, line in worst.values()]
 
@@ -98,33 +135,20 @@ def _places(group: str, terms: dict[str, int], width: int) -> Iterator[tuple[str
     return ((name, f"{name}[{offset}]") for name, size in named.items() for offset in range(size))
 
 
-def _gap(a: float, b: float) -> float:
-    gap = abs(a - b) / (1 + abs(a))
-    return 0.0 if a == b else math.inf if math.isnan(gap) else gap
-
-
 def _error(recorded: list[list[float]], actions: list[list[float]]) -> float:
     if list(map(len, recorded)) != list(map(len, actions)):
         return math.inf
-    return max(map(_gap, _vector(recorded), _vector(actions)), default=math.inf)
+    return max(map(gap, as_vector(recorded), as_vector(actions)), default=math.inf)
 
 
 def _observation(observe: Observe, state: Any) -> dict[str, list[float]]:
     groups = observe(state)
     if not hasattr(groups, "items"):
         raise Sim2SimError(f"observe must return {{group: vector}}, not a {type(groups).__name__}.")
-    return {str(group): _vector(vector) for group, vector in groups.items()}
+    return {str(group): as_vector(vector) for group, vector in groups.items()}
 
 
-def _vector(values: Any) -> list[float]:
-    """Flat, and rounded to float32's digits to keep the sidecar small."""
-    numbers = [value for _, value in walk(plain(values)) if not isinstance(value, list)]
-    if not all(isinstance(value, int | float) for value in numbers):
-        raise Sim2SimError(f"A probe's observation or action must be a vector of numbers, not {show(plain(values))}.")
-    return [float(f"{value:.8g}") for value in numbers]
-
-
-def _recorded(run: Run) -> tuple[list[Probe], list[dict[str, Any]]]:
+def _recorded(run: Run) -> tuple[list[Probe], list[dict[str, Any]], Value, Value]:
     probes, policies = run.probes.get("observations", []), run.probes.get("policies", [])
     try:
         vectors = [vector for probe in probes for vector in probe["observation"].values()]
@@ -136,4 +160,7 @@ def _recorded(run: Run) -> tuple[list[Probe], list[dict[str, Any]]]:
         intact = False
     if not intact:
         raise sidecar.damaged(run.file, "its probes are not states with vectors of numbers")
-    return probes, policies
+    actions, poses = run.probes.get("actions"), run.probes.get("feet")
+    if (actions and not action_probes.is_intact(actions)) or (poses and not foot_probes.is_intact(poses)):
+        raise sidecar.damaged(run.file, "its action or foot probes are not vectors of numbers")
+    return probes, policies, actions, poses

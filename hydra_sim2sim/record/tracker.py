@@ -7,7 +7,7 @@ from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
 
-from hydra_sim2sim.checks import probes
+from hydra_sim2sim.checks import action_probes, foot_probes, probes
 from hydra_sim2sim.checks.interface import as_dimensions
 from hydra_sim2sim.checks.keywords import as_interface
 from hydra_sim2sim.contract.rules import Contract
@@ -72,6 +72,20 @@ class ExperimentTracker:
             self._record("probes", {"observations": earlier})  # The folder's earlier checkpoints answer to these.
         else:
             self._record("probes", {"observations": probes.observed(states, observe), "policies": []})
+
+    def record_action_probes(self, action_dim: int, drive: action_probes.Drive) -> None:
+        """Record the joint targets that a few actions become.
+
+        Give targets relative to the default pose, so that an edited keyframe stays a warning.
+        """
+        self._record("probes", {"actions": action_probes.driven(action_dim, drive)})
+
+    def record_foot_probes(self, poses: Iterable[Any], locate_feet: foot_probes.LocateFeet) -> None:
+        """Record where the feet are in a few bent poses. A pose is any plain value that `locate_feet` understands.
+
+        Give absolute joint angles, so that an edited keyframe moves no foot.
+        """
+        self._record("probes", {"feet": foot_probes.located(poses, locate_feet)})
 
     def record_policy(self, checkpoint: str | os.PathLike[str], act: probes.Act) -> None:
         """Record what a checkpoint's deterministic policy does with the probes. Call it for every checkpoint."""

@@ -10,7 +10,6 @@ from hydra_sim2sim import (
     Sim2SimError,
     check_interface,
     check_probes,
-    mujoco_interface,
 )
 
 INTERFACE = {
@@ -116,33 +115,6 @@ def test_damaged_probes_are_an_error(source, edit_sidecar):
     edit_sidecar(source, lambda document: document["probes"]["policies"][0].pop("actions"))
     with pytest.raises(Sim2SimError, match="damaged"):
         check_probes(source, act=policy(1))
-
-
-MJCF = """
-<mujoco>
-  <compiler angle="radian"/><option timestep="0.005"/>
-  <worldbody><body><freejoint/><geom size="1"/>
-    <body><joint name="hip" range="-1 2"/><geom size="1"/>
-      <body><joint name="knee" actuatorfrcrange="-7 7"/><geom size="1"/></body></body></body></worldbody>
-  <actuator><position joint="knee" kp="30" kv="2" forcerange="-9 9"/>
-    <motor joint="hip" gear="2" ctrlrange="-3 4"/></actuator>
-  <keyframe><key name="home" qpos="0 0 1 1 0 0 0 0.25 -1.5"/></keyframe>
-</mujoco>"""
-
-
-def test_the_interface_of_a_mujoco_model_is_in_actuator_order():
-    model = pytest.importorskip("mujoco").MjModel.from_xml_string(MJCF)
-    assert mujoco_interface(model, keyframe="home", decimation=4) == {
-        "joints": ["knee", "hip"],
-        "default_pose": [-1.5, 0.25],
-        "kp": [30, 0],
-        "kd": [2, 0],
-        "force_limits": [[-7, 7], [-6, 8]],
-        "joint_limits": [[-math.inf, math.inf], [-1, 2]],
-        "control_period": 0.02,
-    }
-    with pytest.raises(Sim2SimError, match="Did you mean 'home'"):
-        mujoco_interface(model, keyframe="hom")
 
 
 def test_the_package_imports_no_numerical_library():

@@ -13,7 +13,10 @@ JOINT_TYPES = ("free", "ball", "slide", "hinge")
 
 _JOINT_TRANSMISSIONS = (0, 1)  # mjTRN_JOINT, mjTRN_JOINTINPARENT
 _FIXED_GAIN, _NO_BIAS, _AFFINE_BIAS = 0, 0, 1
-_DC_MOTOR, _ORIENTATION = 3, 4  # Of mjtGain and mjtBias, in the versions that have them. Before, 3 was a user's callback.
+_DC_MOTOR, _ORIENTATION = (
+    3,
+    4,
+)  # Of mjtGain and mjtBias, in the versions that have them. Before, 3 was a user's callback.
 _SO3_TRANSMISSION = 6
 _VOLTAGE_INPUT, _TORQUE_INPUT, _CONTROLLER_INPUTS = 8, 4, 1 | 2 | 4  # Bits of actuator_ctrlspec
 
@@ -57,7 +60,7 @@ def _actuator(model: MjModel, index: int) -> Actuator:
         limits.append(_scaled(model.actuator_ctrlrange[control].tolist(), force_per_control))
     damping = _field(model, "damping", index, 0.0) * gear**2
     is_servo = bool(kp or kd)
-    is_plain = model.actuator_gaintype[index] < _DC_MOTOR and not any(gears[1:]) and not (is_servo and damping)
+    is_plain = model.actuator_gaintype[index] == _FIXED_GAIN and not any(gears[1:]) and not (is_servo and damping)
     return Actuator(
         name=model.actuator(index).name or f"actuator {index}",
         joint=target if on_joint else None,
@@ -81,7 +84,11 @@ def _law(model: MjModel, index: int) -> tuple[float, float, float | None]:
             return kp, kd, 1.0 if inputs == _TORQUE_INPUT and not kp and not kd else None
         per_volt = constant / resistance
         if mode:  # Until 3.12, the controller gave volts, in position mode (1) or velocity mode (2).
-            return (kp * per_volt, (kd + constant) * per_volt, None) if mode == 1 else (0, (kp + constant) * per_volt, None)
+            return (
+                (kp * per_volt, (kd + constant) * per_volt, None)
+                if mode == 1
+                else (0, (kp + constant) * per_volt, None)
+            )
         return 0.0, 0.0, per_volt if inputs in (0, _VOLTAGE_INPUT) else None
     if kind in (_AFFINE_BIAS, _ORIENTATION):
         return -bias[1], -bias[2], None

@@ -32,7 +32,9 @@ def mujoco_body(
     base = roots[0] if floating or (len(roots) == 1 and not model.body_jntnum[roots[0]]) else 0
 
     joints: dict[str, Joint] = {}
-    places: dict[int, tuple[str | None, Pose]] = {base: (None, Pose())}  # Each body's link, and its pose at zero angles.
+    places: dict[int, tuple[str | None, Pose]] = {
+        base: (None, Pose())
+    }  # Each body's link, and its pose at zero angles.
     for index in (index for index, root in enumerate(model.body_rootid.tolist()) if root in roots and index != base):
         link, pose = places[int(model.body_parentid[index])]
         pose = Pose() if _is_free(model, index) else pose @ pose_of(model, "body_", index)
@@ -58,7 +60,7 @@ def mujoco_body(
 
 
 def foot_candidates(model: MjModel) -> dict[str, tuple[str, int]]:
-    """The kind and id of everything that can be named as a foot. A site goes before a geom, and a geom before a body."""
+    """The kind and id of all that can be named as a foot. Of one name, a site goes first, then a geom."""
     counts = {"body": model.nbody, "geom": model.ngeom, "site": model.nsite}
     found = {getattr(model, kind)(index).name: (kind, index) for kind in counts for index in range(counts[kind])}
     return {name: found[name] for name in found if name}

@@ -22,7 +22,11 @@ def collision_shapes(model: MjModel, places: Mapping[int, tuple[str | None, Pose
     kinds = [_GEOM_TYPES.get(kind, "mesh") for kind in model.geom_type.tolist()]
     pairs = {frozenset(geoms): pair for pair, geoms in enumerate(zip(model.pair_geom1, model.pair_geom2, strict=True))}
     paired = frozenset().union(*pairs)
-    solid = [geom for geom in range(model.ngeom) if model.geom_contype[geom] or model.geom_conaffinity[geom] or geom in paired]
+    solid = [
+        geom
+        for geom in range(model.ngeom)
+        if model.geom_contype[geom] or model.geom_conaffinity[geom] or geom in paired
+    ]
     floor = next((geom for geom in solid if kinds[geom] in ("plane", "hfield")), None)
     shapes = {}
     for geom in (geom for geom in solid if model.geom_bodyid[geom] in places):

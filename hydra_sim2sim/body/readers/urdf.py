@@ -41,9 +41,13 @@ def read_urdf(robot: Element) -> Urdf:
     joints: dict[str, Joint] = {}
     pieces: dict[str | None, list[Inertial]] = {}
     shapes: list[Shape] = []
-    places: list[tuple[str, str | None, Pose]] = [(_end(first[0], "child", links) if floating else roots[0], None, Pose())]
+    places: list[tuple[str, str | None, Pose]] = [
+        (_end(first[0], "child", links) if floating else roots[0], None, Pose())
+    ]
     for link, owner, pose in places:  # The list grows as the tree is walked.
-        pieces.setdefault(owner, []).extend(_inertial(each, link).placed(pose) for each in links[link].findall("inertial"))
+        pieces.setdefault(owner, []).extend(
+            _inertial(each, link).placed(pose) for each in links[link].findall("inertial")
+        )
         shapes += [_shape(each, link, owner, pose) for each in links[link].findall("collision")]
         for name in on_link[link]:
             element = elements[name]
@@ -119,7 +123,9 @@ def _inertial(element: Element, link: str) -> Inertial:
 def _shape(collision: Element, link: str, joint: str | None, pose: Pose) -> Shape:
     solid = _child(collision, "geometry/*")
     radius, length = (_number(solid, field, link) or 0.0 for field in ("radius", "length"))
-    size = space.scale(_numbers(solid, "size", 3, link) or ORIGIN, 0.5) if solid.tag == "box" else (radius, length / 2, 0)
+    size = (
+        space.scale(_numbers(solid, "size", 3, link) or ORIGIN, 0.5) if solid.tag == "box" else (radius, length / 2, 0)
+    )
     return Shape(joint, solid.tag, size, pose @ _origin(collision, link))
 
 
