@@ -20,6 +20,14 @@ class Report:
     unchecked: tuple[str, ...] = ()
     followed: tuple[str, ...] = ()
     """Config groups that took the run's choice, as `group=option`."""
+    framework: str | None = None
+    """The title of the profile that applied."""
+    changes: tuple[str, ...] = ()
+    """Each difference that was restored, with both values."""
+    allowed: tuple[str, ...] = ()
+    """Each difference that `allow` let through, with both values."""
+    notes: tuple[str, ...] = ()
+    """What is worth knowing and needs no action, such as a harmless difference."""
 
     def __str__(self) -> str:
         counts = {
@@ -29,17 +37,21 @@ class Report:
             "unchecked": self.unchecked,
         }
         summary = ", ".join(f"{len(items)} {label}" for label, items in counts.items())
-        lists = {"followed": self.followed, "restored": self.restored, "unchecked": self.unchecked}
+        lists = {"followed": self.followed, "unchecked": self.unchecked}
+        lines = {"restored": self.changes, "allowed": self.allowed, "note": self.notes, "warning": self.warnings}
         return "\n".join(
             [
-                f"sim2sim: {short(self.source)}: {summary}",
+                f"sim2sim: {short(self.source)}{f' ({self.framework})' if self.framework else ''}: {summary}",
                 *(_paragraph(label, items) for label, items in lists.items() if items),
-                *(f"  warning: {warning}" for warning in self.warnings),
+                *(f"  {label}: {line}" for label, items in lines.items() for line in items),
             ]
         )
 
     def logged(self) -> "Report":
         """Log what the user should know, and return the report."""
+        for label, lines in {"restored": self.changes, "allowed": self.allowed, "note": self.notes}.items():
+            for line in lines:
+                log.info("sim2sim: %s: %s", label, line)
         for warning in self.warnings:
             log.warning("sim2sim: %s", warning)
         if self.unchecked:

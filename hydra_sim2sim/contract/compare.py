@@ -2,43 +2,21 @@
 
 import hashlib
 import json
+import math
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any
 
+from hydra_sim2sim.contract import paths
+from hydra_sim2sim.contract.difference import Difference, Kind
+from hydra_sim2sim.contract.period import control_period, sets_period
 from hydra_sim2sim.contract.rules import Contract, Level
 from hydra_sim2sim.contract.terms import term_names
-from hydra_sim2sim.values.keys import Index, Key, Unknown, dotted, get, show, spelling
+from hydra_sim2sim.values.keys import Index, Key, Unknown, Value, get
 
-
-@dataclass(frozen=True)
-class Difference:
-    key: Key
-    level: Level
-    source: Any
-    target: Any
-    """None stands for null and absent alike. For an order, both sides are lists of names."""
-    kind: Literal["value", "order", "unchecked"] = "value"
-
-    @property
-    def moved(self) -> list[tuple[Any, Any]]:
-        """For an order: the source's and the target's name, at each place where they differ."""
-        return [(ours, theirs) for ours, theirs in zip(self.source, self.target, strict=True) if not same(ours, theirs)]
-
-    def sides(self) -> tuple[str, str]:
-        """Both values, each on one short line."""
-        if self.kind != "order":
-            return show(self.source), show(self.target)
-        more = ", ..." if len(self.moved) > 3 else ""
-        source, target = (", ".join(map(show, names)) + more for names in zip(*self.moved[:3], strict=True))
-        return source, target
-
-    @property
-    def label(self) -> str:
-        return dotted(self.key) + (" (same names, different order)" if self.kind == "order" else "")
-
-    def __str__(self) -> str:
-        return "{}: source {}, target {}".format(self.label, *self.sides())
+_HIDDEN_INPUT = re.compile(r"\$\{\s*((oc\.)?env\s*:|now\s*:|hydra\s*:|[^:{}]*\})|\?\?\?")
+"""An expression that reads something which its text does not show."""
 
 
 def digest(secret: str) -> str:
@@ -53,86 +31,177 @@ def same(a: Any, b: Any) -> bool:
     return isinstance(a, bool) == isinstance(b, bool) and (a == b or (a != a and b != b))
 
 
-def compare(source: Any, target: Any, contract: Contract, *, everything: bool = False) -> list[Difference]:
-    """The differences at protected keys, or at all keys, in the source's order."""
-    found = _compare((), source, target, contract)
-    return [difference for difference in found if everything or difference.level.protected]
+def compare(
+    source: Value, target: Value, contract: Contract, *, everything: bool = False, keeps_order: bool = True
+) -> list[Difference]:
+    """The differences at checked keys, or at all keys, in the source's order.
+
+    Without `keeps_order`, a side was saved with its keys sorted, and the order of terms is unchecked.
+    """
+    found = _without_copies(list(_Comparison(contract, keeps_order).values((), source, target)), contract)
+    found = [each for each in found if everything or each.level.checked]
+    return _with_period(found, source, target, contract)
 
 
-def _compare(key: Key, source: Any, target: Any, contract: Contract) -> Iterator[Difference]:
-    if isinstance(source, Unknown) or isinstance(target, Unknown):
-        yield from _unknown(key, source, target, contract)
-    elif isinstance(source, list) and isinstance(target, list):
-        yield from _lists(key, source, target, contract)
-    elif isinstance(source, dict | None) and isinstance(target, dict | None):
-        yield from _mappings(key, source or {}, target or {}, contract)
-    elif not same(source, target):
-        yield from _whole(key, source, target, contract)
+@dataclass(frozen=True)
+class _Comparison:
+    contract: Contract
+    keeps_order: bool
+
+    def values(self, key: Key, source: Value, target: Value) -> Iterator[Difference]:
+        if (source is None) != (target is None) and (default := self.contract.default(key)) is not None:
+            if any(self.values(key, *(default if side is None else side for side in (source, target)))):
+                yield from self._whole(key, source, target)
+        elif isinstance(source, Unknown) or isinstance(target, Unknown):
+            yield from self._unknown(key, source, target)
+        elif isinstance(source, list) and isinstance(target, list):
+            yield from self._lists(key, source, target)
+        elif isinstance(source, dict) and isinstance(target, dict):
+            yield from self._mappings(key, source, target)
+        elif isinstance(source, dict | None) and isinstance(target, dict | None):
+            yield from self._one_sided(key, source, target)
+        elif not same(source, target):
+            yield from self._leaves(key, source, target)
+
+    def _difference(self, key: Key, source: Value, target: Value, kind: Kind = "value", **more: Any) -> Difference:
+        level = self.contract.level(key)
+        return Difference(key, level, source, target, kind, self.contract.is_objective(key), **more)
+
+    def _leaves(self, key: Key, source: Value, target: Value) -> Iterator[Difference]:
+        are_paths = paths.is_path(key, source) and paths.is_path(key, target)
+        if not are_paths or paths.ending(source, 1) != paths.ending(target, 1):
+            yield from self._whole(key, source, target)
+        elif paths.ending(source, 2) != paths.ending(target, 2):
+            yield self._difference(key, source, target, note="the same file name in another folder", harmless=True)
+
+    def _whole(self, key: Key, source: Value, target: Value) -> Iterator[Difference]:
+        """Values that do not line up. If the key itself is not protected, protected keys inside it still count."""
+        yield self._difference(key, source, target)
+        if not self.contract.level(key).protected:
+            inside = {inner: None for side in (source, target) for inner, _ in self.contract.protected(side, key)}
+            for inner in inside:
+                yield from self.values(inner, get(source, inner[len(key) :]), get(target, inner[len(key) :]))
+
+    def _one_sided(self, key: Key, source: Value, target: Value) -> Iterator[Difference]:
+        """A mapping that one side lacks. Its unlisted keys are one difference, or none beside a protected one."""
+        inside = list(self._mappings(key, source or {}, target or {})) if source or target else []
+        if self.contract.level(key) != Level.WATCH or not any(each.level == Level.WATCH for each in inside):
+            yield from inside
+        else:
+            yield from [each for each in inside if each.level.protected] or [self._difference(key, source, target)]
+
+    def _unknown(self, key: Key, source: Value, target: Value) -> Iterator[Difference]:
+        level = self.contract.level(key)
+        if source == target and not (level.protected and _HIDDEN_INPUT.search(source)):
+            return
+        two_formulas = source != target and all(isinstance(side, str) and "${" in side for side in (source, target))
+        yield self._difference(key, source, target, "value" if two_formulas or not level.checked else "unchecked")
+        if not level.protected:
+            for side in (source, target):
+                for inner, _ in self.contract.protected(side, key):
+                    ours, theirs = (get(each, inner[len(key) :], default=each) for each in (source, target))
+                    yield self._difference(inner, ours, theirs, "unchecked")
+
+    def _lists(self, key: Key, source: list[Value], target: list[Value]) -> Iterator[Difference]:
+        known = not any(isinstance(item, Unknown) for item in (*source, *target))
+        if len(source) != len(target):
+            yield from self._whole(key, source, target)
+        elif self.contract.patterns("unordered").at(key):
+            ours, theirs = (sorted(side, key=_sort_key) for side in (source, target))
+            inside = [found for found in self._items(key, ours, theirs) if found.level.checked]
+            if inside or _sort_key(ours) != _sort_key(theirs):
+                level = max((found.level for found in inside), default=min(self.contract.level(key), Level.ALLOW))
+                yield replace(self._difference(key, source, target, "value" if known else "unchecked"), level=level)
+        elif source != target and self.contract.patterns("narrowable").covers(key) and _is_inside(target, source):
+            yield self._difference(key, source, target, note="inside the trained range", harmless=True)
+        elif known and all(isinstance(item, str) for item in (*source, *target)) and sorted(source) == sorted(target):
+            if source != target:
+                yield self._difference(key, source, target, "order")
+        else:
+            yield from self._items(key, source, target)
+
+    def _items(self, key: Key, source: list[Value], target: list[Value]) -> Iterator[Difference]:
+        for position, (ours, theirs) in enumerate(zip(source, target, strict=True)):
+            yield from self.values((*key, Index(position)), ours, theirs)
+
+    def _mappings(self, key: Key, source: dict[Any, Value], target: dict[Any, Value]) -> Iterator[Difference]:
+        spellings = {str(name): name for name in target}  # JSON and the command line write the key 3 as "3".
+        source = {name if name in target else spellings.get(str(name), name): value for name, value in source.items()}
+        ours, theirs = (self._terms(key, side) for side in (source, target))
+        for name in {**source, **target}:
+            inner, a, b = (*key, name), source.get(name), target.get(name)
+            if self._is_no_reward(inner, a) and self._is_no_reward(inner, b):
+                continue
+            # A term takes room in the vector even when it has no parameters.
+            if (a is None or b is None) and (name in ours or name in theirs) and Unknown not in (type(a), type(b)):
+                yield from self._whole(inner, a, b)
+            else:
+                yield from self.values(inner, a, b)
+        shared = [name for name in ours if name in theirs], [name for name in theirs if name in ours]
+        if not self.keeps_order and len(shared[0]) > 1:
+            yield self._difference(key, *shared, "unchecked order")
+        elif shared[0] != shared[1]:
+            yield self._difference(key, *shared, "order")
+
+    def _terms(self, key: Key, mapping: dict[Any, Value]) -> dict[Any, None]:
+        level = self.contract.level
+        return {name: None for name in term_names(self.contract, key, mapping) if level((*key, name)) >= level(key)}
+
+    def _is_no_reward(self, key: Key, value: Value) -> bool:
+        """Whether a value is absent, or a reward term with a weight of 0."""
+        if isinstance(value, dict) and "weight" in value:
+            key, value = (*key, "weight"), value["weight"]
+            return same(value, 0) and bool(self.contract.patterns("weights").at(key))
+        return value is None or (same(value, 0) and bool(self.contract.patterns("weights").at(key)))
 
 
-def _whole(key: Key, source: Any, target: Any, contract: Contract) -> Iterator[Difference]:
-    """Values that do not line up. If the key itself is free, protected keys inside it still count."""
-    yield Difference(key, contract.level(key), source, target)
-    if not contract.level(key).protected:
-        inside = {inner: None for side in (source, target) for inner, _ in contract.protected(side, key)}
-        for inner in inside:
-            yield from _compare(inner, get(source, inner[len(key) :]), get(target, inner[len(key) :]), contract)
-
-
-def _unknown(key: Key, source: Any, target: Any, contract: Contract) -> Iterator[Difference]:
-    level = contract.level(key)
-    two_formulas = all(isinstance(side, str) and "${" in side for side in (source, target))
-    if source != target and (two_formulas or not level.protected):
-        yield Difference(key, level, source, target)
-    if not level.protected:
-        for side in (source, target):
-            for inner, _ in contract.protected(side, key):
-                pair = (get(each, inner[len(key) :], default=each) for each in (source, target))
-                yield Difference(inner, contract.level(inner), *pair, kind="unchecked")  # type: ignore[misc]
-    elif source == target or not two_formulas:
-        yield Difference(key, level, source, target, "unchecked")
-
-
-def _lists(key: Key, source: list[Any], target: list[Any], contract: Contract) -> Iterator[Difference]:
-    known = not any(isinstance(item, Unknown) for item in (*source, *target))
-    if len(source) != len(target):
-        yield from _whole(key, source, target, contract)
-    elif any(rule.matches(key) for rule in contract.unordered):
-        ours, theirs = (sorted(side, key=_sort_key) for side in (source, target))
-        inside = [found for found in _items(key, ours, theirs, contract) if found.level.protected or not known]
-        if inside or _sort_key(ours) != _sort_key(theirs):
-            kind: Any = "value" if known else "unchecked"
-            level = max((found.level for found in inside), default=min(contract.level(key), Level.ALLOW))
-            yield Difference(key, level, source, target, kind)
-    elif known and all(isinstance(item, str) for item in (*source, *target)) and sorted(source) == sorted(target):
-        if source != target:
-            yield Difference(key, contract.level(key), source, target, "order")
-    else:
-        yield from _items(key, source, target, contract)
-
-
-def _sort_key(item: Any) -> str:
+def _sort_key(item: Value) -> str:
     return json.dumps(json.loads(json.dumps(item), parse_int=float), sort_keys=True)
 
 
-def _items(key: Key, source: list[Any], target: list[Any], contract: Contract) -> Iterator[Difference]:
-    for position, (ours, theirs) in enumerate(zip(source, target, strict=True)):
-        yield from _compare((*key, Index(position)), ours, theirs, contract)
+def _is_inside(inner: Value, outer: Value) -> bool:
+    """For ranges given as `[low, high]` or `[[lows], [highs]]`."""
+    if len(inner) != 2:
+        return False
+    bounds = [bound if isinstance(bound, list) else [bound] for bound in (outer[0], *inner, outer[1])]
+    if len(set(map(len, bounds))) > 1 or not all(type(each) in (int, float) for bound in bounds for each in bound):
+        return False
+    return all(a <= b <= c <= d for a, b, c, d in zip(*bounds, strict=True))
 
 
-def _mappings(key: Key, source: dict[Any, Any], target: dict[Any, Any], contract: Contract) -> Iterator[Difference]:
-    source = {name if (own := spelling(target, name)) is None else own: value for name, value in source.items()}
-    ours, theirs = (
-        [name for name in term_names(contract, key, side) if contract.level((*key, name)) >= contract.level(key)]
-        for side in (source, target)
-    )
-    for name in {**source, **target}:
-        inner, pair = (*key, name), (source.get(name), target.get(name))
-        # A term takes room in the vector even when it has no parameters.
-        if None in pair and name in (*ours, *theirs) and not any(isinstance(side, Unknown) for side in pair):
-            yield from _whole(inner, pair[0], pair[1], contract)
-        else:
-            yield from _compare(inner, pair[0], pair[1], contract)
-    ours, theirs = [name for name in ours if name in theirs], [name for name in theirs if name in ours]
-    if ours != theirs:
-        yield Difference(key, contract.level(key), ours, theirs, "order")
+def _without_copies(found: list[Difference], contract: Contract) -> list[Difference]:
+    """Under `env: {rewards: ${rewards}}` each difference shows twice. The one at the shorter key speaks for both."""
+    by_key = {each.key: each for each in found}
+
+    def is_copy(copy: Difference, original: Difference | None) -> bool:
+        if original is None or (original.kind, original.source, original.target) != (
+            copy.kind,
+            copy.source,
+            copy.target,
+        ):
+            return False
+        rule = contract.rule(original.key)
+        return original.level >= copy.level or (rule is not None and rule.is_users and len(original.key) > 1)
+
+    return [
+        each
+        for each in found
+        if not any(is_copy(each, by_key.get(each.key[start:])) for start in range(1, len(each.key)))
+    ]
+
+
+def _with_period(found: list[Difference], source: Value, target: Value, contract: Contract) -> list[Difference]:
+    """Give the keys behind the control period a note in Hz. Another step and count for the same period is harmless."""
+    if not any(sets_period(each.key, contract) for each in found):
+        return found
+    ours, theirs = control_period(source, contract), control_period(target, contract)
+    if ours is None or theirs is None:
+        return found
+    equal = math.isclose(ours.seconds, theirs.seconds, rel_tol=1e-4)
+    note = f"the control rate is {ours} on both sides" if equal else f"the control rate is {ours} against {theirs}"
+    return [
+        replace(each, note=note, harmless=equal and each.level < Level.DENY, sets_period=True)
+        if each.key in ours.keys | theirs.keys
+        else each
+        for each in found
+    ]

@@ -1,4 +1,26 @@
-"""The built-in lists: names that mean the same in any framework."""
+"""The built-in lists: names that mean the same in any framework, in any letter case and with or without `_`."""
+
+from hydra_sim2sim.contract.clauses import Clauses
+
+OBJECTIVE = (
+    # What it was rewarded for.
+    "**.reward.scales",
+    "**.rewards.scales",
+    "**.reward_scales",
+    "**.reward.*.weight",
+    "**.rewards.*.weight",
+    # The commands that it has seen.
+    "**.commands.**.ranges",
+    "**.commands.**.vel_limit",
+    "**.commands.**.*sampl*",
+    "**.commands.**.rel_*_envs",
+    "**.commands.**.*_prob",
+    "**.commands.**.heading_command",
+    "**.commands.**.heading_range",
+    "**.*command_ranges",
+    "**.sampling_mode",
+)
+"""The denied keys that change what the policy was trained for, and not its inputs, outputs or network."""
 
 DENYLIST = (
     # What the policy sees.
@@ -12,14 +34,11 @@ DENYLIST = (
     "**.observation_mode",
     "**.clip_obs",
     "**.clip_observations",
-    "**.clipObservations",
     # What its output means.
     "**.actions",
     "**.action_scale",
     "**.*_action_scale",
-    "**.actionScale",
     "**.clip_actions",
-    "**.clipActions",
     "**.action_clip_value",
     "**.control_type",
     "**.torque_control",
@@ -39,22 +58,7 @@ DENYLIST = (
     "**.obs_normalization",
     "**.*_obs_normalization",
     "**.normalize_input",
-    # What it was rewarded for.
-    "**.reward.scales",
-    "**.rewards.scales",
-    "**.reward_scales",
-    "**.reward.*.weight",
-    "**.rewards.*.weight",
-    # The commands that it has seen.
-    "**.commands.**.ranges",
-    "**.commands.**.vel_limit",
-    "**.commands.**.*sampl*",
-    "**.commands.**.rel_*_envs",
-    "**.commands.**.*_prob",
-    "**.commands.**.heading_command",
-    "**.commands.**.heading_range",
-    "**.*command_ranges",
-    "**.sampling_mode",
+    *OBJECTIVE,
 )
 """A difference is never played."""
 
@@ -74,6 +78,7 @@ WARNING_LIST = (
     "**.max_tilt_deg",
     "**.min_base_height",
     "**.gait_phase_init_mode",
+    "**.default_angles",
     "**.keyframe",
     "**.*keyframe_name",
 )
@@ -83,7 +88,6 @@ ALLOWLIST = (
     "**.sim_backend",
     "**.scene",
     "**.play_steps",
-    "**.default_angles",
     "**.commands.**.limits",
     "**.debug_vis",
     "**.observations.**.noise",
@@ -98,3 +102,27 @@ ALLOWLIST = (
     "**.events.**.*",
 )
 """A difference is the target's own business."""
+
+GENERIC = Clauses(
+    deny=DENYLIST,
+    warn=WARNING_LIST,
+    allow=ALLOWLIST,
+    objective=OBJECTIVE,
+    watch=("env", "task.env", "**.policy", "**.actor", "**.network"),
+    free=("**.num_envs", "**.device", "**.seed"),
+    weights=(
+        "**.reward.scales.*",
+        "**.rewards.scales.*",
+        "**.reward_scales.*",
+        "**.reward.*.weight",
+        "**.rewards.*.weight",
+    ),
+    never_restore=("**.default_angles",),  # Each backend takes them from its own keyframe.
+    control_period=(
+        "**.ctrl_dt",
+        "**.sim.dt * **.decimation",
+        "**.sim_dt * **.decimation",
+        "**.control_decimation / **.sim.fps",
+    ),
+    defaults={"**.observations.*.concatenate_dim": -1},
+)

@@ -1,79 +1,122 @@
-"""Which key belongs to which list. The plugin, the resolver and the linter all ask here."""
+"""Which key belongs to which list. The plugin, the resolver, the diff and the linter all ask here."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from hydra_sim2sim.contract.lists import ALLOWLIST, DENYLIST, WARNING_LIST
-from hydra_sim2sim.contract.patterns import Pattern, pattern
-from hydra_sim2sim.values.keys import Key, children
+from hydra_sim2sim.contract import profiles
+from hydra_sim2sim.contract.clauses import OBJECTIVE_ALIAS, Clauses
+from hydra_sim2sim.contract.lists import GENERIC
+from hydra_sim2sim.contract.patterns import Pattern, PatternTable, pattern
+from hydra_sim2sim.values.keys import Key, Value, children, walk
 
 
 class Level(IntEnum):
     UNLISTED = 0
     ALLOW = 1
-    WARN = 2
-    DENY = 3
+    WATCH = 2
+    """Inside the env or the policy's network, and on no list. It behaves as a warned key."""
+    WARN = 3
+    DENY = 4
 
     @property
     def protected(self) -> bool:
+        """Whether a list denies the key or warns about it."""
         return self >= Level.WARN
 
+    @property
+    def checked(self) -> bool:
+        return self >= Level.WATCH
 
-@dataclass(frozen=True)
-class Rule:
-    pattern: Pattern
-    level: Level
+
+_GENERIC_RANK, _PROFILE_RANK = 0, 1
+_LEVELS = {"allow": Level.ALLOW, "watch": Level.WATCH, "warn": Level.WARN, "deny": Level.DENY, "objective": Level.DENY}
+
+
+class Rule(NamedTuple):
+    """A pattern's claim on a key. Of several claims on one key, the greatest wins."""
+
     rank: int
-    """Whose rule it is. The built-in ones have rank 0, and any rule beats all those of a lower rank."""
+    """Whose rule it is: the generic lists', the profile's, or from 2 up, a user's."""
+    precision: tuple[int, int]
+    level: Level
 
-
-def _rules(rank: int, allow: Iterable[str], warn: Iterable[str], deny: Iterable[str]) -> tuple[Rule, ...]:
-    lists = {Level.ALLOW: allow, Level.WARN: warn, Level.DENY: deny}
-    return tuple(Rule(pattern(text), level, rank) for level, texts in lists.items() for text in texts)
+    @property
+    def is_users(self) -> bool:
+        return self.rank > _PROFILE_RANK
 
 
 @dataclass(frozen=True)
 class Contract:
-    """The three lists, and how to compare what they name. `Contract()` is the built-in one."""
+    """The generic lists, a framework's profile, and what the user adds. `Contract()` is the generic one."""
 
-    rules: tuple[Rule, ...] = _rules(0, ALLOWLIST, WARNING_LIST, DENYLIST)
-    ordered: tuple[Pattern, ...] = ()
-    """Mappings whose order matters, besides observation and action terms."""
-    unordered: tuple[Pattern, ...] = ()
-    """Lists and mappings whose order does not."""
-    renamed: Mapping[str, str] = field(default_factory=dict)
-    """Path in old runs: path today."""
-    recorded: frozenset[Key] = frozenset()
-    """Keys that a run's snapshot holds. Those on no list today are warned about."""
-    _deciding: dict[Key, Rule | None] = field(default_factory=dict, init=False, repr=False, compare=False)
+    added: tuple[Clauses, ...] = ()
+    """The user's files and options. Each beats those before it."""
+    framework: str | None = None
+    """The profile in use. `for_config` picks it."""
+    recorded: Mapping[Key, Level] = field(default_factory=dict)
+    """The levels that keys had in a run's training. Only the user's rules can lower them."""
 
     def extended(self, *, allow: Iterable[str] = (), warn: Iterable[str] = (), deny: Iterable[str] = ()) -> "Contract":
         """A contract in which these patterns beat all earlier ones."""
-        return replace(self, rules=self.rules + _rules(self.rules[-1].rank + 1, allow, warn, deny))
+        return self.adding(Clauses(allow=tuple(allow), warn=tuple(warn), deny=tuple(deny)))
 
-    def ordering(self, texts: Sequence[str]) -> "Contract":
-        """A contract in which these mappings' order matters. They are denied, as if by a built-in pattern."""
-        return replace(self, rules=_rules(0, (), (), texts) + self.rules, ordered=(*self.ordered, *map(pattern, texts)))
+    def adding(self, *clauses: Clauses) -> "Contract":
+        for name in (each.framework for each in clauses if each.framework is not None):
+            profiles.check_name(name)
+        return replace(self, added=(*self.added, *clauses))
+
+    def for_config(self, *configs: Value, otherwise: str | None = None) -> "Contract":
+        """The contract with the profile that the user chose, or else the first that one of the configs fits."""
+        name = self.setting("framework") or next(filter(None, map(profiles.recognise, configs)), otherwise)
+        name = name if name in profiles.profiles() else None
+        return self if name == self.framework else replace(self, framework=name)
+
+    @property
+    def profile(self) -> Clauses | None:
+        return profiles.profiles()[self.framework] if self.framework else None
+
+    def setting(self, name: str) -> Any:
+        """A single-valued field of `Clauses`, as the highest rank gives it."""
+        return next((value for each in self._ranked[::-1] if (value := getattr(each, name)) is not None), None)
+
+    def entries(self, name: str) -> list[Any]:
+        """A list field of `Clauses` from all ranks, the highest first."""
+        return [entry for each in self._ranked[::-1] for entry in getattr(each, name)]
+
+    def patterns(self, name: str) -> PatternTable[str]:
+        """A field of `Clauses` that holds patterns, from all ranks. Each pattern's entry is its text."""
+        if name not in self._tables:
+            self._tables[name] = PatternTable((each, each.text) for _, each in self._patterns(name))
+        return self._tables[name]
+
+    @cached_property
+    def renamed(self) -> dict[str, str]:
+        return {old: new for each in self._ranked for old, new in each.renamed.items()}
+
+    def default(self, key: Key) -> Value:
+        """The value that a key equals when it is absent."""
+        texts = self.patterns("defaults").at(key)
+        return next(
+            (each.defaults[text] for each in self._ranked[::-1] for text in texts if text in each.defaults), None
+        )
+
+    def is_objective(self, key: Key) -> bool:
+        return self.patterns("objective").covers(key)
+
+    def level(self, key: Key) -> Level:
+        rule = self.rule(key)
+        return rule.level if rule else Level.UNLISTED
 
     def rule(self, key: Key) -> Rule | None:
         """The rule that decides: by rank, then by the depth of its match, then by precision, then the strictest."""
         if key and key not in self._deciding:
-            above = self.rule(key[:-1])
-            here = [rule for rule in self.rules if rule.pattern.matches(key)]
-            best = max(here, key=lambda rule: (rule.rank, rule.pattern.precision, rule.level), default=None)
-            self._deciding[key] = above if best is None or (above and above.rank > best.rank) else best
+            self._deciding[key] = self._decide(key)
         return self._deciding.get(key)
 
-    def level(self, key: Key) -> Level:
-        if rule := self.rule(key):
-            return rule.level
-        if self.recorded and any(key[:depth] in self.recorded for depth in range(1, len(key) + 1)):
-            return Level.WARN
-        return Level.UNLISTED
-
-    def protected(self, tree: Any, key: Key = ()) -> Iterator[tuple[Key, Any]]:
+    def protected(self, tree: Value, key: Key = ()) -> Iterator[tuple[Key, Value]]:
         """The outermost protected keys of a tree that have a value."""
         if self.level(key).protected:
             if tree is not None:
@@ -81,3 +124,50 @@ class Contract:
             return
         for segment, child in children(tree):
             yield from self.protected(child, (*key, segment))
+
+    def levels(self, tree: Value) -> dict[Key, Level]:
+        """What `recorded` needs in order to protect a config's keys as this contract does."""
+        keys = (key for key, _ in walk(tree) if self.level(key).protected)
+        return {key: self.level(key) for key in keys if self._rules.at(key) or not self.level(key[:-1]).protected}
+
+    def _decide(self, key: Key) -> Rule | None:
+        rule, here = self.rule(key[:-1]), self._rules.at(key)
+        listed = max((each for each in here if each.level != Level.WATCH), default=None)
+        if listed and not (rule and rule.level != Level.WATCH and rule.rank > listed.rank):
+            rule = listed
+        if (rule is None or rule.level == Level.WATCH) and self.patterns("free").at(key):
+            rule = listed = Rule(_GENERIC_RANK, (0, 0), Level.ALLOW)
+        # A watch pattern lifts only an allow: a lower rank's, or one of its own rank further up.
+        watch = max((each for each in here if each.level == Level.WATCH), default=None)
+        if watch and (rule is None or (rule.level == Level.ALLOW and rule.rank + (rule is listed) <= watch.rank)):
+            rule = watch
+        recorded = self.recorded.get(key)
+        if recorded and (rule is None or (rule.level < recorded and (not rule.is_users or rule.level == Level.WATCH))):
+            rule = Rule(_GENERIC_RANK, (0, 0), recorded)
+        return rule
+
+    def _patterns(self, name: str) -> Iterator[tuple[int, Pattern]]:
+        for rank, clauses in enumerate(self._ranked):
+            for text in getattr(clauses, name):
+                if text != OBJECTIVE_ALIAS:
+                    yield rank, pattern(text, rank <= _PROFILE_RANK)
+                elif name != "objective":
+                    yield from ((rank, each) for _, each in self._patterns("objective"))
+
+    @cached_property
+    def _ranked(self) -> tuple[Clauses, ...]:
+        return (GENERIC, self.profile or Clauses(), *self.added)
+
+    @cached_property
+    def _rules(self) -> PatternTable[Rule]:
+        rows = [(each, rank, level) for name, level in _LEVELS.items() for rank, each in self._patterns(name)]
+        rows += [(each, _GENERIC_RANK, Level.DENY) for _, each in self._patterns("ordered")]
+        return PatternTable((each, Rule(rank, each.precision, level)) for each, rank, level in rows)
+
+    @cached_property
+    def _deciding(self) -> dict[Key, Rule | None]:
+        return {}
+
+    @cached_property
+    def _tables(self) -> dict[str, PatternTable[str]]:
+        return {}

@@ -6,29 +6,33 @@ Frameworks nest them differently, as `observations.<group>.terms.<term>`, `obser
 
 from typing import Any
 
-from hydra_sim2sim.contract.patterns import pattern
+from hydra_sim2sim.contract.patterns import PatternTable, pattern
 from hydra_sim2sim.contract.rules import Contract
-from hydra_sim2sim.values.keys import Key
+from hydra_sim2sim.values.keys import Key, Value
 
 CODE_KEYS = frozenset({"_target_", "func", "class_name", "class_type"})
 """Keys whose value picks code to run."""
 
-_ONLY_TERMS = tuple(map(pattern, ("**.observations.**.terms", "**.actions.terms", "**.obs_groups.*")))
-_TERMS_AMONG_OPTIONS = tuple(map(pattern, ("**.actions", "**.observations", "**.observations.*")))
+_ONLY_TERMS = PatternTable(
+    (pattern(text, True), text) for text in ("**.observations.**.terms", "**.actions.terms", "**.obs_groups.*")
+)
+_TERMS_AMONG_OPTIONS = PatternTable(
+    (pattern(text, True), text) for text in ("**.actions", "**.observations", "**.observations.*")
+)
 _OPTIONS = CODE_KEYS | {
     *("terms", "params", "modifiers", "noise", "scale", "offset", "clip", "enable_corruption"),
     *("concatenate_terms", "concatenate_dim", "history_length", "flatten_history_dim"),
 }
 
 
-def term_names(contract: Contract, key: Key, mapping: Any) -> list[Any]:
+def term_names(contract: Contract, key: Key, mapping: Value) -> list[Any]:
     """The entries of `mapping` whose presence and order matter, in order; none for most mappings."""
-    if not isinstance(mapping, dict) or any(rule.matches(key) for rule in contract.unordered):
+    if not isinstance(mapping, dict) or contract.patterns("unordered").at(key):
         return []
     names = [name for name, value in mapping.items() if value is not None]
-    if any(rule.matches(key) for rule in (*contract.ordered, *_ONLY_TERMS)):
+    if contract.patterns("ordered").at(key) or _ONLY_TERMS.at(key):
         return names
-    if "terms" in mapping or key[-2:-1] == ("terms",) or not any(rule.matches(key) for rule in _TERMS_AMONG_OPTIONS):
+    if "terms" in mapping or key[-2:-1] == ("terms",) or not _TERMS_AMONG_OPTIONS.at(key):
         return []
     names = [name for name in names if name not in _OPTIONS]
     if key[-1] == "observations":
@@ -38,7 +42,7 @@ def term_names(contract: Contract, key: Key, mapping: Any) -> list[Any]:
     return names
 
 
-def _is_group(value: Any) -> bool:
+def _is_group(value: Value) -> bool:
     if not isinstance(value, dict):
         return isinstance(value, list)
     inner = [value[name] for name in value.keys() - _OPTIONS if isinstance(value[name], dict)]

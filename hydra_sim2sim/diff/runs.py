@@ -1,72 +1,69 @@
-"""Compare two saved runs under the contract."""
+"""Judge one saved run against another, as the flag would judge a backend file that held the second's values."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from pathlib import Path
 
 from hydra_sim2sim.checks.interface import dimension_faults, layout_faults, number_differences, recorded_interface
-from hydra_sim2sim.contract.compare import Difference, compare
-from hydra_sim2sim.contract.rules import Contract, Level
+from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.restore.reconcile import NO_PROTECTED_KEYS
-from hydra_sim2sim.runs import Run
-from hydra_sim2sim.runs.same_task import other_task
-from hydra_sim2sim.values.keys import Key, children
+from hydra_sim2sim.restore.judge import Judgement, Verdict, contract_for, judge
+from hydra_sim2sim.restore.messages import NO_PROTECTED_KEYS
+from hydra_sim2sim.restore.target import Target
+from hydra_sim2sim.runs import Run, open_run
+from hydra_sim2sim.text import short
+from hydra_sim2sim.values.keys import dotted
 
 
 @dataclass(frozen=True)
 class RunDiff:
-    denied: list[Difference]
-    warned: list[Difference]
-    unchecked: list[Difference]
-    other: list[Difference]
+    judgement: Judgement
     errors: list[str]
     """Beyond the config: another task, dimension, joint or term."""
     warnings: list[str]
     """Beyond the config: another default pose, gain, limit or period."""
-    protected: int
-    """How many protected keys the runs have."""
 
     @property
     def compatible(self) -> bool:
-        return not self.denied and not self.errors
+        return not self.judgement.having(Verdict.REFUSE) and not self.errors
 
-    def require_a_contract(self) -> None:
-        """Runs that differ with no key protected are not known to be compatible."""
-        if not self.protected and self.other and not self.errors:
-            raise Sim2SimError(f"The runs differ, but {NO_PROTECTED_KEYS}, and pass it with --contract.")
+    @property
+    def not_compared(self) -> str | None:
+        """Why finding no fault proves nothing. Runs that are equal at every key need no contract."""
+        judgement = self.judgement
+        if not self.compatible or not judgement.checks_nothing or not judgement.decisions:
+            return None
+        if judgement.unchecked:
+            keys = ", ".join(map(dotted, judgement.unchecked))
+            return f"none of the protected keys could be compared, so nothing was checked: {keys}."
+        return f"the runs differ, but {NO_PROTECTED_KEYS}, and pass it with --contract."
+
+
+def open_saved(path: Path) -> Run:
+    """A run that saved a config."""
+    run = open_run(path)
+    if run.file is None:
+        raise Sim2SimError(f"{short(run.folder)} holds no saved config. docs/runs.md lists the files that are read.")
+    return run
 
 
 def diff_runs(source: Run, target: Run, contract: Contract) -> RunDiff:
+    contract = contract.for_config(target.config, source.config)
     source, target = source.renamed(contract), target.renamed(contract)
-    contract = contract_for(contract, source, target)
-    groups: dict[str, list[Difference]] = {"denied": [], "warned": [], "unchecked": [], "other": []}
-    for difference in compare(source.config, target.config, contract, everything=True):
-        if not difference.level.protected:
-            groups["other"].append(difference)
-        elif difference.kind == "unchecked" or not (source.saw(difference.key) and target.saw(difference.key)):
-            groups["unchecked"].append(difference)
-        else:
-            groups["denied" if difference.level == Level.DENY else "warned"].append(difference)
-    task = other_task(source, target.config, target.choices, contract)
+    contract = contract_for(source, target.config, contract_for(target, target.config, contract))
+    played = Target(target.config, target.choices, keeps_order=target.keeps_order, saw=target.saw)
+    judgement = judge(source, played, contract, "guard")
     interfaces = recorded_interface(source), recorded_interface(target)
     return RunDiff(
-        **groups,
+        judgement,
         errors=[
-            *([f"another task: {task[0]}"] if task else []),
+            *([f"another task: {judgement.other_task[0]}"] if judgement.other_task else []),
             *dimension_faults(source.dimensions, target.dimensions),
             *layout_faults(*interfaces),
         ],
-        warnings=list(number_differences(*interfaces)),
-        protected=len({key for run in (source, target) for key, _ in protected_leaves(run.config, contract)}),
+        warnings=[*number_differences(*interfaces), *judgement.cautions],
     )
 
 
-def contract_for(contract: Contract, *runs: Run) -> Contract:
-    return replace(contract, recorded=frozenset(key for run in runs for key in run.snapshot or ()))
-
-
-def protected_leaves(value: Any, contract: Contract, key: Key = ()) -> list[tuple[Key, Any]]:
-    """The protected values of a config, in order. A list of scalars counts as one."""
-    if any(children(child) for _, child in children(value)) or (value and isinstance(value, dict)):
-        return [leaf for name, child in children(value) for leaf in protected_leaves(child, contract, (*key, name))]
-    return [(key, value)] if value is not None and contract.level(key).protected else []
+def heading(run: Run, contract: Contract) -> str:
+    """The file that a run was read from, and its framework."""
+    return short(run.file or run.folder) + (f" ({contract.profile.title})" if contract.profile else "")

@@ -8,9 +8,12 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from hydra_sim2sim.contract.clauses import Clauses
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.errors import Sim2SimError, suggestion
 from hydra_sim2sim.job import NODE
+from hydra_sim2sim.tree.layering_toml import load_contract
+from hydra_sim2sim.values.keys import Value
 
 Mode = Literal["guard", "restore", "strict"]
 
@@ -21,12 +24,15 @@ class Options:
     mode: Mode | None = None
     allow: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
+    contract: str | None = None
+    """A `layering.toml` outside the config tree."""
+    framework: str | None = None
     record: bool | None = None
 
     @classmethod
     def parse(cls, node: Any) -> "Options":
         try:
-            given: Any = OmegaConf.to_container(node, resolve=True) if OmegaConf.is_config(node) else node
+            given: Value = OmegaConf.to_container(node, resolve=True) if OmegaConf.is_config(node) else node
         except OmegaConfBaseException as error:
             raise Sim2SimError(f"Cannot work out the {NODE} options: {error}") from None
         if not isinstance(given, dict):
@@ -37,9 +43,16 @@ class Options:
                 raise Sim2SimError(f"Unknown option {NODE}.{name}. {suggestion(str(name), names)}")
         if not isinstance(given.get("record"), bool | None):
             raise Sim2SimError(f"{NODE}.record is true or false, not {given['record']!r}.")
-        path = None if given.get("source_run") is None else str(given["source_run"])
-        allow, deny = (_patterns(name, given.get(name)) for name in ("allow", "deny"))
-        return cls(path, checked_mode(given.get("mode")), allow, deny, given.get("record"))
+        texts = {name: None if given.get(name) is None else str(given[name]) for name in names}
+        return cls(
+            source_run=texts["source_run"],
+            mode=checked_mode(given.get("mode")),
+            allow=_patterns("allow", given.get("allow")),
+            deny=_patterns("deny", given.get("deny")),
+            contract=texts["contract"],
+            framework=texts["framework"],
+            record=given.get("record"),
+        )
 
     @classmethod
     def of(cls, cfg: Any) -> "Options":
@@ -49,10 +62,14 @@ class Options:
         try:
             return cls.parse(node)
         except Sim2SimError:
+            if isinstance(node, DictConfig | dict) and {"source_run", "allow", "deny", "contract"} & set(node):
+                raise
             return cls()
 
     def adjust(self, contract: Contract) -> Contract:
-        return contract.extended(allow=self.allow, deny=self.deny)
+        """The contract with these options added. Its last clauses are then those of the command."""
+        outside = load_contract(Path(self.contract).expanduser()).added if self.contract else ()
+        return contract.adding(*outside, Clauses(allow=self.allow, deny=self.deny, framework=self.framework))
 
 
 def source_run(cfg: DictConfig) -> Path | None:
@@ -67,7 +84,7 @@ def checked_mode(mode: Any) -> Mode | None:
     return mode
 
 
-def _patterns(name: str, value: Any) -> tuple[str, ...]:
+def _patterns(name: str, value: Value) -> tuple[str, ...]:
     texts = [] if value is None else value if isinstance(value, list) else [value]
     if not all(isinstance(text, str) for text in texts):
         raise Sim2SimError(f"{NODE}.{name} takes key patterns, such as +{NODE}.{name}=[reward.**].")

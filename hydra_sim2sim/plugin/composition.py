@@ -1,6 +1,7 @@
 """Compose a command's config with a source run in mind: its choices followed, and its snapshot as the last group."""
 
 from collections.abc import Callable, Mapping
+from itertools import compress
 from typing import Any
 
 from hydra.core.config_store import ConfigStore
@@ -8,19 +9,21 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig, OmegaConf
 
-from hydra_sim2sim.contract.compare import Difference
+from hydra_sim2sim.contract.difference import Difference
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.job.live_config import LiveConfig
+from hydra_sim2sim.job.options import Options
 from hydra_sim2sim.plugin.origins import Origins
 from hydra_sim2sim.plugin.run_choices import follow_choices
 from hydra_sim2sim.plugin.stack import Stack
-from hydra_sim2sim.restore.edits import Assign, Edit, apply
-from hydra_sim2sim.restore.verdicts import Origin
+from hydra_sim2sim.restore.edits import Assign, Edit, apply, as_written
+from hydra_sim2sim.restore.judge import contract_for
+from hydra_sim2sim.restore.target import Origin
 from hydra_sim2sim.runs import Run
-from hydra_sim2sim.tree.layering_toml import load_settings
+from hydra_sim2sim.tree.layering_toml import Settings, load_settings
 from hydra_sim2sim.tree.search_path import Tree
 from hydra_sim2sim.tree.task_folders import Layout
-from hydra_sim2sim.values.keys import Key, put
+from hydra_sim2sim.values.keys import Key, Value, put
 
 SNAPSHOT_GROUP = "sim2sim/snapshot"
 SNAPSHOT_OPTION = "source_run"
@@ -37,11 +40,12 @@ class Composition:
     defaults: Any
     """Hydra's defaults list, as last composed."""
     stack: Stack
-    contract: Contract
-    """The tree's own, until the guard adds the command's adjustments."""
+    settings: Settings
+    """Of the tree's `layering.toml`."""
 
-    def __init__(self, compose: Compose, overrides: list[str], run: Run | None) -> None:
+    def __init__(self, compose: Compose, overrides: list[str], run: Run | None, options: Options) -> None:
         self.run = run
+        self._options = options
         self.followed: list[Override] = []
         self.warnings: list[str] = []
         self._compose = compose
@@ -67,14 +71,15 @@ class Composition:
         is_first = self._tree is None
         if is_first:
             self._tree = Tree.of_sources(repo.get_sources())
-            settings = load_settings(self._tree.settings_files())
-            self.contract, layout = settings.contract, Layout(self._tree, settings.layers)
+            self.settings = load_settings(self._tree.settings_files())
+            layout = Layout(self._tree, self.settings.layers)
 
             def stack_with(extra: list[Override]) -> Stack:
                 return Stack(build([*extra, *typed], skip_missing=True), repo, layout, typed)
 
             if self.run:
-                self.followed, self.warnings = follow_choices(self.run, typed, stack_with, self.contract)
+                contract = contract_for(self.run, None, self._options.adjust(self.settings.contract))
+                self.followed, self.warnings = follow_choices(self.run, typed, stack_with, contract)
         last = [OverridesParser.create().parse_override(f"+{SNAPSHOT_GROUP}={SNAPSHOT_OPTION}")] if self.run else []
         self.defaults = build([*self.followed, *typed, *last])
         if is_first:
@@ -85,22 +90,20 @@ class Composition:
     def choices(self) -> Mapping[str, str | None]:
         return self.stack.choices
 
-    def origin(self, difference: Difference, live: LiveConfig) -> Origin:
-        self._origins = self._origins or Origins(
-            self.stack.files + self.stack.typed, self._tree or Tree([]), self.contract
-        )
-        return self._origins.of(difference, live)
+    def origin(self, live: LiveConfig, contract: Contract, difference: Difference) -> Origin:
+        self._origins = self._origins or Origins(self.stack.files + self.stack.typed, self._tree or Tree([]))
+        return self._origins.of(difference, live, contract)
 
     def restore(self, cfg: DictConfig, edits: list[Edit]) -> DictConfig:
         """Values arrive through the snapshot group. A merge cannot delete or reorder, so that is done afterwards."""
-        merged = [] if self._has_restored else [edit for edit in edits if self._merges(cfg, edit)]
+        merges = [not self._has_restored and self._merges(cfg, edit) for edit in edits]
         self._has_restored = True
-        if merged:
-            snapshot: dict[Any, Any] = {}
-            for edit in merged:
-                put(snapshot, edit.key, edit.value)  # type: ignore[union-attr]
-            cfg = self.compose(snapshot)
-        apply(cfg, [edit for edit in edits if not any(edit is other for other in merged)])
+        snapshot: dict[Any, Value] = {}
+        for edit in compress(edits, merges):
+            if isinstance(edit, Assign):
+                put(snapshot, edit.key, edit.value)
+        cfg = self.compose(snapshot) if snapshot else cfg
+        apply(cfg, [edit for edit, merged in zip(edits, merges, strict=True) if not merged])
         return cfg
 
     def _merges(self, cfg: DictConfig, edit: Edit) -> bool:
@@ -111,7 +114,7 @@ class Composition:
         for segment in edit.key:
             if not isinstance(node, DictConfig) or OmegaConf.get_type(node) is not dict or OmegaConf.is_readonly(node):
                 return False
-            node = dict(node.items_ex(resolve=False)).get(segment)
+            node = as_written(node, segment)
         return not OmegaConf.is_config(node) or (OmegaConf.is_list(node) and isinstance(edit.value, list))
 
 

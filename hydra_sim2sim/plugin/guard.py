@@ -1,7 +1,6 @@
 """`+sim2sim.source_run=PATH`: restore the run's contract during composition, or refuse."""
 
 import os
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +9,9 @@ from weakref import WeakKeyDictionary
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
+from hydra_sim2sim.contract.clauses import OBJECTIVE_ALIAS
 from hydra_sim2sim.contract.patterns import pattern
+from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.job import NODE
 from hydra_sim2sim.job.live_config import unresolved
@@ -20,8 +21,8 @@ from hydra_sim2sim.plugin.composition import Compose, Composition
 from hydra_sim2sim.report import Report
 from hydra_sim2sim.restore.edits import Assign, Remove, apply
 from hydra_sim2sim.restore.reconcile import reconcile
-from hydra_sim2sim.runs import open_run
-from hydra_sim2sim.values.keys import walk
+from hydra_sim2sim.runs import Run, open_run
+from hydra_sim2sim.text import emit
 
 _printed: WeakKeyDictionary[Any, set[tuple[frozenset[str], str]]] = WeakKeyDictionary()
 """For each of Hydra's config loaders, the reports that were printed, each with its job's overrides."""
@@ -39,24 +40,26 @@ def guard(
     if composed is not None and not _names_our_options(composed):
         return Outcome(composed)
     overrides, path = protect_paths(overrides)
-    composition = Composition(compose, overrides, None if path is None else open_run(path))
+    composition = Composition(compose, overrides, None if path is None else open_run(path), Options())
     cfg = composition.compose()
     if run_mode != RunMode.RUN or NODE not in cfg.keys():  # noqa: SIM118
         return Outcome(cfg)  # A sweep's master config lacks the swept overrides. Each of its jobs comes here again.
     if not _names_our_options(cfg) and any(_has_own_node(layer.tree) for layer in composition.stack.files):
         return Outcome(cfg)
     options = Options.parse(cfg[NODE])
-    options.adjust(composition.contract)
+    contract = options.adjust(composition.settings.contract)
     if not _names_our_options(cfg) and any(line.lstrip("+").startswith(f"{NODE}.mode=") for line in overrides):
         raise Sim2SimError(f"{NODE}.mode has no run to check against. Add +{NODE}.source_run=PATH.")
     if options.source_run is not None:
-        if options.source_run != path:  # It came from a file or an interpolation.
-            composition = Composition(compose, overrides, open_run(options.source_run))
+        run = composition.run if composition.run and options.source_run == path else open_run(options.source_run)
+        if run is not composition.run or options.deny or options.contract or options.framework:
+            # Which groups follow the run depends on options that are known only now.
+            composition = Composition(compose, overrides, run, replace(options, allow=()))
             cfg = composition.compose()
-        cfg, report = _check(composition, cfg, options)
+        cfg, report = _check(run, composition, cfg, contract, options)
         _print_once(loader, overrides, str(report))
-        absolute = os.path.abspath(Path(options.source_run).expanduser())  # noqa: PTH100
-        apply(cfg, [Assign((NODE, "source_run"), absolute)])  # The job may change directory.
+    paths = {name: text for name in ("source_run", "contract") if (text := getattr(options, name))}
+    apply(cfg, [Assign((NODE, name), _absolute(text)) for name, text in paths.items()])  # The job may change directory.
     if "_target_" in cfg.keys():  # noqa: SIM118 (instantiate would pass our node on as an argument)
         apply(cfg, [Assign(("hydra", NODE), unresolved(cfg[NODE])), Remove((NODE,))])
     return Outcome(cfg, composition.defaults)
@@ -78,15 +81,20 @@ def _has_own_node(layer: Any) -> bool:
     return not layer[NODE]
 
 
-def _check(composition: Composition, cfg: DictConfig, options: Options) -> tuple[DictConfig, Report]:
-    run = composition.run
-    assert run is not None
-    composition.contract = options.adjust(composition.contract)
-    cfg, report = reconcile(run, cfg, composition, composition.contract, options.mode)
-    keys = [key for side in (run.config, unresolved(cfg)) for key, _ in walk(side)] if options.deny else []
-    idle = [f"{NODE}.deny={text} matches no key" for text in options.deny if not any(map(pattern(text).matches, keys))]
+def _absolute(path: str) -> str:
+    return os.path.abspath(Path(path).expanduser())  # noqa: PTH100 (resolve() would leave a linked run)
+
+
+def _check(
+    run: Run, composition: Composition, cfg: DictConfig, contract: Contract, options: Options
+) -> tuple[DictConfig, Report]:
+    cfg, report = reconcile(run, cfg, composition, contract, options.mode)
+    sides = (run.config, unresolved(cfg)) if options.deny else ()
+    denied = (text for text in options.deny if text != OBJECTIVE_ALIAS)
+    idle = [text for text in denied if not any(any(pattern(text).find(side)) for side in sides)]
+    warnings = (*report.warnings, *composition.warnings, *(f"{NODE}.deny={text} matches no key" for text in idle))
     followed = tuple(str(override.input_line).replace("'", "") for override in composition.followed)
-    return cfg, replace(report, followed=followed, warnings=(*report.warnings, *composition.warnings, *idle))
+    return cfg, replace(report, followed=followed, warnings=warnings)
 
 
 def _print_once(loader: Any, overrides: list[str], text: str) -> None:
@@ -95,4 +103,4 @@ def _print_once(loader: Any, overrides: list[str], text: str) -> None:
     identity = (frozenset(line for line in overrides if not line.lstrip("+").startswith("hydra")), text)
     if identity not in printed and "COMP_LINE" not in os.environ:  # Shells set that during tab completion.
         printed.add(identity)
-        print(text, file=sys.stderr)
+        emit(text, error=True)

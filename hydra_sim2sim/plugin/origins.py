@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from hydra_sim2sim.contract.compare import Difference
+from hydra_sim2sim.contract.difference import Difference
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.plugin.stack import StackLayer
-from hydra_sim2sim.restore.verdicts import Intent, Origin
+from hydra_sim2sim.restore.target import Intent, Origin
 from hydra_sim2sim.text import short
 from hydra_sim2sim.tree.positions import Positions
 from hydra_sim2sim.tree.provenance import introducer, setters
@@ -15,13 +15,12 @@ from hydra_sim2sim.values.references import Followed
 
 
 class Origins:
-    def __init__(self, layers: list[StackLayer], tree: Tree, contract: Contract) -> None:
+    def __init__(self, layers: list[StackLayer], tree: Tree) -> None:
         self._layers = layers
         self._tree = tree
-        self._contract = contract
         self._positions: dict[str, Positions] = {}
 
-    def of(self, difference: Difference, config: Followed) -> Origin:
+    def of(self, difference: Difference, config: Followed, contract: Contract) -> Origin:
         """The most deliberate of the layers behind a difference, references included."""
         key, value = difference.key, get(config.values, difference.key)
         if difference.kind == "order" and isinstance(value, dict):
@@ -29,7 +28,7 @@ class Origins:
             links = [link for _, name in difference.moved for link in config.chain((*key, name))]
             found = [(setter.layer, link) for link in links if (setter := introducer(self._layers, link))]
         else:
-            leaves = [inner for inner, _ in walk(value, key) if self._contract.level(inner).protected]
+            leaves = [inner for inner, _ in walk(value, key) if contract.level(inner).checked]
             leaves = [leaf for leaf in leaves if not isinstance(get(config.values, leaf), dict)] or [key]
             links = [link for leaf in leaves for link in reversed(config.chain(leaf))]
             found = [(setter.layer, link) for link in links for setter in setters(self._layers, link)[-1:]]

@@ -9,7 +9,7 @@ from hydra.core.override_parser.types import Override
 
 from hydra_sim2sim.job.live_config import unresolved
 from hydra_sim2sim.plugin import hydra_private
-from hydra_sim2sim.restore.verdicts import Intent
+from hydra_sim2sim.restore.target import Intent
 from hydra_sim2sim.tree.provenance import Layer
 from hydra_sim2sim.tree.task_folders import Layout, normal
 from hydra_sim2sim.values.keys import parse_key, plain

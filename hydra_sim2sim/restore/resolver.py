@@ -3,21 +3,25 @@
 import copy
 import os
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
+from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from hydra_sim2sim.contract.compare import Difference
+from hydra_sim2sim.contract.difference import Difference
 from hydra_sim2sim.contract.rules import Contract
-from hydra_sim2sim.job.live_config import LiveConfig, as_config, current_contract
+from hydra_sim2sim.job.live_config import LiveConfig, as_config, current_contract, unresolved
 from hydra_sim2sim.job.options import Mode, checked_mode
 from hydra_sim2sim.report import Report
-from hydra_sim2sim.restore.edits import Edit, apply
-from hydra_sim2sim.restore.reconcile import reconcile, require_comparable
-from hydra_sim2sim.restore.verdicts import Intent, Origin, Verdict, decide
+from hydra_sim2sim.restore import messages
+from hydra_sim2sim.restore.edits import Edit, apply, as_written
+from hydra_sim2sim.restore.judge import Judgement, Verdict
+from hydra_sim2sim.restore.reconcile import first_judgement, reconcile
+from hydra_sim2sim.restore.target import UNSEEN, Origin
 from hydra_sim2sim.runs import open_run
+from hydra_sim2sim.runs.readers.hydra_folder import job_choices
 from hydra_sim2sim.text import short
-from hydra_sim2sim.values.keys import dotted
 
 
 class Sim2SimConfigResolver:
@@ -37,29 +41,15 @@ class Sim2SimConfigResolver:
         """Of the last `resolve`."""
 
     def resolve(self, cfg: Any) -> DictConfig | None:
-        """A new config to play with; or None, after a warning, for an old run when no mode was given."""
+        """A new config to play with; or None, after a warning, for a run with no snapshot when no mode was given."""
         cfg = as_config(cfg)
-        contract = self.contract or current_contract(cfg)
+        contract, composer = self.contract or current_contract(cfg), _UnseenComposer(_choices(cfg))
         if self.run.is_old and self.mode is None:
-            self.report = self._old_run_report(cfg, contract).logged()
+            self.report = _left_as_it_is(first_judgement(self.run, cfg, composer, contract, None)).logged()
             return None
-        resolved, report = reconcile(self.run, copy.deepcopy(cfg), _Unseen(), contract, self.mode)
+        resolved, report = reconcile(self.run, copy.deepcopy(cfg), composer, contract, self.mode)
         self.report = report.logged()
         return resolved
-
-    def _old_run_report(self, cfg: DictConfig, contract: Contract) -> Report:
-        values = LiveConfig(cfg, contract).values
-        run = self.run.renamed(contract, values)
-        require_comparable(run, values, {}, contract)
-        decisions = decide(run, values, contract, "strict", lambda _: Origin(Intent.CHOSEN))
-        seen = "".join(f"\n  {each.difference}" for each in decisions if each.verdict != Verdict.UNCHECKED)
-        warning = (
-            f"{short(run.folder)} is an old run, with no contract_snapshot, so the current config is used as it is."
-        )
-        if seen:
-            warning += f' It differs from what the run saved; pass mode="restore" to use those values:{seen}'
-        unchecked = (dotted(each.difference.key) for each in decisions if each.verdict == Verdict.UNCHECKED)
-        return Report(run.folder, warnings=(warning,), unchecked=tuple(unchecked) if run.file else ())
 
 
 def resolve_sim2sim_config(
@@ -75,18 +65,33 @@ def resolve_sim2sim_config(
     return Sim2SimConfigResolver(source_run_dir, mode=mode, contract=contract).resolve(cfg)
 
 
-class _Unseen:
-    """A target whose composition we did not see."""
-
+@dataclass(frozen=True)
+class _UnseenComposer:
+    choices: Mapping[str, str | None]
     spell_mode = 'mode="{}"'
 
-    @property
-    def choices(self) -> Mapping[str, str | None]:
-        return {}
-
-    def origin(self, difference: Difference, live: LiveConfig) -> Origin:
-        return Origin(Intent.CHOSEN)
+    def origin(self, live: LiveConfig, contract: Contract, difference: Difference) -> Origin:
+        return UNSEEN
 
     def restore(self, cfg: DictConfig, edits: list[Edit]) -> DictConfig:
         apply(cfg, edits)
         return cfg
+
+
+def _choices(cfg: DictConfig) -> Mapping[str, str | None]:
+    """The config's group choices: from its own `hydra` node, or else the running job's."""
+    hydra = as_written(cfg, "hydra") or (HydraConfig.get() if HydraConfig.initialized() else None)
+    return job_choices(unresolved(hydra))[0]
+
+
+def _left_as_it_is(judgement: Judgement) -> Report:
+    differing = (
+        each for each in judgement.decisions if each.verdict in (Verdict.REFUSE, Verdict.RESTORE, Verdict.WARN)
+    )
+    seen = "".join(f"\n  {each.difference}" for each in differing)
+    run = judgement.run
+    warning = f"{short(run.folder)} {messages.lacks_snapshot(run)}, so the current config is used as it is."
+    if seen:
+        warning += f' It differs from what the run saved; pass mode="restore" to use those values:{seen}'
+    report = messages.report(judgement, [])
+    return replace(report, warnings=(warning, *judgement.cautions), unchecked=report.unchecked if run.file else ())

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from hydra_sim2sim.contract.compare import Difference, compare
+from hydra_sim2sim.contract.compare import compare
+from hydra_sim2sim.contract.difference import Difference
 from hydra_sim2sim.contract.rules import Level
 from hydra_sim2sim.text import count
 from hydra_sim2sim.tree.provenance import Setter, setters

@@ -20,10 +20,10 @@ LEVELS = {
     Level.WARN: """env.ctrl_dt env.sim_dt env.control_config.simulate_action_latency reward.base_height_target
         env.terminations.tilt.params.max_tilt_deg env.scene.default_keyframe_name env.decimation env.sim.dt
         simulator.config.sim.control_decimation simulator.config.sim.fps robot.control.stiffness.knee
-        env.scene.robot.actuators.arm.damping""",
+        env.scene.robot.actuators.arm.damping env.default_angles""",
     Level.ALLOW: """training.sim_backend env.scene.model_file env.domain_rand.push env.domain_rand.joint_names
         env.observations.policy.terms.gyro.noise.n_max env.observations.policy.enable_corruption env.commands.limits
-        env.default_angles obs.noise_scales.actions env.events.reset.params.asset_cfg.joint_names""",
+        obs.noise_scales.actions env.events.reset.params.asset_cfg.joint_names""",
     Level.UNLISTED: "algo.save_interval training.wandb_project reward.pose.params.sigma algo.algorithm.class_name",
 }
 
@@ -104,7 +104,7 @@ def test_a_protected_key_inside_a_free_list_is_compared():
     assert differences(source, target) == ["layers[0].activation: source elu, target tanh"]
 
 
-@pytest.mark.parametrize("text", ["???", "${eval:1/4}", "${nowhere}"])
+@pytest.mark.parametrize("text", ["???", "${oc.env:GAIN}", "${eval:${now:%H}}", "${nowhere}"])
 def test_what_cannot_be_worked_out_is_never_equal(text):
     config = Followed({"action_scale": text}).values
     assert [each.kind for each in compare(config, config, Contract())] == ["unchecked"]

@@ -21,9 +21,8 @@ def test_differences_are_sorted_by_list(project, run, diff):
     other = project.train("env.action_scale=0.5", "env.ctrl_dt=0.01", "seed=2", "algo.policy.activation=???", name="b")
     code, text = diff(run, other)
     assert code == 1
-    assert "denied: env.action_scale A 0.25 B 0.5 warned: env.ctrl_dt A 0.02 B 0.01 unchecked: algo.policy.act" in text
-    assert "seed" not in text
-    assert "other: seed A 1 B 2" in diff(run, other, "--all")[1]
+    assert "denied: env.action_scale A 0.25 B 0.5 warned: env.ctrl_dt A 0.02 B 0.01 the control rate" in text
+    assert 'unchecked: algo.policy.activation A elu B "???" other: seed A 1 B 2' in text
     report = json.loads(diff(run, other, "--format", "json")[1])
     assert report["compatible"] is False
     assert report["denied"] == [{"key": "env.action_scale", "kind": "value", "a": 0.25, "b": 0.5}]
@@ -58,7 +57,8 @@ def test_having_nothing_to_compare_is_not_a_pass(tmp_path, diff):
     for name in "ab":
         ExperimentTracker(tmp_path / name, {"name": name}).start()
     (tmp_path / "empty").mkdir()
-    assert diff(tmp_path / "a", tmp_path / "a") == (0, "Identical: every key is equal. None of them is protected.")
+    code, text = diff(tmp_path / "a", tmp_path / "a")
+    assert (code, text.endswith("Identical: every key is equal. None of them is protected.")) == (0, True)
     assert [diff(tmp_path / "a", tmp_path / other)[0] for other in ("b", "empty", "missing")] == [2, 2, 2]
 
 

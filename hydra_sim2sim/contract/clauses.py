@@ -1,0 +1,148 @@
+"""What one `layering.toml`, framework profile or command line adds to the contract. docs/contract.md has the format."""
+
+import re
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hydra_sim2sim.contract.patterns import pattern
+from hydra_sim2sim.errors import Sim2SimError, suggestion
+from hydra_sim2sim.values.documents import read_text
+from hydra_sim2sim.values.keys import Value
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+OBJECTIVE_ALIAS = "@objective"
+"""Stands for all the `objective` patterns, wherever a pattern goes."""
+
+PATTERN_LISTS = (
+    *("deny", "warn", "allow", "watch", "free", "objective"),
+    *("ordered", "unordered", "weights", "narrowable", "never_restore"),
+)
+
+
+class Caution(NamedTuple):
+    """Warn with `say` when a key under `differs` differs, and the run has no value for `unset`."""
+
+    differs: str
+    unset: str
+    say: str
+
+
+@dataclass(frozen=True)
+class Clauses:
+    deny: tuple[str, ...] = ()
+    warn: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+    watch: tuple[str, ...] = ()
+    """The env and the policy's network. A key inside them that no list names behaves as a warned key."""
+    free: tuple[str, ...] = ()
+    """What is plainly the target's. Unlike `allow`, it frees only keys that no list protects."""
+    objective: tuple[str, ...] = ()
+    """Denied keys that change what the policy was trained for, and not its inputs, outputs or network."""
+    ordered: tuple[str, ...] = ()
+    """Denied mappings whose order matters, besides observation and action terms."""
+    unordered: tuple[str, ...] = ()
+    """Lists and mappings whose order does not."""
+    weights: tuple[str, ...] = ()
+    """Reward weights, where 0 equals no term. A key called `weight` stands for the term that holds it."""
+    narrowable: tuple[str, ...] = ()
+    """Ranges that may be played inside the trained one."""
+    never_restore: tuple[str, ...] = ()
+    control_period: tuple[str, ...] = ()
+    """Formulas such as `sim.dt * decimation`. The first whose keys all hold numbers counts."""
+    defaults: Mapping[str, Value] = field(default_factory=dict)
+    """Pattern: the value that an absent key equals."""
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    """Path in old runs: path today."""
+    cautions: tuple[Caution, ...] = ()
+    copies_values: bool | None = None
+    """Whether the app copies composed values onto existing objects, and so hides who set them."""
+    checkpoint_key: str | None = None
+    framework: str | None = None
+    """The profile to use in place of the one that is recognised."""
+    title: str | None = None
+    recognise: tuple[tuple[str, ...], ...] = ()
+    """A profile applies to a config that has every key of one of these sets."""
+
+    def __post_init__(self) -> None:
+        texts = [text for name in PATTERN_LISTS for text in getattr(self, name) if text != OBJECTIVE_ALIAS]
+        texts += [*self.defaults, *self.renamed, *self.renamed.values()]
+        texts += [text for group in (*self.recognise, *(each[:2] for each in self.cautions)) for text in group]
+        texts += [text for formula in self.control_period for _, text in factors(formula)]
+        for text in texts:
+            if text.startswith("@"):
+                raise Sim2SimError(f"{text!r} is not a set of keys. {suggestion(text, [OBJECTIVE_ALIAS])}")
+            pattern(text)
+
+
+@cache
+def factors(formula: str) -> list[tuple[int, str]]:
+    """The patterns of a formula such as `a.b / a.fps`, each with its exponent."""
+    parts = re.split(r"\s+([*/])\s+", formula.strip())
+    return [(1 if sign == "*" else -1, text) for sign, text in zip(["*", *parts[1::2]], parts[::2], strict=True)]
+
+
+def read_toml(file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(file, limit=1_000_000))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise Sim2SimError(f"{file} is not valid TOML: {error}.") from None
+
+
+def parse_clauses(table: dict[str, Any], others: Iterable[str] = ()) -> Clauses:
+    """The clauses of a TOML table. The keys in `others` are the caller's to read."""
+    check_keys(table, [*(each.name for each in fields(Clauses)), *others])
+    renamed, recognise, cautions = table.get("renamed", {}), table.get("recognise", []), table.get("cautions", [])
+    if not isinstance(renamed, dict) or not all(isinstance(new, str) and old and new for old, new in renamed.items()):
+        raise Sim2SimError(
+            '[renamed] takes lines of "old.path" = "new.path", with both sides in quotes. Lists go above it.'
+        )
+    if not isinstance(recognise, list) or not all(isinstance(group, list) and group for group in recognise):
+        raise Sim2SimError('recognise takes lists of keys, such as recognise = [["env.sim.dt", "agent.seed"]].')
+    if not isinstance(cautions, list) or not all(map(_is_caution, cautions)):
+        raise Sim2SimError(f"each [[cautions]] entry takes the strings {', '.join(Caution._fields)}.")
+    lists: dict[str, Any] = {name: strings(table, name) for name in (*PATTERN_LISTS, "control_period")}
+    return Clauses(
+        **lists,
+        defaults=_typed(table, "defaults", dict, 'a table of "pattern" = value') or {},
+        renamed=renamed,
+        cautions=tuple(Caution(**entry) for entry in cautions),
+        copies_values=_typed(table, "copies_values", bool, "true or false"),
+        checkpoint_key=_typed(table, "checkpoint_key", str, "a dotted key in quotes"),
+        framework=_typed(table, "framework", str, "a name in quotes"),
+        title=_typed(table, "title", str, "a name in quotes"),
+        recognise=tuple(strings({"recognise": group}, "recognise") for group in recognise),
+    )
+
+
+def check_keys(table: dict[str, Any], known: Iterable[str], where: str = "") -> None:
+    known = list(known)
+    for key in table:
+        if key not in known:
+            raise Sim2SimError(f"unknown key {key!r}{where}. {suggestion(key, known)}")
+
+
+def strings(table: dict[str, Any], name: str) -> tuple[str, ...]:
+    value = table.get(name, [])
+    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+        raise Sim2SimError(f'{name} takes a list of strings, such as {name} = ["..."].')
+    return tuple(value)
+
+
+def _typed(table: dict[str, Any], name: str, kind: type, wanted: str) -> Any:
+    if name in table and not isinstance(table[name], kind):
+        raise Sim2SimError(f"{name} takes {wanted}, not {table[name]!r}.")
+    return table.get(name)
+
+
+def _is_caution(entry: Any) -> bool:
+    return isinstance(entry, dict) and {name: type(text) for name, text in entry.items()} == dict.fromkeys(
+        Caution._fields, str
+    )

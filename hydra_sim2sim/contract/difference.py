@@ -1,0 +1,52 @@
+"""One place where two configs differ."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from hydra_sim2sim.contract.rules import Level
+from hydra_sim2sim.values.keys import Key, Value, dotted, show
+
+Kind = Literal["value", "order", "unchecked", "unchecked order"]
+_LABELS = {"order": " (same names, different order)", "unchecked order": " (order)"}
+
+
+@dataclass(frozen=True)
+class Difference:
+    key: Key
+    level: Level
+    source: Value
+    target: Value
+    """None stands for null and absent alike. For an order, both sides are lists of names."""
+    kind: Kind = "value"
+    objective: bool = False
+    """Whether it changes only what the policy was trained for."""
+    note: str = ""
+    """What it amounts to, such as "50 Hz against 100 Hz"."""
+    harmless: bool = False
+    """Whether the policy plays as it was trained all the same. The note says why."""
+    sets_period: bool = False
+    """Whether the control period is worked out from this key."""
+
+    @property
+    def is_unchecked(self) -> bool:
+        return self.kind in ("unchecked", "unchecked order")
+
+    @property
+    def moved(self) -> list[tuple[Value, Value]]:
+        """For an order: the source's and the target's name, at each place where they differ."""
+        return [pair for pair in zip(self.source, self.target, strict=True) if str(pair[0]) != str(pair[1])]
+
+    def sides(self) -> tuple[str, str]:
+        """Both values, each on one short line."""
+        if self.kind != "order":
+            return show(self.source), show(self.target)
+        more = ", ..." if len(self.moved) > 3 else ""
+        source, target = (", ".join(map(show, names)) + more for names in zip(*self.moved[:3], strict=True))
+        return source, target
+
+    @property
+    def label(self) -> str:
+        return dotted(self.key) + _LABELS.get(self.kind, "")
+
+    def __str__(self) -> str:
+        return "{}: source {}, target {}".format(self.label, *self.sides())

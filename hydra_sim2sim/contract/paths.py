@@ -1,0 +1,22 @@
+"""Values that name files. A run from another machine has them in other folders."""
+
+import re
+from pathlib import PureWindowsPath
+
+from hydra_sim2sim.values.keys import Key, Value
+
+_PATH_KEY = re.compile(r"(path|file|filename|dir|folder)s?$", re.IGNORECASE)
+_FILE_IN_A_FOLDER = re.compile(r".*[/\\][^/\\]+\.[A-Za-z]\w{0,7}")
+
+
+def is_path(key: Key, value: Value) -> bool:
+    """Whether a value is a path, going by its key's name or by its own shape."""
+    if not isinstance(value, str) or not value or "${" in value:
+        return False
+    name = next((segment for segment in reversed(key) if isinstance(segment, str)), "")
+    return bool((_PATH_KEY.search(name) and re.search(r"[./\\]", value)) or _FILE_IN_A_FOLDER.fullmatch(value))
+
+
+def ending(path: str, parts: int) -> tuple[str, ...]:
+    """The last parts of a path, with either kind of slash."""
+    return PureWindowsPath(path).parts[-parts:]

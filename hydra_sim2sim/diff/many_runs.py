@@ -1,0 +1,78 @@
+"""`sim2sim-diff A B C ...`: the runs grouped by contract, and one table of the keys at which the groups differ."""
+
+from dataclasses import dataclass
+
+from hydra_sim2sim.contract.difference import Difference
+from hydra_sim2sim.contract.terms import term_names
+from hydra_sim2sim.diff.request import Answer, Request, verdict
+from hydra_sim2sim.diff.runs import RunDiff, diff_runs, open_saved
+from hydra_sim2sim.restore.judge import Verdict
+from hydra_sim2sim.runs import Run
+from hydra_sim2sim.text import count, short, table
+from hydra_sim2sim.values.keys import Value, dotted, get, show
+
+_LISTS = {
+    Verdict.REFUSE: "denied",
+    Verdict.WARN: "warned",
+    Verdict.HARMLESS: "harmless",
+    Verdict.UNCHECKED: "unchecked",
+}
+
+
+@dataclass(frozen=True)
+class _Group:
+    runs: list[Run]
+    diff: RunDiff
+    """Of its first run against the first run of all."""
+
+
+def answer(request: Request) -> Answer:
+    runs = list(map(open_saved, request.paths))
+    diffs = [diff_runs(runs[0], run, request.contract) for run in runs]
+    groups: dict[str, _Group] = {}
+    for run, diff in zip(runs, diffs, strict=True):  # Runs that differ from the first in the same way are alike.
+        groups.setdefault(_signature(diff), _Group([], diff)).runs.append(run)
+    found: dict[str, tuple[str, Difference]] = {}
+    for kind, name in {**_LISTS, **({Verdict.FREE: "other"} if request.everything else {})}.items():
+        for decision in (each for diff in diffs for each in diff.judgement.having(kind)):
+            found.setdefault(decision.difference.label, (name, decision.difference))
+    cells = {label: [_value(group.diff, each) for group in groups.values()] for label, (_, each) in found.items()}
+    numbered = list(enumerate(groups.values(), start=1))
+    beyond = [
+        f"contract {number} against contract 1: {kind}: {line}"
+        for number, group in numbered
+        for kind, lines in {"error": group.diff.errors, "warning": group.diff.warnings}.items()
+        for line in lines
+    ]
+    lines = [f"contract {n}: {', '.join(short(run.file or run.folder) for run in each.runs)}" for n, each in numbered]
+    rows = [(name, label, *map(show, cells[label])) for label, (name, _) in found.items()]
+    lines += table([("", "key", *(f"contract {number}" for number, _ in numbered)), *rows]) if rows else []
+    compatible = all(diff.compatible for diff in diffs)
+    not_compared = next((diff.not_compared for diff in diffs if diff.not_compared), None) if compatible else None
+    names = [name for name, _ in found.values()]
+    words = verdict(compatible, warned=names.count("warned") + len(beyond), unchecked=names.count("unchecked"))
+    summary = [] if not_compared else [f"{words}: {count(len(runs), 'run')} with {count(len(groups), 'contract')}."]
+    document = {
+        "compatible": None if not_compared else compatible,
+        "contracts": [
+            {"files": [str(run.file) for run in each.runs], "errors": each.diff.errors, "warnings": each.diff.warnings}
+            for each in groups.values()
+        ],
+        "keys": [
+            {"key": dotted(each.key), "kind": each.kind, "list": name, "values": cells[label]}
+            for label, (name, each) in found.items()
+        ],
+    }
+    return Answer("\n".join([*lines, *beyond, *summary]), document, compatible, not_compared)
+
+
+def _signature(diff: RunDiff) -> str:
+    differing = (each.difference for each in diff.judgement.decisions if each.verdict in _LISTS)
+    rows = sorted((each.label, repr(each.target)) for each in differing if each.kind != "unchecked order")
+    return repr((rows, diff.errors, diff.warnings))
+
+
+def _value(diff: RunDiff, difference: Difference) -> Value:
+    value = get(diff.judgement.target.values, difference.key)
+    is_order = isinstance(value, dict) and difference.kind in ("order", "unchecked order")
+    return term_names(diff.judgement.contract, difference.key, value) if is_order else value

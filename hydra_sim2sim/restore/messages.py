@@ -1,0 +1,120 @@
+"""A judgement in words: the error that refuses, and the report of a check that passed."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from hydra_sim2sim.contract.clauses import OBJECTIVE_ALIAS
+from hydra_sim2sim.contract.rules import Level
+from hydra_sim2sim.errors import CrossBackendIncompatibleError
+from hydra_sim2sim.report import Report
+from hydra_sim2sim.restore.edits import Remove
+from hydra_sim2sim.restore.judge import Decision, Judgement, Verdict
+from hydra_sim2sim.runs import Run
+from hydra_sim2sim.text import count, short, table
+from hydra_sim2sim.values.keys import dotted
+
+NO_PROTECTED_KEYS = (
+    "no protected key exists on either side, so nothing would be checked. Name the keys that the policy depends on, "
+    'as deny = ["robot.action_gain"] in layering.toml'
+)
+
+
+def refusal(judgement: Judgement, spell_mode: str) -> CrossBackendIncompatibleError:
+    """Every difference at once, then the way out. `spell_mode` is how the user writes a mode, as a format string."""
+    refused, name = judgement.having(Verdict.REFUSE), short(judgement.run.folder)
+    unproven = [each for each in refused if each.difference.is_unchecked]
+    differing = [each for each in refused if not each.difference.is_unchecked]
+    policy = [each for each in differing if not each.difference.objective]
+    objective = [each for each in differing if each.difference.objective]
+    noun = "denied key" if all(each.difference.level == Level.DENY for each in refused) else "key"
+    lines = [f"{name} was trained with other values for {count(len(differing), noun)}:"] if differing else []
+    lines += _rows(policy)
+    sections = {
+        "These change only its objective, and not its inputs, outputs or network:": objective if policy else [],
+        f"{count(len(unproven), noun)} cannot be shown to equal those of {name}:": unproven,
+        "These differ too, and would be restored:": judgement.having(Verdict.RESTORE),
+        "These differ too, and would only be warned about:": judgement.having(Verdict.WARN),
+    }
+    if objective and not policy:
+        lines += [
+            *_rows(objective),
+            "Only the objective is refused: rewards and commands, not inputs, outputs or network.",
+        ]
+    lines += [line for heading, decisions in sections.items() if decisions for line in (heading, *_rows(decisions))]
+    lines += dict.fromkeys(f"Not restored: {each.objection}." for each in refused if each.objection)
+    lines += (f"Warning: {caution}" for caution in judgement.cautions)
+    return CrossBackendIncompatibleError("\n".join([*lines, *_ways_out(judgement, spell_mode)]))
+
+
+def report(judgement: Judgement, restored: list[Decision]) -> Report:
+    """Of a judgement that left nothing to do, after the decisions in `restored` were carried out."""
+    contract, run = judgement.contract, judgement.run
+    edits = [edit for each in restored for edit in each.edits]
+    warnings = [*map(_line, judgement.having(Verdict.WARN)), *judgement.cautions]
+    notes = list(map(_line, judgement.having(Verdict.HARMLESS)))
+    if run.is_old:
+        used = (
+            f"the protected keys in {short(run.file)} are used, and the rest"
+            if run.file
+            else "nothing was checked, and all keys"
+        )
+        warnings.insert(0, f"this {lacks_snapshot(run)}: {used} come from the current YAML")
+    if any(each.kind == "unchecked order" for each in judgement.unchecked.values()):
+        notes.append("the run was saved with its keys sorted, so the order of its terms is unknown")
+    return Report(
+        run.folder,
+        checked=tuple(map(dotted, judgement.checked)),
+        restored=tuple({dotted(edit.key) + (" (removed)" if isinstance(edit, Remove) else ""): None for edit in edits}),
+        warnings=tuple(warnings),
+        unchecked=tuple(replace(each, key=key).label for key, each in judgement.unchecked.items()),
+        framework=contract.profile.title if contract.profile else None,
+        changes=tuple(dict.fromkeys(map(_line, restored))),
+        allowed=tuple(map(_line, _let_through(judgement))),
+        notes=tuple(notes),
+    )
+
+
+def lacks_snapshot(run: Run) -> str:
+    """The end of a sentence about a run that has no snapshot."""
+    return "is an old run, with no contract_snapshot" if run.file else "is an old run, with no saved config"
+
+
+def _ways_out(judgement: Judgement, spell_mode: str) -> Iterator[str]:
+    refused = judgement.having(Verdict.REFUSE)
+    if any(each.is_typed for each in refused):
+        yield "Take the overrides named above off the command line."
+    restorable = (not (each.is_typed or each.objection or each.difference.is_unchecked) for each in refused)
+    if judgement.mode != "restore" and any(restorable):
+        yield f"Set the target to the source's values, or pass {spell_mode.format('restore')} to play with them."
+    if all(each.difference.objective for each in refused):
+        yield f"To fine-tune or play with another objective, pass +sim2sim.allow=[{OBJECTIVE_ALIAS}]."
+    else:
+        yield "To accept a difference on purpose, pass +sim2sim.allow=[KEY] or allow it in layering.toml."
+
+
+def _let_through(judgement: Judgement) -> Iterator[Decision]:
+    """The differences that would count but for the command's `allow`, which is the last clause of the contract."""
+    contract = judgement.contract
+    if contract.added and contract.added[-1].allow:
+        without = replace(contract, added=(*contract.added[:-1], replace(contract.added[-1], allow=())))
+        for decision in judgement.having(Verdict.FREE):
+            key = decision.difference.key
+            if contract.level(key) != without.level(key) and not decision.difference.is_unchecked:
+                yield decision
+
+
+def _line(decision: Decision) -> str:
+    where = f" ({decision.origin.where})" if decision.origin and decision.origin.where else ""
+    remarks = (decision.difference.note, decision.objection and f"kept, since {decision.objection}")
+    return "; ".join([f"{decision.difference}{where}", *filter(None, remarks)])
+
+
+def _rows(decisions: Iterable[Decision]) -> list[str]:
+    cells = []
+    for decision in decisions:
+        source, target = decision.difference.sides()
+        where = decision.origin.where if decision.origin else ""
+        cells.append(
+            (decision.difference.label, f"source {source}", f"target {target}", where, decision.difference.note)
+        )
+    return table(cells)
