@@ -4,11 +4,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from hydra_sim2sim.checks.description import PER_JOINT, Interface, Term, close
+from hydra_sim2sim.checks.description import PER_JOINT, WIDE_CLIP, Interface, Term, close
 from hydra_sim2sim.values.keys import Value, show
-
-WIDE_CLIP = 100
-"""A clip this wide only guards against a blow-up, and counts as none."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +32,7 @@ class Comparison:
         """Compare one value, if both sides state it."""
         if a is None or b is None:
             return
-        self.checked.add(key)
+        self.checked |= {key, f"{key}.{joint}"}
         if not close(a, b):
             unit = " s" if key.endswith("period") else ""
             shown = spelled(a) + unit, spelled(b) + unit
@@ -105,14 +102,16 @@ def _observations(result: Comparison, source: Interface, target: Interface) -> N
     groups = {name: name for name in {**source.observations, **target.observations}}
     for group, other in (groups if by_name else {str(source.policy_group): str(target.policy_group)}).items():
         ours, theirs = source.observations.get(group, []), target.observations.get(other, [])
-        pairs = dict(_pairs(ours, theirs, by_name, source.vocabulary == target.vocabulary))
+        in_order = source.terms_in_order and target.terms_in_order
+        pairs = dict(_pairs(ours, theirs, by_name, source.vocabulary == target.vocabulary or not in_order))
         names = [term.name for term in ours]
         others = [
             names[pairs[index]] if index in pairs else _told_apart(term, names) for index, term in enumerate(theirs)
         ]
         first = next((i for i, pair in enumerate(zip(names, others, strict=False)) if pair[0] != pair[1]), len(ours))
         places = ours[first].place if ours[first:] else "", theirs[first].place if theirs[first:] else ""
-        result.order("observations", f"observations.{group}", names, others, places)
+        if in_order:
+            result.order("observations", f"observations.{group}", names, others, places)
         for index, own in sorted(pairs.items()):
             _term(result, group, ours[own], theirs[index])
 
@@ -142,7 +141,9 @@ def _term(result: Comparison, group: str, a: Term, b: Term) -> None:
     result.values(f"{key}.kind", a.kind, b.kind, places=places)
     if a.name == b.name:
         result.checked.add(f"{key}.kind")
-    result.values(f"{key}.history", a.history, b.history, places=places)
+    result.values(
+        f"{key}.history", a.history, b.history, places=(a.history_place or a.place, b.history_place or b.place)
+    )
     ours, theirs = (a.width, b.width) if a.history and b.history else (a.total_width, b.total_width)
     if ours is not None and theirs is not None:
         result.checked.add(f"{key}.width")

@@ -27,6 +27,8 @@ POLICY = "actor"
 """The name that a deploy file's one observation group goes by."""
 
 UNCLIPPED = [-math.inf, math.inf]
+WIDE_CLIP = 100
+"""A clip this wide only guards against a blow-up, and counts as none."""
 
 
 class Written(float):
@@ -57,6 +59,7 @@ class Term:
     period: float | None = None
     joints: list[str] | None = None
     place: str = ""
+    history_place: str = ""
 
     @property
     def total_width(self) -> int | None:
@@ -66,6 +69,8 @@ class Term:
 @dataclass(frozen=True)
 class Interface:
     observations: dict[str, list[Term]] = field(default_factory=dict)
+    terms_in_order: bool = True
+    """False if the source knows only some of the terms, in no order."""
     history_layout: str | None = None
     history_order: str | None = None
     joints: list[str] | None = None
@@ -95,6 +100,17 @@ class Interface:
 def policy_group(groups: list[str]) -> str | None:
     """The observation group that the policy sees."""
     return next((name for name in (POLICY, "policy", "obs", *groups) if name in groups), None)
+
+
+def target_bounds(bounds: list[float], scale: float, offset: float) -> list[float]:
+    """What a clip on the network's output means for the joint's target."""
+    slacks = [getattr(number, "slack", 0.0) for number in (scale, offset)]
+    return sorted(
+        math.copysign(math.inf, bound * scale)
+        if abs(bound) >= WIDE_CLIP
+        else Written(offset + scale * bound, abs(bound) * slacks[0] + slacks[1], getattr(bounds[1], "place", ""))
+        for bound in bounds
+    )
 
 
 def close(a: Value, b: Value) -> bool:

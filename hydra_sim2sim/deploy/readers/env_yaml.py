@@ -1,0 +1,150 @@
+"""The `env.yaml` that a manager-based task of Isaac Lab or mjlab saves. It names few joints, and no widths."""
+
+import re
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from hydra_sim2sim.checks.description import (
+    JOINT_KINDS,
+    POLICY,
+    UNCLIPPED,
+    Interface,
+    Term,
+    Written,
+    policy_group,
+    target_bounds,
+)
+from hydra_sim2sim.deploy.description import FIXED_WIDTHS, Description, KnownJoints
+from hydra_sim2sim.deploy.readers.env_joints import EnvJoints
+from hydra_sim2sim.deploy.yaml_file import YamlFile
+from hydra_sim2sim.values.keys import Key
+
+MARK = r"(?s)\A(?=.*^decimation *:)(?=.*^sim *:)"
+
+_KINDS = {
+    **{name: name for name in ("base_lin_vel", "base_ang_vel", "projected_gravity", "last_action", *JOINT_KINDS)},
+    **dict.fromkeys(("phase", "gait_phase"), "gait_phase"),
+    "joint_vel_rel": "joint_vel",
+    "motion_anchor_pos_b": "motion_anchor_pos",
+    "motion_anchor_ori_b": "motion_anchor_ori",
+}
+"""By the name of the term's function."""
+
+_SENSORS = {"imu_ang_vel": "base_ang_vel", "imu_lin_vel": "base_lin_vel"}
+
+
+def read(path: Path) -> Description:
+    file = YamlFile(path, rounded=False)
+    joints = EnvJoints(file)
+    motor_names = file.names((*joints.robot, "joint_sdk_names"))
+    ordering = (*joints.robot, "joint_ordering")
+    in_order = file.names(ordering) if isinstance(file.get(ordering), list) else None
+    agent, limit = path.with_name("agent.yaml"), None
+    if agent.is_file() and (settings := YamlFile(agent, rounded=False)).get(("clip_actions",)) is not None:
+        limit = settings.number(("clip_actions",))
+    bind = partial(_interface, joints, in_order, limit)
+    own = in_order or [name for name in motor_names or () if name]
+    return Description(
+        path,
+        f"{'mjlab' if joints.is_mjlab else 'Isaac Lab'} training config",
+        bind(KnownJoints(own, bool(own), None, False, None)),
+        is_training=True,
+        motor_names=motor_names,
+        all_joints=own or None,
+        patterns=joints.patterns(),
+        bind=bind,
+        position_targets=all(map(joints.sets_positions, joints.actions)),
+        also_read=[] if limit is None else [agent],
+    )
+
+
+def _interface(joints: EnvJoints, ordering: list[str] | None, limit: Written | None, known: KnownJoints) -> Interface:
+    file, spelled_out = joints.file, joints.spelled_out()
+    names = ordering or (known.names if known.complete else list(dict.fromkeys([*known.names, *spelled_out])))
+    parts = [joints.acted(key, names) for key in joints.actions] if joints.drives_joints else []
+    acted = [name for part, _ in parts for name in part]
+    outputs = len(acted) if acted and (known.complete or spelled_out) else None
+    per_joint = joints.per_joint(names)
+    for joint, (low, high) in per_joint.get("action_clip", {}).items() if limit is not None else ():
+        if joint in per_joint["action_offset"] and joint in per_joint["action_scale"] and limit is not None:
+            raw = target_bounds([-limit, limit], per_joint["action_scale"][joint], per_joint["action_offset"][joint])
+            per_joint["action_clip"][joint] = [max(low, raw[0]), min(high, raw[1])]
+    group = ("observations", policy_group([name for name, each in file.mapping(("observations",)).items() if each]))
+    block = (*group, "terms") if isinstance(file.get((*group, "terms")), dict) else group
+    keys = [(*block, name) for name, term in file.mapping(block).items() if isinstance(term, dict) and "func" in term]
+    terms = [
+        _sized(_term(file, group, key), joints, key, replace(known, outputs=outputs or known.outputs)) for key in keys
+    ]
+    action = joints.actions[0] if joints.actions else ("actions",)
+    return Interface(
+        observations={POLICY: terms} if terms else {},
+        history_layout="by_frame" if file.get((*group, "history_order")) == "time" else "by_term",
+        history_order="oldest_first",
+        joints=acted or None,
+        joints_in_order=bool(ordering) or all(in_order for _, in_order in parts),
+        per_joint=per_joint,
+        control_period=_period(file),
+        output_width=outputs,
+        vocabulary="labels",
+        places={
+            **dict.fromkeys(("observations", "input_width", "history_layout", "history_order"), file.place(group)),
+            **dict.fromkeys(("joints", "output_width", "action_clip"), file.place(action)),
+        },
+    )
+
+
+def _term(file: YamlFile, group: Key, key: Key) -> Term:
+    history = (*group, "history_length")
+    history = history if file.get(history) is not None else (*key, "history_length")
+    scale, clip, period = (*key, "scale"), (*key, "clip"), (*key, "params", "period")
+    is_list = isinstance(file.get(scale), list)
+    return Term(
+        str(key[-1]),
+        _kind(file, key),
+        history=max(file.whole(history), 1) if file.get(history) else 1,
+        scale=[1.0] if file.get(scale) is None else list(file.numbers(scale)) if is_list else [file.number(scale)],
+        clip=UNCLIPPED if file.get(clip) is None else file.bounds(clip),
+        period=file.number(period) if isinstance(file.get(period), int | float) else None,
+        place=file.place(key),
+        history_place=file.place(history),
+    )
+
+
+def _kind(file: YamlFile, key: Key) -> str | None:
+    function, params = re.split("[.:]", str(file.get((*key, "func"))))[-1], file.mapping((*key, "params"))
+    if function == "builtin_sensor":
+        return _SENSORS.get(str(params.get("sensor_name")).rpartition("/")[2])
+    if function == "generated_commands":
+        command = ("commands", params.get("command_name"))
+        if "motion_file" in file.mapping(command):
+            return "motion_command"
+        ranges = set(file.mapping((*command, "ranges"))) - {"heading"}
+        return "command" if ranges == {"lin_vel_x", "lin_vel_y", "ang_vel_z"} else None
+    if function in ("phase", "gait_phase") and "period" not in params:
+        return None
+    return None if function == "last_action" and params.get("action_name") else _KINDS.get(function)
+
+
+def _sized(term: Term, joints: EnvJoints, key: Key, known: KnownJoints) -> Term:
+    """The term with its width, where the kind, the joints' names or the number of actions gives it."""
+    if term.kind not in JOINT_KINDS:
+        width = known.outputs if term.kind == "last_action" else FIXED_WIDTHS.get(term.kind or "")
+        return replace(term, width=len(term.scale) if term.scale and term.scale[1:] else width)
+    asset = (*key, "params", "asset_cfg")
+    patterns = joints.selection(asset)
+    is_other_asset = joints.file.get((*asset, "name")) not in (None, joints.robot[-1])
+    if is_other_asset or joints.file.get((*asset, "joint_ids")) not in (None, [None] * 3):
+        return term
+    if known.complete:
+        covered, in_order = joints.selected(asset, known.names) if patterns else (known.names, False)
+        return replace(term, width=len(covered), joints=covered if in_order else None)
+    acted = [pattern for action in joints.actions for pattern in joints.selection(action)]
+    # mjlab's action chooses among the actuated joints, and a term among all.
+    same = joints.drives_joints and acted == (patterns or [".*"]) and (not joints.is_mjlab or joints.spelled_out())
+    return replace(term, width=known.outputs if same else None)
+
+
+def _period(file: YamlFile) -> Written | None:
+    key = next((key for key in (("sim", "dt"), ("sim", "mujoco", "timestep")) if file.get(key) is not None), None)
+    return Written(file.number(key) * file.whole(("decimation",), 1), 0.0, file.place(("decimation",))) if key else None

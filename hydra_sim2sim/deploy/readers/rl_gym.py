@@ -1,0 +1,88 @@
+"""A config of unitree_rl_gym's `deploy_mujoco` or `deploy_real`. The terms are in the scripts, not in the file."""
+
+from pathlib import Path
+
+from hydra_sim2sim.checks.description import POLICY, UNCLIPPED, Interface, Term, Written
+from hydra_sim2sim.deploy.description import Description, numbered
+from hydra_sim2sim.deploy.precision import as_pose
+from hydra_sim2sim.deploy.yaml_file import YamlFile
+
+TITLE = "unitree_rl_gym config"
+MARK = r"(?s)\A(?=.*^kps *:)(?=.*^default_angles *:)(?=.*^num_obs *:)(?=.*^num_actions *:)"
+
+_CLOCK_PERIOD = 0.8
+_MAP = ("leg_joint2motor_idx",)
+_EACH_JOINT = "as many as num_actions"
+
+
+def read(path: Path) -> Description:
+    file = YamlFile(path)
+    count, inputs = file.whole(("num_actions",), 1), file.whole(("num_obs",), 1)
+    joints = numbered(count)
+    pose = as_pose(file.numbers(("default_angles",), count, _EACH_JOINT, "angle"))
+    lists = {
+        "default_pose": pose,
+        "kp": file.numbers(("kps",), count, _EACH_JOINT),
+        "kd": file.numbers(("kds",), count, _EACH_JOINT),
+        "action_scale": file.one_or_each(("action_scale",), count, _EACH_JOINT),
+        "action_offset": pose,
+    }
+    terms = _stock_terms(file, joints)
+    is_stock = sum(term.width or 0 for term in terms) == inputs
+    note = f"{file.place(('num_obs',))}: the stock script does not make {inputs} inputs, so the terms' order is unknown"
+    interface = Interface(
+        observations={POLICY: terms},
+        terms_in_order=is_stock,
+        joints=joints,
+        per_joint={name: dict(zip(joints, values, strict=True)) for name, values in lists.items()},
+        control_period=_period(file),
+        input_width=inputs,
+        vocabulary=TITLE,
+        places={
+            **dict.fromkeys(("observations", "input_width"), file.place(("num_obs",))),
+            "output_width": file.place(("num_actions",)),
+            "joints": file.place(_MAP),
+        },
+    )
+    motors = file.indices(_MAP) if file.get(_MAP) is not None and file.items(_MAP, count, _EACH_JOINT) else None
+    return Description(path, TITLE, interface, numbered=joints, motors=motors, warnings=[] if is_stock else [note])
+
+
+def _stock_terms(file: YamlFile, joints: list[str]) -> list[Term]:
+    rows = [
+        ("base_ang_vel", 3, "ang_vel_scale"),
+        ("projected_gravity", 3, None),
+        ("command", 3, "cmd_scale"),
+        ("joint_pos_rel", len(joints), "dof_pos_scale"),
+        ("joint_vel", len(joints), "dof_vel_scale"),
+        ("last_action", len(joints), None),
+        ("gait_phase", 2, None),
+    ]
+    script = f"the script that reads {file.path.name}"
+    if file.get(("num_obs",)) != sum(width for _, width, _ in rows):  # An edited script: only the scales are known.
+        stated = [(kind, key) for kind, _, key in rows if key and file.get((key,)) is not None]
+        return [Term(kind, kind, scale=_scale(file, key)) for kind, key in stated]
+    return [
+        Term(
+            kind,
+            kind,
+            width,
+            history=1,
+            scale=list(file.one_or_each((key,), width, "one for each component")) if key else [1.0],
+            clip=UNCLIPPED,
+            period=_CLOCK_PERIOD if kind == "gait_phase" else None,
+            place=script,
+        )
+        for kind, width, key in rows
+    ]
+
+
+def _scale(file: YamlFile, key: str) -> list[float]:
+    return list(file.numbers((key,))) if isinstance(file.get((key,)), list) else [file.number((key,))]
+
+
+def _period(file: YamlFile) -> Written:
+    if file.get(("simulation_dt",)) is None or file.get(("control_decimation",)) is None:
+        return file.number(("control_dt",), "period")
+    step, steps = file.number(("simulation_dt",), "period"), file.whole(("control_decimation",), 1)
+    return Written(step * steps, step.slack * steps, file.place(("control_decimation",)))

@@ -1,0 +1,149 @@
+"""A policy's `config.yaml` in rl_sar, with the robot's `base.yaml` from a folder above it.
+
+Each holds one mapping, under its own path. The runner lays the policy's keys over the robot's.
+"""
+
+from pathlib import Path
+
+from hydra_sim2sim.checks.description import JOINT_KINDS, POLICY, UNCLIPPED, Interface, Term, Written, target_bounds
+from hydra_sim2sim.deploy.description import FIXED_WIDTHS, Description, numbered
+from hydra_sim2sim.deploy.precision import as_pose
+from hydra_sim2sim.deploy.yaml_file import YamlFile
+from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.values.keys import Key, Value
+
+TITLE = "rl_sar config"
+MARK = r"(?s)\A(?=.*^ +rl_kp *:)(?=.*^ +observations *:)(?=.*^ +(model_name|num_observations) *:)"
+
+_TERMS = {
+    "lin_vel": ("base_lin_vel", "lin_vel_scale"),
+    "ang_vel": ("base_ang_vel", "ang_vel_scale"),
+    "gravity_vec": ("projected_gravity", None),
+    "commands": ("command", "commands_scale"),
+    "dof_pos": ("joint_pos_rel", "dof_pos_scale"),
+    "dof_vel": ("joint_vel", "dof_vel_scale"),
+    "actions": ("last_action", None),
+    "whole_body_tracking/motion_command": ("motion_command", None),
+    "whole_body_tracking/motion_anchor_ori_b": ("motion_anchor_ori", None),
+}
+"""The kind of each term, and the key of its scale."""
+
+_EACH_JOINT = "one for each joint"
+
+
+class _Settings:
+    def __init__(self, path: Path) -> None:
+        own = YamlFile(path)
+        if len(own.data) != 1:
+            raise Sim2SimError(f"{own.place(())}: an rl_sar config holds one mapping, under the policy's path.")
+        name = next(iter(own.data))
+        robot, *below = str(name).split("/")
+        self.layers: list[tuple[YamlFile, Value]] = [(own, name)]
+        nearest = [folder / "base.yaml" for folder in list(path.parents)[: len(below) + 1]]
+        if (base := next((YamlFile(file) for file in nearest if file.is_file()), None)) and robot in base.data:
+            self.layers.append((base, robot))
+
+    def at(self, name: str) -> tuple[YamlFile, Key]:
+        """Where a setting is written, or where it is missing."""
+        places = [(file, (top, name)) for file, top in self.layers]
+        return next(((file, key) for file, key in places if file.get(key) is not None), places[0])
+
+    def get(self, name: str) -> Value:
+        return YamlFile.get(*self.at(name))
+
+    def place(self, name: str) -> str:
+        return YamlFile.place(*self.at(name))
+
+
+def read(path: Path) -> Description:
+    settings = _Settings(path)
+    at = settings.at
+    count = YamlFile.whole(*at("num_of_dofs"), 1) if settings.get("num_of_dofs") else len(YamlFile.items(*at("rl_kp")))
+    joints = numbered(count)
+    pose = as_pose(YamlFile.numbers(*at("default_dof_pos"), count, _EACH_JOINT, "angle"))
+    scale = YamlFile.one_or_each(*at("action_scale"), count, _EACH_JOINT)
+    lists: dict[str, list[Value]] = {
+        "default_pose": pose,
+        "kp": YamlFile.numbers(*at("rl_kp"), count, _EACH_JOINT),
+        "kd": YamlFile.numbers(*at("rl_kd"), count, _EACH_JOINT),
+        "action_scale": scale,
+        "action_offset": pose,
+        "action_clip": _action_clip(settings, scale, pose),
+    }
+    motors = None
+    if settings.get("joint_mapping") is not None:
+        YamlFile.items(*at("joint_mapping"), count, _EACH_JOINT)
+        motors = YamlFile.indices(*at("joint_mapping"))
+    ages = YamlFile.items(*at("observations_history")) if settings.get("observations_history") else []
+    history = [at("observations_history")[0].whole(age) for age in ages] or [0]
+    names = YamlFile.names(*at("observations"))
+    if not names:
+        raise YamlFile.fault(*at("observations"), "a list of terms")
+    interface = Interface(
+        observations={POLICY: [_term(settings, name, joints, len(history)) for name in names]},
+        history_layout="by_term" if settings.get("observations_history_priority") == "term" else "by_frame",
+        history_order=_order(history),
+        joints=joints,
+        per_joint={name: dict(zip(joints, values, strict=True)) for name, values in lists.items()},
+        control_period=_period(settings),
+        vocabulary=TITLE,
+        places={
+            **dict.fromkeys(("observations", "input_width"), settings.place("observations")),
+            "history_layout": settings.place("observations_history_priority"),
+            "history_order": settings.place("observations_history"),
+            "joints": settings.place("joint_mapping"),
+            "output_width": settings.place("num_of_dofs"),
+            "action_clip": settings.place("clip_actions_lower"),
+        },
+    )
+    return Description(
+        path,
+        TITLE,
+        interface,
+        numbered=joints,
+        motors=motors,
+        motor_names=YamlFile.names(*at("joint_names")),
+        position_targets=not settings.get("wheel_indices"),
+        also_read=[file.path for file, _ in settings.layers[1:]],
+    )
+
+
+def _term(settings: _Settings, name: str, joints: list[str], history: int) -> Term:
+    kind, scale_key = _TERMS.get(name, (None, None))
+    widths = {**dict.fromkeys((*JOINT_KINDS, "last_action"), len(joints)), "motion_command": 2 * len(joints)}
+    width = (widths | FIXED_WIDTHS).get(kind or "")
+    scale = YamlFile.one_or_each(*settings.at(scale_key), width or 1, "one for each component") if scale_key else [1.0]
+    limit = None if settings.get("clip_obs") is None else YamlFile.number(*settings.at("clip_obs"))
+    return Term(
+        name,
+        kind,
+        width,
+        history,
+        scale=list(scale) if kind else None,
+        clip=None if limit is None else [Written(-limit, limit.slack, limit.place), limit],
+        scale_first=True,
+        joints=joints if kind in JOINT_KINDS else None,
+        place=settings.place("observations"),
+        history_place=settings.place("observations_history"),
+    )
+
+
+def _order(ages: list[int]) -> str:
+    """The runner lists each frame by its age, so 0 is the newest."""
+    counted = list(range(len(ages)))
+    return "newest_first" if ages == counted else "oldest_first" if ages[::-1] == counted else f"frames aged {ages}"
+
+
+def _action_clip(settings: _Settings, scale: list[Written], pose: list[Written]) -> list[list[float]]:
+    keys = ("clip_actions_lower", "clip_actions_upper")
+    if not all(map(settings.get, keys)):
+        return [UNCLIPPED] * len(pose)
+    lows, highs = (YamlFile.numbers(*settings.at(key), len(pose), _EACH_JOINT) for key in keys)
+    return [target_bounds([low, high], *joint) for low, high, *joint in zip(lows, highs, scale, pose, strict=True)]
+
+
+def _period(settings: _Settings) -> Written | None:
+    if settings.get("dt") is None or settings.get("decimation") is None:
+        return None
+    step, steps = YamlFile.number(*settings.at("dt"), "period"), YamlFile.whole(*settings.at("decimation"), 1)
+    return Written(step * steps, step.slack * steps, step.place)

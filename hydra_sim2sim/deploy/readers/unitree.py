@@ -1,0 +1,183 @@
+"""`deploy.yaml`, as the C++ runner of unitree_rl_lab and unitree_rl_mjlab reads it.
+
+It has two joint orders. `stiffness` and `damping` are by motor index; every other list is in the policy's order, and
+`joint_ids_map` gives the motor of each.
+"""
+
+from pathlib import Path
+
+from hydra_sim2sim.checks.comparison import Comparison, Finding
+from hydra_sim2sim.checks.description import JOINT_KINDS, POLICY, UNCLIPPED, Interface, Term, policy_group
+from hydra_sim2sim.deploy.description import FIXED_WIDTHS, Description, numbered
+from hydra_sim2sim.deploy.precision import as_pose
+from hydra_sim2sim.deploy.yaml_file import YamlFile
+from hydra_sim2sim.values.keys import Key, Value
+
+TITLE = "Unitree deploy file"
+MARK = r"""^[ {]*["']?joint_ids_map["']? *:"""
+
+TERM_KEYS = {
+    "base_ang_vel": "base_ang_vel",
+    "projected_gravity": "projected_gravity",
+    "command": "velocity_commands",
+    "joint_pos_rel": "joint_pos_rel",
+    "joint_pos": "joint_pos",
+    "joint_vel": "joint_vel_rel",
+    "last_action": "last_action",
+    "gait_phase": "gait_phase",
+    "motion_command": "motion_command",
+    "motion_anchor_ori": "motion_anchor_ori_b",
+}
+"""The key under which the runner computes each kind of term."""
+
+_KINDS = {key: kind for kind, key in TERM_KEYS.items()} | {
+    "keyboard_velocity_commands": "command",
+    "base_lin_vel": "base_lin_vel",
+    "joint_vel": "joint_vel",
+    "motion_anchor_pos_b": "motion_anchor_pos",
+}
+_MAP, _POSE = ("joint_ids_map",), ("default_joint_pos",)
+_EACH_JOINT = "one for each entry of joint_ids_map"
+
+
+def read(path: Path) -> Description:
+    file = YamlFile(path)
+    joints = numbered(len(file.items(_MAP)))
+    warnings: list[str] = []
+    motors = file.indices(_MAP) if any(motor is not None for motor in file.get(_MAP)) else None
+    if motors is None:
+        warnings.append(f"{file.place(_MAP)}: joint_ids_map has no indices, so the gains cannot be given to joints")
+    pose = dict(zip(joints, as_pose(file.numbers(_POSE, len(joints), _EACH_JOINT, "angle")), strict=True))
+    acted, actions = _actions(file, joints)
+    groups = _groups(file)
+    observations = {name: _terms(file, key, joints, len(acted), warnings) for name, key in groups.items()}
+    by_frame = any(file.get((*key, "use_gym_history")) for key in groups.values())
+    policy = groups[str(policy_group(list(groups)))]
+    interface = Interface(
+        observations=observations,
+        history_layout="by_frame" if by_frame else "by_term",
+        history_order="oldest_first",
+        joints=acted,
+        per_joint={"default_pose": pose, **_gains(file, joints, motors, warnings), **actions},
+        control_period=file.number(("step_dt",), "period"),
+        vocabulary=TITLE,
+        places={
+            **dict.fromkeys(("observations", "input_width", "history_order"), file.place(policy)),
+            **dict.fromkeys(("output_width", "action_clip"), file.place(("actions",))),
+            "history_layout": file.place((*policy, "use_gym_history")),
+            "joints": file.place(_MAP),
+        },
+    )
+    return Description(
+        path,
+        TITLE,
+        interface,
+        numbered=joints,
+        motors=motors,
+        motor_names=file.names(("joint_sdk_names",)),
+        position_targets=not any("Velocity" in str(name) for name in file.mapping(("actions",))),
+        doubts=_doubts(interface),
+        warnings=warnings,
+    )
+
+
+def _gains(file: YamlFile, joints: list[str], motors: list[int] | None, warnings: list[str]) -> dict[str, Value]:
+    count, needed = len(file.items(("stiffness",))), max(motors or [0]) + 1
+    if count < needed and count == len(joints):
+        unset = ", ".join(str(motor) for motor in sorted(motors or []) if motor >= count)
+        warnings.append(
+            f"{file.place(('stiffness',))}: the runner reads stiffness and damping by motor index, and these have "
+            f"{count} entries, so it sets no gains on motors {unset}"
+        )
+    elif count < needed:
+        count = needed
+    gains = {
+        name: file.numbers((key,), count, "stiffness and damping have one for each motor index")
+        for name, key in (("kp", "stiffness"), ("kd", "damping"))
+    }
+    driven = [(joint, motor) for joint, motor in zip(joints, motors or [], strict=False) if motor < count]
+    return {name: {joint: values[motor] for joint, motor in driven} for name, values in gains.items()}
+
+
+def _actions(file: YamlFile, joints: list[str]) -> tuple[list[str], dict[str, Value]]:
+    acted: list[str] = []
+    fields: dict[str, Value] = {"action_scale": {}, "action_offset": {}, "action_clip": {}}
+    for name in file.mapping(("actions",), required=True):
+        key = ("actions", name)
+        stated = {option for option, value in file.mapping(key, required=True).items() if value is not None}
+        own = _selected(file, (*key, "joint_ids"), joints)
+        count, per = len(own), "one for each joint that the action drives"
+        scale = file.numbers((*key, "scale"), count, per) if "scale" in stated else [1.0] * count
+        offset = as_pose(file.numbers((*key, "offset"), count, per, "angle")) if "offset" in stated else [0.0] * count
+        clip = map(file.bounds, file.items((*key, "clip"), count, per)) if "clip" in stated else [UNCLIPPED] * count
+        for table, values in zip(fields.values(), (scale, offset, clip), strict=True):
+            table.update(zip(own, values, strict=True))
+        acted += own
+    return acted, fields
+
+
+def _selected(file: YamlFile, key: Key, joints: list[str]) -> list[str]:
+    """`joint_ids` means all joints when it is absent, empty, or Python's `slice(None)`."""
+    if file.get(key) in (None, [], [None] * 3) or str(file.get(key)).startswith("slice("):
+        return joints
+    return [joints[index] for index in file.indices(key, below=len(joints))]
+
+
+def _groups(file: YamlFile) -> dict[str, Key]:
+    """The terms stand directly under `observations`, or under the name of each input of the network."""
+    entries = file.mapping(("observations",), required=True)
+    blocks = {name: entry for name, entry in entries.items() if isinstance(entry, dict)}
+    if not blocks or any(not entry or {"params", "scale", "history_length"} & set(entry) for entry in blocks.values()):
+        return {POLICY: ("observations",)}
+    return {str(name): ("observations", name) for name in blocks}
+
+
+def _terms(file: YamlFile, group: Key, joints: list[str], actions: int, warnings: list[str]) -> list[Term]:
+    terms, scale_first = [], False
+    for name, entry in file.mapping(group).items():
+        key, kind = (*group, name), _KINDS.get(name)
+        if name == "scale_first":
+            scale_first = bool(entry)  # It holds for the terms that follow it.
+        elif isinstance(entry, dict):
+            covered = _selected(file, (*key, "params", "asset_cfg", "joint_ids"), joints) if kind in JOINT_KINDS else []
+            scale = None if entry.get("scale") is None else file.numbers((*key, "scale"))
+            period = (*key, "params", "period")
+            terms.append(
+                Term(
+                    str(name),
+                    kind,
+                    width=len(scale) if scale else _runner_width(kind, covered, actions),
+                    history=1 if entry.get("history_length") is None else file.whole((*key, "history_length"), 1),
+                    scale=list(scale) if scale else [1.0],
+                    clip=UNCLIPPED if entry.get("clip") is None else file.bounds((*key, "clip")),
+                    scale_first=scale_first,
+                    period=None if file.get(period) is None else file.number(period, "period"),
+                    joints=covered or None,
+                    place=file.place(key),
+                    history_place=file.place((*key, "history_length")),
+                )
+            )
+        elif kind:
+            raise file.fault(key, "a mapping of params, clip, scale and history_length")
+        elif name != "use_gym_history":
+            warnings.append(f"{file.place(key)}: {name} is no term and no option of Unitree's runner, so it is ignored")
+    if not terms:
+        raise file.fault(group, "a mapping of at least one term")
+    return terms
+
+
+def _runner_width(kind: str | None, joints: list[str] | None, actions: int) -> int | None:
+    return actions if kind == "last_action" else len(joints or ()) or FIXED_WIDTHS.get(kind or "")
+
+
+def _doubts(interface: Interface) -> list[tuple[str, Finding]]:
+    """The file has the pose twice, and a scale for each component of a term whose width the runner decides."""
+    offsets, widths = Comparison(interface, interface), Comparison(interface, interface)
+    pose, offset = interface.per_joint["default_pose"], interface.per_joint["action_offset"]
+    if any(offset.values()) and any(term.kind == "joint_pos_rel" for term in interface.terms):
+        for joint in offset:
+            offsets.values("action_offset", pose[joint], offset[joint], joint=joint)
+    for term in interface.terms:
+        computed = _runner_width(term.kind, term.joints, len(offset))
+        widths.values(f"terms.{term.name}.width", computed, term.width, places=("what the runner computes", term.place))
+    return [("action_offset", each) for each in offsets.findings] + [("input_width", each) for each in widths.findings]
