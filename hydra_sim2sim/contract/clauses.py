@@ -64,6 +64,8 @@ class Clauses:
     cautions: tuple[Caution, ...] = ()
     copies_values: bool | None = None
     """Whether the app copies composed values onto existing objects, and so hides who set them."""
+    plays_bundles: bool | None = None
+    """Whether the app itself checks a deploy bundle that is given as the source run."""
     checkpoint_key: str | None = None
     framework: str | None = None
     """The profile to use in place of the one that is recognised."""
@@ -115,6 +117,7 @@ def parse_clauses(table: dict[str, Any], others: Iterable[str] = ()) -> Clauses:
         renamed=renamed,
         cautions=tuple(Caution(**entry) for entry in cautions),
         copies_values=_typed(table, "copies_values", bool, "true or false"),
+        plays_bundles=_typed(table, "plays_bundles", bool, "true or false"),
         checkpoint_key=_typed(table, "checkpoint_key", str, "a dotted key in quotes"),
         framework=_typed(table, "framework", str, "a name in quotes"),
         title=_typed(table, "title", str, "a name in quotes"),

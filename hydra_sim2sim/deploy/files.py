@@ -45,6 +45,12 @@ def is_bundle(path: str | os.PathLike[str]) -> bool:
     return find_files(path).is_bundle
 
 
+def names_a_bundle(path: str | os.PathLike[str]) -> bool:
+    """Whether a source run's path means a bundle. A recorded run's folder means the run, even with an export in it."""
+    files = find_files(path)
+    return files.is_bundle and recorded.read not in files.training.values()
+
+
 def bundle_folder(path: str | os.PathLike[str]) -> Path:
     """The folder of the bundle that a path is, or is a part of."""
     start = _absolute(path)

@@ -15,6 +15,7 @@ from hydra_sim2sim.job.live_config import LiveConfig
 from hydra_sim2sim.job.options import Options
 from hydra_sim2sim.plugin.origins import Origins
 from hydra_sim2sim.plugin.run_choices import follow_choices
+from hydra_sim2sim.plugin.source_run import open_source
 from hydra_sim2sim.plugin.stack import Stack
 from hydra_sim2sim.restore.edits import Assign, Edit, apply, as_written
 from hydra_sim2sim.restore.judge import contract_for
@@ -43,8 +44,10 @@ class Composition:
     settings: Settings
     """Of the tree's `layering.toml`."""
 
-    def __init__(self, compose: Compose, overrides: list[str], run: Run | None, options: Options) -> None:
-        self.run = run
+    def __init__(self, compose: Compose, overrides: list[str], path: str | None, options: Options) -> None:
+        self.run: Run | None = None
+        """The run at `path`, once composed. None for a bundle that the app checks itself."""
+        self._path = path
         self._options = options
         self.followed: list[Override] = []
         self.warnings: list[str] = []
@@ -55,7 +58,7 @@ class Composition:
         self._has_restored = False
 
     def compose(self, snapshot: dict[Any, Any] | None = None) -> DictConfig:
-        if self.run is None:
+        if self._path is None:
             return self._compose(self._overrides, self)
         store = ConfigStore.instance()
         store.store(SNAPSHOT_OPTION, snapshot or {}, SNAPSHOT_GROUP, package="_global_", provider="hydra-sim2sim")
@@ -72,6 +75,7 @@ class Composition:
         if is_first:
             self._tree = Tree.of_sources(repo.get_sources())
             self.settings = load_settings(self._tree.settings_files())
+            self.run = None if self._path is None else open_source(self._path, self.settings.contract)
             layout = Layout(self._tree, self.settings.layers)
 
             def stack_with(extra: list[Override]) -> Stack:

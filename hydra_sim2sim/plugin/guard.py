@@ -21,7 +21,7 @@ from hydra_sim2sim.plugin.composition import Compose, Composition
 from hydra_sim2sim.report import Report
 from hydra_sim2sim.restore.edits import Assign, Remove, apply
 from hydra_sim2sim.restore.reconcile import reconcile
-from hydra_sim2sim.runs import Run, open_run
+from hydra_sim2sim.runs import Run
 from hydra_sim2sim.text import emit
 
 _printed: WeakKeyDictionary[Any, set[tuple[frozenset[str], str]]] = WeakKeyDictionary()
@@ -40,7 +40,7 @@ def guard(
     if composed is not None and not _names_our_options(composed):
         return Outcome(composed)
     overrides, path = protect_paths(overrides)
-    composition = Composition(compose, overrides, None if path is None else open_run(path), Options())
+    composition = Composition(compose, overrides, path, Options())
     cfg = composition.compose()
     if run_mode != RunMode.RUN or NODE not in cfg.keys():  # noqa: SIM118
         return Outcome(cfg)  # A sweep's master config lacks the swept overrides. Each of its jobs comes here again.
@@ -51,13 +51,13 @@ def guard(
     if not _names_our_options(cfg) and any(line.lstrip("+").startswith(f"{NODE}.mode=") for line in overrides):
         raise Sim2SimError(f"{NODE}.mode has no run to check against. Add +{NODE}.source_run=PATH.")
     if options.source_run is not None:
-        run = composition.run if composition.run and options.source_run == path else open_run(options.source_run)
-        if run is not composition.run or options.deny or options.contract or options.framework:
+        if options.source_run != path or options.deny or options.contract or options.framework:
             # Which groups follow the run depends on options that are known only now.
-            composition = Composition(compose, overrides, run, replace(options, allow=()))
+            composition = Composition(compose, overrides, options.source_run, replace(options, allow=()))
             cfg = composition.compose()
-        cfg, report = _check(run, composition, cfg, contract, options)
-        _print_once(loader, overrides, str(report))
+        if composition.run:
+            cfg, report = _check(composition.run, composition, cfg, contract, options)
+            _print_once(loader, overrides, str(report))
     paths = {name: text for name in ("source_run", "contract") if (text := getattr(options, name))}
     apply(cfg, [Assign((NODE, name), _absolute(text)) for name, text in paths.items()])  # The job may change directory.
     if "_target_" in cfg.keys():  # noqa: SIM118 (instantiate would pass our node on as an argument)
