@@ -5,3 +5,11 @@
   language: python
   files: (\.ya?ml|(^|/)layering\.toml)$
   require_serial: true
+- id: sim2sim-diff
+  name: sim2sim-diff
+  description: Check each changed deploy bundle's files against each other.
+  entry: sim2sim-diff --bundles
+  language: python
+  additional_dependencies: [onnx]
+  files: (\.ya?ml|\.onnx|\.onnx\.data|(^|/)run_config\.json)$
+  require_serial: true

@@ -71,7 +71,7 @@ def check(
         findings += [(finding, a, b) for finding in comparison.findings]
         if a.file != b.file:
             settled |= {(id(each), name) for each in (a, b) for name in comparison.checked}
-        if side != other or len(sides) == 1 or runs_apart:
+        if (side != other or len(sides) == 1 or runs_apart) and (a.file != b.file or len(files) == 2):
             counted.append(comparison)
     descriptions = [each for _, each in files]
     for each in descriptions:

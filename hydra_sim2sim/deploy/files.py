@@ -18,6 +18,7 @@ Reader = Callable[[Path], Description]
 SUBFOLDERS = ("params", "exported")
 _YAML_READERS = {unitree.MARK: unitree.read, rl_sar.MARK: rl_sar.read, rl_gym.MARK: rl_gym.read}
 _USUAL_NAMES = ("deploy.yaml", "config.yaml", "policy.onnx")
+_ONE_OF_SEVERAL = "it is one of several of its kind here; name it to check it"
 
 
 @dataclass
@@ -33,7 +34,7 @@ class Files:
 
     @property
     def is_bundle(self) -> bool:
-        return bool(self.networks or self.configs or any(file.suffix == ".onnx" for file in self.passed_over))
+        return bool(self.networks or self.configs or _ONE_OF_SEVERAL in self.passed_over.values())
 
     @property
     def readers(self) -> dict[Path, Reader]:
@@ -123,4 +124,4 @@ def _keep_one_policy(group: dict[Path, Reader], passed_over: dict[Path, str]) ->
         alike = [file for file in group if group[file] is reader]
         for file in (file for file in alike if len(alike) > 1 and file.name not in _USUAL_NAMES):
             del group[file]
-            passed_over[file] = "it is one of several of its kind here; name it to check it"
+            passed_over[file] = _ONE_OF_SEVERAL

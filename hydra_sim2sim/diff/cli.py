@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from hydra_sim2sim.contract.rules import Contract
-from hydra_sim2sim.diff import many_runs, one_run, two_runs
+from hydra_sim2sim.diff import bundles, many_runs, one_run, two_runs
 from hydra_sim2sim.diff.request import Answer, Request
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.job.options import Options
 from hydra_sim2sim.text import command, emit
 
 COMPARERS: tuple[Callable[[Request], Answer | None], ...] = (
+    bundles.answer,
     one_run.answer,
     two_runs.answer,
     many_runs.answer,
@@ -36,6 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--contract", metavar="FILE", help="a layering.toml to add to the built-in lists")
     parser.add_argument("--framework", metavar="NAME", help="the profile to use in place of the recognised one")
     parser.add_argument("--allow", metavar="PATTERN", action="append", default=[], help="free these keys")
+    parser.add_argument("--bundles", action="store_true", help="check the bundle around each path, for pre-commit")
     args = parser.parse_intermixed_args(argv)
     return command(parser.prog, lambda: _run(args))
 
@@ -44,7 +46,7 @@ def _run(args: argparse.Namespace) -> int:
     if not all(args.paths):
         raise Sim2SimError("a path is empty. Give a run folder, or a file.")
     options = Options(allow=tuple(args.allow), contract=args.contract, framework=args.framework)
-    request = Request(tuple(map(Path, args.paths)), options.adjust(Contract()), args.all)
+    request = Request(tuple(map(Path, args.paths)), options.adjust(Contract()), args.all, options.allow, args.bundles)
     answer = next(filter(None, (comparer(request) for comparer in COMPARERS)))
     emit(_dumps(answer.document) if args.format == "json" else answer.text)
     if answer.not_compared:

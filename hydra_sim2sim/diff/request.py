@@ -13,6 +13,10 @@ class Request:
     contract: Contract
     everything: bool = False
     """Whether to list what is otherwise only counted."""
+    allow: tuple[str, ...] = ()
+    """The patterns of `--allow`. For configs they are already in the contract."""
+    each_bundle: bool = False
+    """Whether each path stands for the bundle around it, to be checked by itself."""
 
 
 @dataclass(frozen=True)

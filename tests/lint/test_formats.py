@@ -79,7 +79,7 @@ def test_sarif_has_the_rules_and_escaped_results(awkward):
 
 
 def test_the_commit_hook_runs_as_a_command_even_on_an_ascii_terminal(drifted, monkeypatch):
-    (hook,) = yaml.safe_load((REPO / ".pre-commit-hooks.yaml").read_text())
+    hook = yaml.safe_load((REPO / ".pre-commit-hooks.yaml").read_text())[0]
     command, *options = shlex.split(hook["entry"])
     drifted.write({"../compose.yaml": "services: {}"})
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")

@@ -1,0 +1,64 @@
+"""A bundle as one description."""
+
+import json
+
+import pytest
+
+from hydra_sim2sim import CrossBackendIncompatibleError, Sim2SimError, check_interface
+from hydra_sim2sim.deploy import is_bundle, open_bundle
+
+
+def test_the_merged_description_is_plain_and_in_the_actions_order(policy, tmp_path):
+    network, config = policy.onnx(tmp_path), policy.unitree(tmp_path)
+    bundle = open_bundle(config, joints=sorted(policy.joints))
+    assert (bundle.folder, bundle.policy, bundle.held, bundle.warnings) == (tmp_path, network, {}, ())
+    assert bundle.interface["joints"] == list(policy.joints)
+    assert bundle.interface["kp"] == policy.each(policy.kp, digits=1)
+    assert type(bundle.interface["kp"][0]) is float
+    assert bundle.interface["observations"]["actor"]["joint_vel_rel"] == 24
+    assert bundle.interface["terms"]["base_ang_vel"] == {
+        "kind": "base_ang_vel",
+        "scale": 0.25,
+        "history": 2,
+        "clip": None,
+    }
+
+
+def test_our_own_export_gives_back_what_was_recorded(policy, tmp_path):
+    interface = open_bundle(policy.own_onnx(tmp_path / "bundle")).interface
+    assert json.loads(json.dumps(interface)) == policy.keywords()
+    assert check_interface(policy.recorded(tmp_path / "run"), **interface).unchecked == ()
+
+
+def test_a_conflict_is_refused_unless_named_and_then_the_runners_value_counts(policy, tmp_path):
+    policy.mjlab_onnx(tmp_path)
+    policy.but(scale=0.35).unitree(tmp_path)
+    with pytest.raises(CrossBackendIncompatibleError, match=r"action_scale\.FL_calf_joint"):
+        open_bundle(tmp_path)
+    bundle = open_bundle(tmp_path, allow=["action_scale"])
+    assert (bundle.interface["action_scale"][-1], len(bundle.warnings)) == (0.35, 4)
+
+
+def test_joints_that_are_not_acted_on_are_held(policy, tmp_path):
+    policy.mjlab_onnx(tmp_path, joint_names=[*policy.joints, "tail"], default_joint_pos=[*policy.each(policy.pose), 1])
+    policy.unitree(tmp_path)
+    assert open_bundle(tmp_path).held == {"tail": {"default_pose": 1.0}}
+
+
+def test_joints_that_cannot_be_named_are_an_error_with_the_way_out(policy, edit, tmp_path):
+    file, names = policy.unitree(tmp_path), [f"hinge_{index}" for index in range(12)]
+    with pytest.raises(Sim2SimError, match="Add joint_sdk_names"):
+        open_bundle(tmp_path, joints=names)
+    edit(file, "step_dt", f"joint_sdk_names: {names}\nstep_dt")
+    assert open_bundle(tmp_path, joints=names).interface["joints"][:2] == ["hinge_3", "hinge_0"]
+
+
+def test_wheels_are_not_played_as_positions(policy, edit, tmp_path):
+    with pytest.raises(Sim2SimError, match="not joint positions"):
+        open_bundle(edit(policy.rl_sar(tmp_path), "  rl_kp", "  wheel_indices: [11]\n  rl_kp"))
+
+
+def test_a_run_or_a_hydra_apps_deploy_config_is_no_bundle(run):
+    (run / "deploy.yaml").write_text("replicas: 3\n")
+    assert not is_bundle(run)
+    assert not is_bundle(run / "absent")

@@ -1,0 +1,227 @@
+"""The traps of each format, and files that are damaged."""
+
+import subprocess
+import sys
+
+import pytest
+
+from hydra_sim2sim.checks.description import close
+from hydra_sim2sim.deploy.motors import MOTORS, motor_order
+from hydra_sim2sim.deploy.precision import written
+from hydra_sim2sim.deploy.readers import onnx_graph
+
+
+@pytest.mark.parametrize(
+    ("text", "quantity", "exact", "agree"),
+    [
+        ("0.07", "", 0.0745, True),
+        ("0.9", "", 0.907, True),
+        ("40", "", 40.179, True),
+        ("0.0167", "period", 1 / 60, True),
+        ("0.79", "angle", 0.785, True),
+        ("0.900", "", 0.907, False),
+        ("0.2", "", 0.25, False),
+        ("1", "", 1.4, False),
+        ("0", "angle", 0.1, False),
+        ("-0.1", "angle", -0.15, False),
+        ("0.02", "period", 1 / 60, False),
+    ],
+)
+def test_a_number_may_be_rounded_but_not_changed(text, quantity, exact, agree):
+    assert close(written(text, "", quantity), exact) is agree
+
+
+def test_two_rounded_numbers_one_unit_apart_differ():
+    assert not close(written("0.35", ""), written("0.36", ""))
+
+
+@pytest.mark.parametrize(("shift", "code"), [(0.0008, 0), (0.002, 1)])
+def test_a_pose_from_a_randomized_env_may_be_off_by_a_hundredth(policy, diff, tmp_path, shift, code):
+    file, pose = policy.unitree(tmp_path / "b"), policy.each(policy.pose)
+    shifted = [round(angle + shift * (index + 1), 4) for index, angle in enumerate(pose)]
+    file.write_text(file.read_text().replace(str(pose), str(shifted)))
+    assert diff(policy.recorded(tmp_path / "a"), file)[0] == code
+
+
+def test_gains_written_in_the_policys_order_are_found(policy, diff, edit, tmp_path):
+    by_motor = str([21.3, 32.1, 43.9] * 4)
+    file = edit(policy.unitree(tmp_path / "b"), by_motor, str(policy.each(policy.kp, digits=1)))
+    assert "kp.FR_thigh_joint" in diff.json(policy.recorded(tmp_path / "a"), file)["keys"]
+
+
+def test_the_poses_second_copy_is_held_to_the_first(policy, diff, edit, tmp_path):
+    edit(policy.unitree(tmp_path), "offset: [0.0,", "offset: [0.2,")
+    assert diff.json(tmp_path)["keys"] == ["action_offset.motor 3"]
+
+
+def test_a_scale_list_that_is_not_the_terms_width_is_found(policy, diff, edit, tmp_path):
+    edit(policy.unitree(tmp_path), "[0.05, 0.05,", "[0.05,")
+    assert diff.json(tmp_path)["keys"] == ["terms.joint_vel_rel.width"]
+
+
+def test_an_absolute_angle_is_not_the_angle_less_its_default(policy, diff, edit, tmp_path):
+    policy.mjlab_onnx(tmp_path)
+    edit(policy.unitree(tmp_path), "joint_pos_rel:", "joint_pos:")
+    assert "terms.joint_pos.kind joint_pos_rel exported/policy.onnx joint_pos params/deploy.yaml:" in diff(".")[1]
+
+
+def test_an_unknown_term_is_unchecked_and_no_difference(policy, diff, edit, tmp_path):
+    edit(policy.isaac_lab(tmp_path), "mdp:projected_gravity", "mine:tilt")
+    edit(policy.unitree(tmp_path), "projected_gravity:", "lean:")
+    report = diff.json(tmp_path)
+    assert (report["code"], "term kind of projected_gravity" in report["unchecked"]) == (0, True)
+
+
+def test_a_clip_that_bites_is_found(policy, diff, edit, tmp_path):
+    policy.isaac_lab(tmp_path)
+    file = edit(policy.unitree(tmp_path), "params: {}\n    clip: null", "params: {}\n    clip: [-100, 100]")
+    assert diff(tmp_path)[0] == 0
+    edit(file, "[-100, 100]", "[-5, 5]")
+    assert diff.json(tmp_path)["keys"] == ["terms.base_ang_vel.clip"]
+
+
+def test_the_trainers_clip_on_the_action_counts(policy, diff, edit, tmp_path):
+    policy.isaac_lab(tmp_path).with_name("agent.yaml").write_text("clip_actions: 3.0\n")
+    file = policy.rl_sar(tmp_path / "b")
+    assert "action_clip.FL_calf_joint" in diff.json(tmp_path, file)["keys"]
+    edit(edit(file, str([-100] * 12), str([-3] * 12)), str([100] * 12), str([3] * 12))
+    assert diff(tmp_path, file)[0] == 0
+
+
+def test_rl_sar_counts_its_history_from_the_newest_frame(policy, diff, edit, tmp_path):
+    file = edit(policy.rl_sar(tmp_path / "b"), "[1, 0]", "[0, 1]")
+    assert diff.json(policy.recorded(tmp_path / "a"), file)["keys"] == ["history_order"]
+
+
+def test_scales_go_to_the_acted_joints_when_the_metadata_names_more(policy, diff, tmp_path):
+    lists = {"joint_names": ["tail", *policy.joints], "default_joint_pos": [1, *policy.each(policy.pose)]}
+    policy.mjlab_onnx(tmp_path, **lists)
+    policy.but(scale=0.3).unitree(tmp_path)
+    assert diff.json(tmp_path)["keys"] == [f"action_scale.{joint}" for joint in policy.joints[8:]]
+
+
+def test_the_engines_gains_for_a_plain_motor_are_not_the_pd_laws(policy, diff, tmp_path):
+    policy.mjlab_onnx(tmp_path, joint_stiffness=[1] * 12, joint_damping=[0] * 12)
+    policy.unitree(tmp_path)
+    report = diff.json(tmp_path)
+    assert (report["code"], "kp" in report["unchecked"]) == (0, True)
+
+
+def test_the_runs_own_motor_names_beat_unitrees(policy, diff, tmp_path):
+    policy.isaac_lab(tmp_path, joint_sdk_names=MOTORS["Go2"][::-1])
+    policy.unitree(tmp_path)
+    assert "joints" in diff.json(tmp_path)["keys"]
+
+
+@pytest.mark.parametrize(("scale", "keys"), [(0.5475, []), (0.3507, ["action_scale..*_calf_link"])])
+def test_with_no_names_anywhere_each_value_must_still_be_there(policy, diff, tmp_path, scale, keys):
+    file = policy.mjlab(tmp_path)
+    file.write_text(file.read_text().replace("_joint", "_link"))
+    policy.but(scale=scale).unitree(tmp_path)
+    report = diff.json(tmp_path)
+    assert report["keys"] == keys
+    assert "which joint has which is unchecked" in report["assumed"][0]
+
+
+def test_isaac_labs_own_export_is_held_to_its_config(policy, diff, edit, tmp_path):
+    edit(policy.isaac_lab(tmp_path), f"[{', '.join(policy.joints)}]", "[.*]")
+    policy.onnx(tmp_path)
+    assert diff.json(tmp_path)["checked"] == ["input_width"]
+    policy.but(history=1).onnx(tmp_path)
+    assert diff.json(tmp_path)["keys"] == ["input_width"]
+
+
+@pytest.mark.parametrize(("width", "keys"), [(4, []), (5, ["input_width.scan"])])
+def test_each_group_of_terms_is_held_to_the_input_of_its_name(policy, diff, tmp_path, width, keys):
+    file = policy.unitree(tmp_path)
+    head, terms = file.read_text().split("observations:\n")
+    scan = "  scan:\n    heights: {params: {}, scale: [1, 1, 1, 1]}\n"
+    file.write_text(f"{head}observations:\n  obs:\n{''.join(f'  {line}' for line in terms.splitlines(True))}{scan}")
+    policy.onnx(tmp_path, inputs={"obs": policy.inputs, "scan": width})
+    assert diff.json(tmp_path)["keys"] == keys
+
+
+def test_a_robot_is_known_by_its_joints_only_if_their_motors_are_certain():
+    assert motor_order(["RL_calf_joint"]) == MOTORS["Go2"]
+    assert motor_order(["left_knee_joint", "waist_yaw_joint"]) == MOTORS["G1"]
+    assert motor_order(["left_hip_pitch_joint"]) is None
+    assert motor_order(["tail"]) is None
+
+
+@pytest.mark.parametrize(
+    ("form", "old", "new", "message"),
+    [
+        ("unitree", "pos: [0.0, ", "pos: [", "deploy.yaml:5: default_joint_pos has 11 entries, and needs 12"),
+        ("unitree", "stiffness: [21.3, ", "stiffness: [", "deploy.yaml:3: stiffness has 11 entries, and needs 12"),
+        ("unitree", "damping: [", "damping: [1, ", "damping has 13 entries"),
+        ("unitree", "scale: [0.07, ", "scale: [", "JointPositionAction.scale has 11 entries"),
+        ("unitree", "map: [3, 0,", "map: [3, 3,", "joint_ids_map has 3 twice"),
+        ("unitree", "step_dt: 0.02", "step_dt: 0,02", 'step_dt is "0,02". It must be a number'),
+        ("unitree", "step_dt: 0.02", "step_dt: .nan", "must be a number"),
+        ("unitree", "step_dt: 0.02", "step_dt: 0.01\nstep_dt: 0.02", "deploy.yaml:3: step_dt is set twice"),
+        ("unitree", "observations:", "observation:", "observations is missing"),
+        ("unitree", "joint_ids_map:", "joint_map:", "joint_ids_map is missing"),
+        ("unitree", "joint_ids: null", "joint_ids: [12]", "must be below 12"),
+        ("unitree", "actions:", "actions: [", "Cannot read"),
+        ("rl_sar", "rl_kd: [", "rl_kd: [1, ", "rl_kd has 13 entries, and needs 12"),
+        ("rl_sar", "mapping: [3,", "mapping: [30,", "a motor index here is not among"),
+        ("rl_gym", "kps: [", "kps: [1, ", "kps has 13 entries, and needs 12"),
+        ("mjlab", ".*_hip_joint", "(_hip_joint", "regular expressions"),
+    ],
+)
+def test_a_damaged_file_is_an_error_that_names_the_line(policy, diff, edit, tmp_path, form, old, new, message):
+    code, text = diff(policy.own_onnx(tmp_path / "a"), edit(getattr(policy, form)(tmp_path), old, new))
+    assert code == 2
+    assert message in text
+
+
+@pytest.mark.parametrize("key", ["default_joint_pos", "joint_stiffness", "action_scale", "observation_terms_scale"])
+def test_metadata_of_the_wrong_length_is_an_error(policy, diff, tmp_path, key):
+    code, text = diff(policy.mjlab_onnx(tmp_path, **{key: [1, 2]}))
+    assert (code, f"{key} has 2 entries" in text) == (2, True)
+
+
+def test_an_onnx_cut_anywhere_in_its_graph_or_metadata_is_an_error(policy, diff, tmp_path):
+    file = policy.own_onnx(tmp_path)
+    content = file.read_bytes()
+    for size in (0, 1, 2, len(content) // 2, content.index(b"sim2sim_interface") - 8, len(content) - 1):
+        file.write_bytes(content[:size])
+        code, text = diff(tmp_path)
+        assert (code, "truncated" in text or "empty" in text) == (2, True)
+
+
+def test_an_lfs_pointer_is_named_as_such(diff, tmp_path):
+    (tmp_path / "policy.onnx").write_text("version https://git-lfs.github.com/spec/v1\n")
+    assert "git lfs pull" in diff(tmp_path)[1]
+
+
+def test_external_weights_must_be_whole_and_beside_the_model(policy, diff, tmp_path):
+    file = policy.onnx(tmp_path, save_as_external_data=True, location="policy.onnx.data")
+    data = file.with_name("policy.onnx.data")
+    assert diff(file)[0] == 0
+    data.write_bytes(data.read_bytes()[:-1])
+    assert "policy.onnx.data is truncated" in diff(file)[1]
+    data.rename(tmp_path / "weights.data1")
+    assert "policy.onnx.data, which is missing" in diff(file)[1]
+    data.symlink_to(tmp_path / "weights.data1")
+    assert "links outside the folder" in diff(file)[1]
+    file.write_bytes(file.read_bytes().replace(b"policy.onnx.data", b"../weights.data1"))
+    assert "outside its own folder" in diff(file)[1]
+
+
+def test_without_onnx_a_bundle_is_not_passed(policy, diff, tmp_path, monkeypatch):
+    policy.onnx(tmp_path)
+    policy.unitree(tmp_path)
+    monkeypatch.setitem(sys.modules, "onnx", None)
+    monkeypatch.setattr(onnx_graph, "_schema", onnx_graph._schema.__wrapped__)
+    code, text = diff(tmp_path)
+    assert (code, "pip install 'hydra-sim2sim[deploy]'" in text) == (2, True)
+
+
+def test_a_check_imports_no_numerical_library_and_leaves_onnx_usable(policy, tmp_path):
+    code = (
+        "import sys; from hydra_sim2sim.diff.cli import main; main([sys.argv[1]]); "
+        "assert not {'numpy', 'torch', 'onnxruntime'} & set(sys.modules); "
+        "import onnx; onnx.checker.check_model(onnx.load(sys.argv[1]))"
+    )
+    subprocess.run([sys.executable, "-c", code, policy.onnx(tmp_path)], check=True, capture_output=True)
