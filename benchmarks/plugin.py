@@ -1,4 +1,4 @@
-"""What the plugin costs: an unrelated app's start-up, and a composition with the flag.
+"""What the plugin costs: an unrelated app's start-up, a composition with the flag, and how that grows.
 
 Usage: python benchmarks/plugin.py [CONFIG_ROOT TASK RUN]
 Without arguments it measures this repository's conf/ against a run that it records.
@@ -14,6 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import hydra
+from omegaconf import OmegaConf
 
 from hydra_sim2sim import ExperimentTracker
 
@@ -61,6 +62,18 @@ def first_composition(root: Path, *overrides: str) -> float:
     return float(subprocess.run(command, check=True, capture_output=True, text=True).stdout)
 
 
+def restoring(folder: Path, keys: int) -> Callable[[], float]:
+    """Times a composition that restores this many reward weights, all of which the base has since changed."""
+    root = folder / f"conf_{keys}"
+    (root / "task/walk").mkdir(parents=True)
+    (root / "config.yaml").write_text("defaults: [_self_, {task: '???'}]")
+    (root / "task/walk/mujoco.yaml").write_text("# @package _global_\nsim_backend: mujoco")
+    trained, today = ({"reward": {"scales": {f"term_{n}": weight for n in range(keys)}}} for weight in (1, 2))
+    ExperimentTracker(folder / f"run_{keys}", trained).start()
+    (root / "task/walk/base.yaml").write_text(f"# @package _global_\n{OmegaConf.to_yaml(today)}")
+    return lambda: first_composition(root, "task=walk/mujoco", f"+sim2sim.source_run={folder / f'run_{keys}'}")
+
+
 def show(label: str, result: tuple[float, float, float]) -> None:
     print(f"{label:<34}{result[0] * 1e3:6.0f} ms ->{result[1] * 1e3:6.0f} ms   {result[2]:.3f}x")
 
@@ -83,6 +96,7 @@ def main(folder: Path) -> None:
         "composition, flag restoring",
         paired(lambda: first_composition(root, task), lambda: first_composition(root, task, *flag), 15),
     )
+    show("restoring 300 keys, then 3,000", paired(restoring(folder, 300), restoring(folder, 3000), 3))
 
 
 if __name__ == "__main__":

@@ -141,7 +141,7 @@ class _Modes:
     planner: Planner
 
     def decide(self, difference: Difference) -> Decision:
-        if not difference.level.checked:
+        if not difference.level.checked or self._copies_a_free_key(difference):
             return Decision(difference, Verdict.FREE)
         origin, denied, strict = self.target.origin(difference), difference.level == Level.DENY, self.mode == "strict"
         if self._is_unchecked(difference, origin):
@@ -155,6 +155,11 @@ class _Modes:
             return Decision(difference, Verdict.HARMLESS, origin)
         verdict = Verdict.REFUSE if denied or strict else Verdict.WARN
         return Decision(difference, verdict, origin, objection=plan.objection if plan else None)
+
+    def _copies_a_free_key(self, difference: Difference) -> bool:
+        """As `env.copies: ${num_envs}` does. Restoring it would undo what is the target's to choose."""
+        links = self.target.chain(difference.key)[1:] if difference.level == Level.WATCH else []
+        return bool(links) and self.contract.level(links[-1]) == Level.ALLOW
 
     def _restores(self, difference: Difference, intent: Intent) -> bool:
         if self.mode == "strict" or intent == Intent.TYPED:

@@ -1,5 +1,6 @@
 """The edits that give the target the run's value for a difference, or the reason why there are none."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -97,8 +98,10 @@ class Planner:
                 yield f"the run holds only text for {dotted(key)}, and a run's text is never evaluated"
             if key[-1] in CODE_KEYS and _package(value) not in self._packages:
                 yield f"{show(value)} is code from a package that the target config does not name"
-            if is_path(key, value) and not _exists(value):
+            if is_path(key, value) and not os.path.exists(value):  # noqa: PTH110 (Path.exists can raise)
                 yield f"the run's {show(value)} is not on this machine"
+            elif is_path(key, value) and difference.level == Level.WATCH and Path(value).is_dir():
+                yield "the app may write into that folder"
 
     def _not_copied(self, edit: Edit) -> str | None:
         """What an app that copies values cannot take of an edit. Its objects fix their keys, order and types."""
@@ -132,10 +135,3 @@ def _unknown_order(key: Key) -> str:
 
 def _package(name: str) -> str:
     return re.split(r"[.:]", name)[0] if re.fullmatch(r"[\w.:]+", name) else name
-
-
-def _exists(path: str) -> bool:
-    try:
-        return Path(path).expanduser().exists()
-    except (OSError, RuntimeError):
-        return False

@@ -5,7 +5,7 @@ import pytest
 from hydra_sim2sim import Contract, Sim2SimError, load_contract
 from hydra_sim2sim.contract.compare import compare
 from hydra_sim2sim.contract.rules import Level
-from hydra_sim2sim.values.keys import Unknown, dotted, parse_key
+from hydra_sim2sim.values.keys import Unknown, dotted, parse_key, walk
 from hydra_sim2sim.values.references import Followed
 
 LEVELS = {
@@ -152,3 +152,40 @@ def test_a_bad_layering_toml_is_named_with_its_cause(tmp_path, text, cause):
     (tmp_path / "layering.toml").write_text(text)
     with pytest.raises(Sim2SimError, match=f"layering.toml.*{cause}"):
         load_contract(tmp_path / "layering.toml")
+
+
+@pytest.mark.parametrize("name", ["actionScale", "ACTION_SCALE", "Action_Scale", "hipActionScale"])
+def test_built_in_names_match_in_any_spelling(name):
+    assert Contract().level(("task", name)) == Level.DENY
+
+
+def test_a_users_names_match_as_written():
+    contract = Contract().extended(deny=["my_gain"])
+    assert (contract.level(("my_gain",)), contract.level(("myGain",))) == (Level.DENY, Level.UNLISTED)
+
+
+def test_watch_and_free_never_weaken_a_list(tmp_path):
+    (tmp_path / "layering.toml").write_text('watch = ["rig", "env.scene.cart"]\nfree = ["**.label"]')
+    contract = load_contract(tmp_path / "layering.toml")
+    levels = {
+        "rig.mass": Level.WATCH,
+        "rig.action_scale": Level.DENY,
+        "rig.label": Level.ALLOW,
+        "rig.observations.a.label": Level.DENY,
+        "env.scene.cart.mass": Level.WATCH,
+    }
+    assert {key: contract.level(parse_key(key)) for key in levels} == levels
+
+
+def test_recorded_levels_stand_in_for_the_contract_that_gave_them():
+    config = {"kp": 35, "env": {"scene": {"a": 1}, "observations": {"a": {"noise": 1}, "b": {"noise": 1}}}}
+    trained = Contract().extended(deny=["kp", "env.observations.a"], warn=["env.scene"])
+    recorded = Contract(recorded=trained.levels(config))
+    keys = [key for key, _ in walk(config)]
+    assert [recorded.level(key) for key in keys] == [trained.level(key) for key in keys]
+    assert recorded.extended(allow=["kp"]).level(("kp",)) == Level.ALLOW
+
+
+def test_an_absent_key_equals_its_default():
+    old, new, other = ({"observations": {"a": {"x": TERM, "concatenate_dim": dim}}} for dim in (None, -1, 0))
+    assert (len(differences(old, new)), len(differences(old, other))) == (0, 1)

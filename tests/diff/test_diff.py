@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -68,3 +69,71 @@ def test_a_closed_pipe_changes_neither_the_verdict_nor_stderr(tmp_path):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+@pytest.fixture
+def save(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def save(name, text):
+        (tmp_path / name).mkdir(parents=True)
+        (tmp_path / name / "config.yaml").write_text(text)
+        return name
+
+    return save
+
+
+def test_a_protected_key_that_is_unknown_is_not_a_pass(save, diff):
+    code, text = diff(save("a", "env: {action_scale: '???', size: 1}"), save("b", "env: {action_scale: 1, size: 1}"))
+    assert (code, "Compatible" in text, "nothing was checked: env.action_scale" in text) == (2, False, True)
+
+
+def test_a_subfolder_is_not_compared_with_its_own_run(run, diff):
+    (run / "exported").mkdir()
+    (run / "exported/policy.pt").write_text("weights")
+    code, text = diff(run, run / "exported")
+    assert (code, "compared with itself" in text) == (2, True)
+
+
+def test_compatible_is_bare_only_with_nothing_more_to_read(save, diff):
+    a = save("a", "env: {action_scale: 1, filter: 1}")
+    assert "A: a/config.yaml B: a/config.yaml Compatible: 0 denied" in diff(a, a)[1]
+    code, text = diff(a, save("b", "env: {action_scale: 1, filter: 2}"))
+    assert (code, "warned: env.filter A 1 B 2 Compatible, with warnings:" in text) == (0, True)
+
+
+def test_other_keys_are_counted_and_the_first_few_shown(save, diff):
+    a, b = (save(name, json.dumps({"action_scale": 1, **dict.fromkeys("vwxyz", name)})) for name in "ab")
+    assert "other: v A a B b w A a B b x A a B b and 2 more" in diff(a, b)[1]
+    assert "z A a B b Compatible" in diff(a, b, "--all")[1]
+
+
+def test_a_difference_in_the_objective_alone_says_so(project, run, diff):
+    other = project.train("reward.tracking.weight=3", name="b")
+    code, text = diff(run, other)
+    assert (code, "Only the objective is denied" in text) == (1, True)
+    assert diff(run, other, "--allow", "@objective")[0] == 0
+
+
+def test_three_runs_are_grouped_by_contract(save, diff):
+    scales = {"a": 1, "b": 2, "c": 1.0, "d": 2}
+    runs = [save(name, f"{{action_scale: {scale}, seed: {name}}}") for name, scale in scales.items()]
+    assert diff(*runs) == (
+        1,
+        "contract 1: a/config.yaml, c/config.yaml contract 2: b/config.yaml, d/config.yaml "
+        "key contract 1 contract 2 denied action_scale 1 2 Incompatible: 4 runs with 2 contracts.",
+    )
+    assert json.loads(diff(*runs, "--format=json")[1])["keys"][0]["values"] == [1, 2]
+    assert diff("a", "c", "a")[0] == 0
+
+
+def test_names_reach_any_terminal_as_text(save):
+    a, b = save("größe\x1b[2J", "action_scale: größe"), save("b", "action_scale: größe")
+    command = [sys.executable, "-m", "hydra_sim2sim.diff.cli", a, b]
+    done = subprocess.run(command, capture_output=True, env={**os.environ, "PYTHONIOENCODING": "ascii"})
+    assert (done.returncode, rb"A: gr\xf6\xdfe\x1b[2J/config.yaml" in done.stdout) == (0, True)
+
+
+def test_a_crash_is_not_a_verdict(run, diff, monkeypatch):
+    monkeypatch.setattr("hydra_sim2sim.diff.runs.judge", None)
+    assert diff(run, run)[0] == 2
