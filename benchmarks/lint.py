@@ -1,4 +1,4 @@
-"""Time `layering-lint` beside stock Hydra composing the same configs, and on a tree ten times the size.
+"""Time `layering-lint` beside stock Hydra composing the same configs, and see how it grows with tasks and keys.
 
     python benchmarks/lint.py [CONF]
 
@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from importlib.metadata import version
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,6 +36,8 @@ for root, configs in json.loads(sys.argv[1]).items():
 assert "hydra_sim2sim" not in sys.modules
 print(time.perf_counter() - wall, time.process_time() - cpu)
 """
+
+KEYS = (100, 1000, 10_000)
 
 REFUSED = {
     "a file of 6 MB": "a: 1\n" * 1_200_000,
@@ -82,6 +85,15 @@ def tenfold(tree: Path, target: Path) -> Path:
     return target
 
 
+def drifting(keys: int, target: Path) -> Path:
+    """One task whose backends differ at this many keys: half by their values, and half by being there."""
+    (target / "task/walk").mkdir(parents=True)
+    for value, (name, count) in enumerate({"mujoco": keys, "motrix": keys // 2}.items(), 1):
+        lines = "".join(f"    term_{number}: {value}\n" for number in range(count))
+        (target / f"task/walk/{name}.yaml").write_text(f"# @package _global_\nreward:\n  scales:\n{lines}")
+    return target
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("tree", nargs="?", type=Path, default=DEFAULT_TREE, metavar="CONF")
@@ -98,6 +110,8 @@ def main() -> None:
             "layering-lint": [*LINT, str(options.tree)],
             "ten times the tasks": [*LINT, str(tenfold(options.tree, Path(scratch, "tenfold")))],
         }
+        for keys in KEYS:
+            commands[f"{keys:,} drifting keys"] = [*LINT, str(drifting(keys, Path(scratch, f"keys_{keys}")))]
         for number, (label, text) in enumerate(REFUSED.items()):
             folder = Path(scratch, str(number), "task", "walk")
             folder.mkdir(parents=True)
@@ -117,7 +131,8 @@ def main() -> None:
         best[label] = cost = Cost(*map(min, zip(*costs, strict=True)))
         said = "" if label == stock else runs[0][label][1].splitlines()[-1]
         print(f"{label:36}{cost.seconds:8.2f}{cost.cpu_seconds:8.2f}{cost.megabytes:9.0f}  {said}")
-    for ours, peer in (("layering-lint", stock), ("ten times the tasks", "layering-lint")):
+    growth = [(f"{more:,} drifting keys", f"{fewer:,} drifting keys") for fewer, more in pairwise(KEYS)]
+    for ours, peer in (("layering-lint", stock), ("ten times the tasks", "layering-lint"), *growth):
         wall, cpu, _ = (one / other for one, other in zip(best[ours], best[peer], strict=True))
         print(f"{ours} / {peer}: {wall:.2f} (CPU: {cpu:.2f})")
 

@@ -105,7 +105,7 @@ def _run(options: argparse.Namespace) -> int:
     if expects_backends and not (has_backends or findings or options.ignore_unrelated):
         raise nothing
     for folder in skipped:
-        _say(f"Skipped {name(folder)}: no file in it is named for a simulator, and no [[layers]] entry declares it.")
+        _say(f"Skipped {name(folder)}: its files are not named as backends are, and no [[layers]] entry declares it.")
     unprotected = has_backends and not findings and not protects(found)
     if unprotected:
         _say(_NOTHING_PROTECTED)

@@ -26,6 +26,8 @@ class Finding:
     place: Place
     message: str
     key: str | None = None
+    affects: Literal["policy", "objective"] | None = None
+    """For a difference: the policy's inputs, outputs or network, or only what it is trained for."""
 
 
 class InvalidConfig(Exception):

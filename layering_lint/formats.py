@@ -15,6 +15,14 @@ Namer = Callable[[Path], str]
 
 _WIDTH = 120
 _COLOURS = {"error": "1;31", "warning": "1;33", "place": "1", "gutter": "34"}
+_HEADINGS = {
+    ("error", None): "Errors in files:",
+    ("error", "policy"): "Errors that change the policy's inputs, outputs or network:",
+    ("error", "objective"): "Errors that change only its objective:",
+    ("warning", None): "Warnings about files:",
+    ("warning", "policy"): "Warnings about the env and the policy:",
+    ("warning", "objective"): "Warnings about its objective only:",
+}
 
 
 def one_line(text: str) -> str:
@@ -25,8 +33,11 @@ def as_text(findings: list[Finding], name: Namer, colour: bool = False) -> str:
     def paint(style: str, text: str) -> str:
         return f"\x1b[{_COLOURS[style]}m{text}\x1b[0m" if colour else text
 
-    lines = []
+    lines, heading = list[str](), ""
+    has_both = {"policy", "objective"} <= {finding.affects for finding in findings}
     for finding in findings:
+        if has_both and heading != (heading := _HEADINGS[finding.severity, finding.affects]):
+            lines += [*([""] if lines else []), paint("place", heading)]
         place = finding.place
         where = paint("place", f"{one_line(name(place.path))}:{place.line}:{place.column}:")
         lines.append(

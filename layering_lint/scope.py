@@ -1,5 +1,6 @@
 """What the command was asked to look at."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,13 +12,14 @@ class Scope:
     def __init__(self, paths: Iterable[str], excluded: Iterable[str] = ()) -> None:
         self.paths = [*map(_absolute, paths)]
         self._included = {path.parent if path.name == SETTINGS_FILE else path for path in self.paths}
-        self._excluded = {*map(_absolute, excluded)}
+        self._real = {_real(path) for path in self._included}
+        self._excluded = {path for text in excluded for path in (_absolute(text), _real(Path(text)))}
 
     def excludes(self, path: Path) -> bool:
-        return _within(path, self._excluded)
+        return bool(self._excluded) and any(_within(each, self._excluded) for each in (path, _real(path)))
 
     def has_file(self, file: Path) -> bool:
-        return _within(file, self._included) and not self.excludes(file)
+        return (_within(file, self._included) or _within(_real(file), self._real)) and not self.excludes(file)
 
     def has_task(self, task: Task) -> bool:
         """A task counts whole if it depends on any of the paths: an edit to one backend shows up in another."""
@@ -28,10 +30,13 @@ class Scope:
 
 
 def _absolute(text: str) -> Path:
-    """A file that is a link keeps its own name, since that is the name Hydra knows it by."""
-    path = Path(text)
-    return path.parent.resolve() / path.name if path.is_file() else path.resolve()
+    """A link keeps its own name, since that is the name Hydra knows it by."""
+    return Path(os.path.abspath(text))  # noqa: PTH100
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # Path.resolve raises on a loop of links.
 
 
 def _within(path: Path, tops: set[Path]) -> bool:
-    return bool(tops) and (path in tops or not tops.isdisjoint(path.parents))
+    return path in tops or not tops.isdisjoint(path.parents)

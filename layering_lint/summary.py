@@ -5,7 +5,8 @@ from pathlib import Path
 from hydra_sim2sim.text import count
 from hydra_sim2sim.tree.task_folders import TASK_GROUP
 from hydra_sim2sim.values.keys import Unknown, walk
-from layering_lint.differences.faults import findings_of
+from layering_lint.compose.task import Task
+from layering_lint.differences.wording import findings_of
 from layering_lint.findings import Finding
 from layering_lint.survey import Survey
 
@@ -23,17 +24,29 @@ def summary(findings: list[Finding], survey: Survey) -> str:
         for task in survey.tasks
         for config in task.configs.values()
         for key, value in walk(config.followed.values)
-        if isinstance(value, Unknown) and task.root.contract.level(key).protected
+        if isinstance(value, Unknown) and task.contract.level(key).protected
     }:
         clauses.append(f"{count(len(unresolved), 'value')} compared only as text")
+    if alone := sorted({names[0] for task in survey.tasks for names in _lone_variants(task)}):
+        clauses.append(f"no other backend to compare with {', '.join(alone)}")
+    if titles := sorted(
+        {str(task.contract.profile.title or task.contract.framework) for task in survey.tasks if task.contract.profile}
+    ):
+        clauses.append(f"read as {' and '.join(titles)}")
     return f"{'; '.join(clauses)}."
+
+
+def _lone_variants(task: Task) -> list[list[str]]:
+    return [
+        names
+        for suffix, names in task.variants.items()
+        if len(names) == 1 and (suffix or not task.bases) and len(task.variants) > 1
+    ]
 
 
 def protects(survey: Survey) -> bool:
     """Whether any backend has a protected key."""
-    return any(
-        any(task.root.contract.protected(each.values)) for task in survey.tasks for each in task.configs.values()
-    )
+    return any(any(task.contract.protected(each.values)) for task in survey.tasks for each in task.configs.values())
 
 
 def skipped_folders(survey: Survey) -> list[Path]:

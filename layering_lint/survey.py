@@ -6,8 +6,11 @@ from pathlib import Path
 from layering_lint.compose.root import Root
 from layering_lint.compose.source import LintSource
 from layering_lint.compose.task import Task, tasks_of
-from layering_lint.differences.faults import Fault, faults_of
-from layering_lint.files.yaml_file import Waiver, YamlFile
+from layering_lint.differences.fault import Fault
+from layering_lint.differences.faults import faults_of
+from layering_lint.differences.pins import apply_waivers
+from layering_lint.files.waiver import Waiver
+from layering_lint.files.yaml_file import YamlFile
 from layering_lint.findings import InvalidConfig
 from layering_lint.scope import Scope
 
@@ -22,10 +25,16 @@ class Survey:
     """The files that cannot be read, and the backends that do not compose."""
     faults: list[Fault] = field(default_factory=list)
     waived: list[Fault] = field(default_factory=list)
-    used_waivers: set[Waiver] = field(default_factory=set)
-    """With those in files that could not be fully checked."""
+    pins: dict[Waiver, set[str]] = field(default_factory=dict)
+    """For each waiver that has a use: the pins of the differences on its line. One of a defaults entry has none."""
+    unsure: set[Path] = field(default_factory=set)
+    """The files whose waivers may have uses that were not seen."""
     partial: set[Path] = field(default_factory=set)
     """The roots of which some task or file was left out, or is broken."""
+
+    @property
+    def waivers(self) -> list[Waiver]:
+        return [waiver for _, file in self.files for waiver in file.waivers]
 
 
 def survey(roots: list[Root], scope: Scope) -> Survey:
@@ -37,20 +46,20 @@ def survey(roots: list[Root], scope: Scope) -> Survey:
 
 def _add_root(found: Survey, root: Root) -> None:
     scope = found.scope
-    paths, unsure = set(filter(scope.has_file, root.files)), set[Path]()
+    paths = set(filter(scope.has_file, root.files))
     for task in tasks_of(root):
         wanted, excluded = scope.has_task(task), scope.excluded_backends(task)
         task.drop(excluded)
         whole = task.complete and not excluded
-        unsure |= set() if whole else task.files
+        found.unsure |= set() if whole else task.files
         found.partial |= set() if wanted and whole else {root.path}
         for place in task.excused:
-            found.used_waivers.update(root.workspace.read(place.path).waivers_of(place))
-        for fault in faults_of(task):
-            found.used_waivers.update(fault.waivers)
-            if wanted:
-                (found.waived if fault.waivers else found.faults).append(fault)
+            for waiver in root.workspace.read(place.path).waivers_of(place):
+                found.pins.setdefault(waiver, set())
+        standing, waived = apply_waivers(faults_of(task), found.pins)
         if wanted:
+            found.faults += standing
+            found.waived += waived
             paths |= {path for path in task.files if not scope.excludes(path)}
             found.tasks.append(task)
             found.errors += task.failures.values()
@@ -63,5 +72,5 @@ def _add_root(found: Survey, root: Root) -> None:
             found.partial.add(root.path)
             continue
         found.files.append((root, file))
-        if path in unsure or not path.is_relative_to(root.path):
-            found.used_waivers.update(file.waivers)
+        if not path.is_relative_to(root.path):
+            found.unsure.add(path)

@@ -44,10 +44,14 @@ class Layering:
             return False  # It is a part of the base.
         return all(self.layout.base_of(path) != base for path in self._reached(config_path, beneath, base, set()))
 
+    def brought_by(self, config_path: str) -> set[str]:
+        """A config, and those that it includes."""
+        return {config_path, *self._reached(config_path, self._entries(config_path), None, {config_path})}
+
     def drop_repeats(self, root: DefaultsTreeNode) -> bool:
         """Take each inserted base out of Hydra's defaults tree if the tree holds it already. True if one was."""
         inserted, seen = [], set()
-        for above, child in _descendants(root):
+        for above, child in descendants(root):
             path, parent = _identity(child)[0], _identity(above[-1])[0]
             if self.layout.base_of(parent) == path and self.inserts(parent):
                 inserted.append((above, child))
@@ -96,12 +100,12 @@ class Layering:
                 yield from self._reached(path, self._entries(path), base, seen)
 
 
-def _descendants(*above: DefaultsTreeNode) -> Iterator[tuple[tuple[DefaultsTreeNode, ...], Any]]:
+def descendants(*above: DefaultsTreeNode) -> Iterator[tuple[tuple[DefaultsTreeNode, ...], Any]]:
     """Each node under the last of these, with the nodes that lead to it."""
     for child in above[-1].children or ():
         yield above, child
         if isinstance(child, DefaultsTreeNode):
-            yield from _descendants(*above, child)
+            yield from descendants(*above, child)
 
 
 def _identity(item: Any) -> tuple[str, str]:

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from hydra.core.default_element import GroupDefault
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException, MissingConfigException
@@ -15,6 +16,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.plugin.source import defaults_list
+from hydra_sim2sim.tree.insert_base import descendants
 from hydra_sim2sim.tree.task_folders import normal
 from hydra_sim2sim.values.keys import Index, Value, parse_key
 from layering_lint.compose.merged import Config, Part
@@ -33,6 +35,8 @@ class Composer:
         self._source = LintSource(root, app.group, posixpath.dirname(backend), self._slot.package if self._slot else "")
         self._source.stand_ins[_NO_PRIMARY] = []
         self._declared = {self._checked(text): text for text in app.overrides}
+        self.choices: dict[str, GroupDefault] = {}
+        """By override key: the option of each config group that the command would be free to change."""
         self.excused: list[Place] = []
         """The defaults entries that name no file, and that a waiver lets the linter go without."""
 
@@ -70,11 +74,12 @@ class Composer:
         key = f"{group}@{slot.package}" if slot and slot.package else group
         option = self._backend.removeprefix(f"{group}/")
         given = {**dict(self._implied(slot.option if slot else None, option)), **self._declared}
-        given[key] = f"{key}={_quoted(option)}"
+        given[key] = f"{key}={quoted(option)}"
         refusal: HydraException | None = None
         while True:
             try:
-                return defaults_list(source, app.config_name or _NO_PRIMARY, [*map(_parsed, given.values())])
+                result = defaults_list(source, app.config_name or _NO_PRIMARY, [*map(_parsed, given.values())])
+                break
             except MissingConfigException as error:
                 missing = normal(error.missing_cfg_file or "")
                 self._go_without(missing, self._entry(missing, first=self._complainant(error)))
@@ -82,6 +87,10 @@ class Composer:
                 if refusal or slot:
                     raise
                 refusal, given[key] = error, f"+{given[key]}"  # No defaults list chooses from the group, it seems.
+        nodes = (getattr(child, "node", child) for _, child in descendants(result.defaults_tree))
+        choices = {node.get_override_key(): node for node in nodes if isinstance(node, GroupDefault)}
+        self.choices = {name: node for name, node in choices.items() if name not in given}
+        return result
 
     def _go_without(self, missing: str, place: Place) -> None:
         """Compose on without a config that no file holds, if the entry that names it is waived."""
@@ -115,7 +124,7 @@ class Composer:
         for written, chosen in zip(str(default).split("/"), option.split("/"), strict=False):
             group = re.fullmatch(r"\$\{(\w+)\}", written)
             if group and self._root.tree.file(f"{group[1]}/{chosen}"):
-                yield group[1], f"{group[1]}={_quoted(chosen)}"
+                yield group[1], f"{group[1]}={quoted(chosen)}"
 
     def _explained(self, error: Exception) -> InvalidConfig:
         """Hydra's complaint, at the defaults list that it is about."""
@@ -140,7 +149,7 @@ class Composer:
         return layers[0].place(("defaults",))
 
 
-def _quoted(option: str) -> str:
+def quoted(option: str) -> str:
     return "'{}'".format(option.replace("'", "\\'"))
 
 

@@ -24,7 +24,10 @@ def find_roots(paths: Iterable[Path], excludes: Callable[[Path], bool]) -> list[
         folder = path.parent if path.name == SETTINGS_FILE else path
         below = [each for each, _ in _walk(folder, excludes) if is_root(each)]
         roots.update(below or islice(filter(is_root, folder.parents), 1))
-    return sorted(roots)
+    distinct: dict[tuple[Path, ...], Path] = {}
+    for root in sorted(roots, key=lambda root: (root != root.resolve(), root)):  # A link and its target are one root.
+        distinct.setdefault(tuple(each.resolve() for each in (root, *Tree([root]).settings_files())), root)
+    return sorted(distinct.values())
 
 
 def is_root(folder: Path) -> bool:
@@ -46,9 +49,15 @@ def config_files(root: Path) -> Iterator[Path]:
 
 
 def _walk(top: Path, excludes: Callable[[Path], bool] = lambda _: False) -> Iterator[tuple[Path, list[str]]]:
-    for name, folders, files in os.walk(top):
+    """Links to folders are followed, as Hydra follows them, but never back up to a folder that leads to them."""
+    entered = {top: {top.resolve(), *top.resolve().parents}}
+    for name, folders, files in os.walk(top, followlinks=True):
         folder = Path(name)
-        folders[:] = sorted(each for each in folders if not (_is_foreign(folder / each) or excludes(folder / each)))
+        above = entered.pop(folder)
+        for child in (folder / each for each in folders):
+            if not (_is_foreign(child) or excludes(child)) and (real := child.resolve()) not in above:
+                entered[child] = {*above, real, *real.parents}
+        folders[:] = sorted(each for each in folders if folder / each in entered)
         yield folder, files
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.tree.defaults_entry import Entry, parse_entry
 from hydra_sim2sim.tree.layering_toml import load_settings
@@ -49,13 +50,18 @@ class Root:
         self._top_level = self.tree.configs("")
         self.tree = _WorkspaceTree([path, *self._search_path()], workspace)
         self.settings = load_settings(self.tree.settings_files())
-        self.contract = self.settings.contract
+        self._contracts: dict[str | None, Contract] = {}
         self.layout = Layout(self.tree, self.settings.layers)
         self._primaries: dict[str, list[str | None]] = {}
 
     @cached_property
     def files(self) -> list[Path]:
         return sorted({*config_files(self.path), *self.workspace.edits})
+
+    def contract_for(self, configs: list[Value]) -> Contract:
+        """One object for each framework, since a contract remembers the level of each key."""
+        contract = self.settings.contract.for_config(*configs)
+        return self._contracts.setdefault(contract.framework, contract)
 
     def read(self, config_path: str) -> YamlFile:
         return self.workspace.read(self.tree.file(config_path))
@@ -65,9 +71,8 @@ class Root:
         return normal(file.relative_to(root).as_posix())
 
     def apps(self, folder: str) -> list[App]:
-        declared = [layers for layers in self.settings.layers if f"{folder}/".startswith(f"{layers.group}/")]
         apps = []
-        for group, _, config_name, overrides in declared or [DeclaredLayers(TASK_GROUP)]:
+        for group, _, config_name, overrides in self.layout.declared_for(folder) or [DeclaredLayers(TASK_GROUP)]:
             group = TASK_GROUP if group.startswith(f"{TASK_GROUP}/") else group
             if config_name and not self.tree.file(normal(config_name)):
                 raise Sim2SimError(f"{self.path} has no {normal(config_name)}.yaml, which layering.toml names.")

@@ -1,14 +1,19 @@
-"""A task folder with its backends composed, and how they differ from their base and from each other."""
+"""A task folder with its backends composed."""
 
 import posixpath
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
-from hydra_sim2sim.tree.task_folders import SIMULATORS
+from hydra_sim2sim.contract.rules import Contract
+from hydra_sim2sim.tree.task_folders import split_name
 from hydra_sim2sim.values.keys import Key, Value, get, parse_key
-from layering_lint.compose.backend import Composer
+from layering_lint.compose.backend import Composer, quoted
 from layering_lint.compose.merged import Config, Part
+from layering_lint.compose.options import other_options
 from layering_lint.compose.root import App, Root
 from layering_lint.compose.source import LintSource
 from layering_lint.files.yaml_file import YamlFile
@@ -31,6 +36,18 @@ class Task:
     excused: list[Place] = field(default_factory=list)
     files: set[Path] = field(default_factory=set)
     """Every file that the task depends on."""
+    alternatives: "dict[str, Task]" = field(default_factory=dict)
+    """The task under each other option that could matter, such as `algo=sac`."""
+
+    @cached_property
+    def contract(self) -> Contract:
+        """With the profile of the framework that the configs are written for."""
+        return self.root.contract_for([config.values for config in self.configs.values()])
+
+    @property
+    def variants(self) -> dict[str, list[str]]:
+        """The backends that are compared with each other, by their suffix."""
+        return self.root.layout.variants(self.folder, self.backends)
 
     @property
     def complete(self) -> bool:
@@ -44,6 +61,8 @@ class Task:
         for by_backend in (self.configs, self.bases, self.failures, self.headerless):
             for name in backends:
                 by_backend.pop(name, None)
+        for other in self.alternatives.values():
+            other.drop(backends)
 
     def own_part(self, backend: str) -> Part:
         return next(part for part in self.configs[backend].parts if part.name == f"{self.folder}/{backend}")
@@ -52,6 +71,15 @@ class Task:
         """What the files in the task's folder say, without the app's defaults."""
         parts = self.configs[backend].parts
         return Config(part for part in parts if posixpath.dirname(part.name) == self.folder).raw
+
+    def is_in_base(self, part: Part) -> bool:
+        """Of the files beneath a backend: whether one is the task's own, rather than a default of the app."""
+        return part.name in self._base_files
+
+    @cached_property
+    def _base_files(self) -> set[str]:
+        base = self.root.layout.base_in(self.folder)
+        return LintSource(self.root).layering.brought_by(base) if base else set()
 
     def is_foreign(self, part: Part) -> bool:
         """Whether a file belongs to another task, which this one builds on."""
@@ -68,12 +96,14 @@ def tasks_of(root: Root) -> Iterator[Task]:
 def compose_task(root: Root, app: App, folder: str) -> Task:
     task, base_path = Task(root, app, folder, root.layout.backends(folder)), root.layout.base_in(folder)
     by_package: dict[Key, Config] = {}
-    for name in sorted(task.backends, key=lambda name: name != "mujoco"):
+    choices = {}
+    for name in sorted(task.backends, key=lambda name: split_name(name)[0] != "mujoco"):
         composer = Composer(root, app, f"{folder}/{name}")
         try:
             config = composer.of_backend()
             if any(_is_misplaced(root, part) for part in config.parts):
                 continue  # Every key of that file would look like drift. Its header is the one fault.
+            choices[name] = composer.choices
             if base := next((part for part in config.parts if part.name == base_path), None):
                 if base.package not in by_package:
                     by_package[base.package] = composer.of_base(base)
@@ -89,17 +119,41 @@ def compose_task(root: Root, app: App, folder: str) -> Task:
         task.headerless[name] = task.own_part(name), package
         del task.configs[name]
         task.bases.pop(name, None)
+    if len(task.configs) > 1:
+        first, *others = (choices[name] for name in task.configs)
+        shared = {key: node for key, node in first.items() if all(key in each for each in others)}
+        for key, option in other_options(root, task.contract, [*task.configs.values()], shared):
+            task.alternatives[f"{key}={option}"] = _under_option(task, f"{key}={quoted(option)}")
     return task
 
 
+def _under_option(task: Task, override: str) -> Task:
+    """A backend that does not compose under the option is left out: the two may not be meant for each other."""
+    other = Task(task.root, task.app._replace(overrides=(*task.app.overrides, override)), task.folder, task.backends)
+    for name in task.configs:
+        composer = Composer(task.root, other.app, f"{task.folder}/{name}")
+        with suppress(InvalidConfig):
+            other.configs[name] = composer.of_backend()
+        task.files |= composer.files
+        task.excused += composer.excused
+    return other
+
+
 def _fragments(task: Task) -> set[str]:
-    """The files that are only a piece of a config: a part of the base, or pulled into another package by a backend."""
-    pieces = [part for base in task.bases.values() for part in base.parts]
+    """The files that the base or the backends include, unless they are named as backends themselves."""
+    pieces = {part.name for base in task.bases.values() for part in base.parts}
+    users: Counter[str] = Counter()
     for name, config in task.configs.items():
-        package = task.own_part(name).package
-        pieces += [part for part in config.parts if part.package != package]
-    paths = {part.name for part in pieces}
-    return {name for name in task.backends if f"{task.folder}/{name}" in paths and name not in SIMULATORS}
+        own = task.own_part(name)
+        included = [part for part in config.parts if part is not own]
+        users.update({part.name for part in included})
+        # Of two files with names that say nothing, one may be a backend that the other builds on.
+        pieces |= {part.name for part in included if split_name(name)[0] or part.package != own.package}
+    pieces |= {path for path, number in users.items() if number > 1}
+    named = task.root.layout.named_in_settings(task.folder)
+    peered = {name for suffix, names in task.variants.items() for name in names if not suffix or len(names) > 1}
+    named |= {name for name in peered if split_name(name)[0]}
+    return {name for name in task.backends if f"{task.folder}/{name}" in pieces and name not in named}
 
 
 def _headerless(task: Task) -> Iterator[tuple[str, str]]:

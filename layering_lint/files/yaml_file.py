@@ -6,7 +6,6 @@ Positions come from ruamel.yaml, and only when something asks for them: most fil
 import re
 import warnings
 from bisect import bisect_right
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -16,21 +15,13 @@ from ruamel.yaml.nodes import ScalarNode, SequenceNode
 from hydra_sim2sim.tree.positions import Node, Positions
 from hydra_sim2sim.values.keys import Key, Value
 from layering_lint.files.reading import Unreadable, read_values
+from layering_lint.files.waiver import WAIVER, Waiver
 from layering_lint.findings import InvalidConfig, Place
 
 BOM = "\ufeff"
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_WAIVER = re.compile(r"#\s*layering:\s*allow\b([^#]*(?:#\w.*)?)")
 _PACKAGE = re.compile(r"#+\s*@package\s+(\S+)\s*")
-
-
-@dataclass(frozen=True)
-class Waiver:
-    place: Place
-    line: int
-    """The line that it speaks for: its own, or the next with a key if it stands alone."""
-    reason: str
 
 
 class YamlFile:
@@ -116,17 +107,24 @@ class YamlFile:
     @cached_property
     def waivers(self) -> list[Waiver]:
         waivers = []
-        for line, start in self.comments.items() if _WAIVER.search(self.text) else ():
+        for line, start in self.comments.items() if WAIVER.search(self.text) else ():
             alone = self.is_filler(line)
             # A line that was commented out takes its waiver with it.
-            if found := (_WAIVER.match if alone else _WAIVER.search)(self.comment(line)):
+            if found := (WAIVER.match if alone else WAIVER.search)(self.comment(line)):
                 below = (number for number in range(line, len(self.lines) + 1) if not self.is_filler(number))
-                reason = found[1].strip() if re.search(r"\w", found[1]) else ""
-                waivers.append(Waiver(self.at(start + found.start()), next(below, line), reason))
+                waivers.append(Waiver.of(found, self.at(start + found.start()), next(below, line)))
         return waivers
 
     def waivers_of(self, place: Place) -> list[Waiver]:
-        return [waiver for waiver in self.waivers if waiver.reason and waiver.line in place.trail]
+        """Those that stand at a place and give a reason, whatever they are tied to."""
+        return [waiver for line in dict.fromkeys(place.trail) for waiver in self._waivers_by_line.get(line, ())]
+
+    @cached_property
+    def _waivers_by_line(self) -> dict[int, list[Waiver]]:
+        by_line: dict[int, list[Waiver]] = {}
+        for waiver in (waiver for waiver in self.waivers if waiver.reason):
+            by_line.setdefault(waiver.line, []).append(waiver)
+        return by_line
 
     def written_package(self) -> tuple[str, Place] | None:
         """The first `# @package` line, whether or not Hydra will see it."""

@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from hydra_sim2sim.contract.compare import compare
 from hydra_sim2sim.contract.rules import Level
 from hydra_sim2sim.tree.defaults_entry import parse_entry
 from hydra_sim2sim.tree.task_folders import BASE, normal
@@ -15,7 +14,9 @@ from layering_lint.compose.merged import Config, equal
 from layering_lint.compose.root import Root
 from layering_lint.compose.source import LintSource
 from layering_lint.compose.task import Task, compose_task, ignored_header, tasks_of
-from layering_lint.differences.faults import Fault, faults_of
+from layering_lint.differences.fault import Fault
+from layering_lint.differences.faults import faults_of
+from layering_lint.differences.sharing import ABSENT, Sharing
 from layering_lint.files.yaml_file import YamlFile
 from layering_lint.findings import InvalidConfig
 from layering_lint.fix.hoist import Unfixable, hoist
@@ -28,7 +29,7 @@ class Fixed(NamedTuple):
     left: dict[str, str]
     """Why each task that was left alone was."""
     reordered: list[str]
-    """The mappings whose keys change places. The contract does not care, but the app might."""
+    """The mappings whose keys change places. They lie outside the env and the contract, but the app might care."""
 
 
 def fix_root(root: Root, scope: Scope) -> Fixed:
@@ -83,8 +84,8 @@ def _proved(root: Root, tasks: list[Task], own: Task, edits: list[YamlFile]) -> 
         return root, []
     folder = own.folder
     layers = [root.read(f"{folder}/{name}") for name in own.backends]
-    if any(layer.path.is_symlink() for layer in [*edits, *layers]):
-        raise Unfixable("one of its files is a symbolic link")
+    if any(_is_linked(root, layer) for layer in [*edits, *layers]):
+        raise Unfixable("one of its files is reached through a symbolic link")
     fixed = Root(root.path, root.workspace.with_edits(edits))
     base = root.layout.base_in(folder)
     if base and edits[0].values != root.read(base).values and (other := _outside_user(root, tasks, base)):
@@ -99,6 +100,12 @@ def _proved(root: Root, tasks: list[Task], own: Task, edits: list[YamlFile]) -> 
         if after.folder == folder and (group := _choice_above_base(after)):
             raise Unfixable(f"another option of {group} could override what moves, as it is composed after base.yaml")
     return fixed, composed
+
+
+def _is_linked(root: Root, file: YamlFile) -> bool:
+    """A file behind a link may serve other tasks under other names. A link to the whole root is no such risk."""
+    depth = root.config_path(file.path).count("/")
+    return any(path.is_symlink() for path in (file.path, *list(file.path.parents)[:depth]))
 
 
 def _outside_user(root: Root, tasks: list[Task], base: str) -> Path | None:
@@ -158,21 +165,33 @@ def _listing_base(root: Root, backend: str) -> YamlFile | None:
 
 
 def _check(before: Task, after: Task) -> None:
-    for name, config in before.configs.items():
-        if name not in after.configs:
-            raise Unfixable(f"{before.folder}/{name} would no longer compose")
-        if change := _change(before, config, after.configs[name]):
-            raise Unfixable(f"{change} would change in {before.folder}/{name}")
+    pairs = [(before, after), *((task, after.alternatives.get(option)) for option, task in before.alternatives.items())]
+    for old, new in pairs:
+        for name, config in old.configs.items():
+            if new is None or name not in new.configs:
+                raise Unfixable(f"{before.folder}/{name} would no longer compose")
+            if change := _change(old, config, new.configs[name]):
+                raise Unfixable(f"{change} would change in {before.folder}/{name}")
     if (errors := _errors(after)) and not _errors(before):
         key, file = dotted(errors[0].difference.key), errors[0].place.path.name
         raise Unfixable(f"{key} cannot be cut out of {file}, and would override the base")
 
 
 def _errors(task: Task) -> list[Fault]:
-    return [fault for fault in faults_of(task) if fault.kind != "restated" and fault.difference.level is Level.DENY]
+    faults = (fault for fault in faults_of(task) if fault.kind != "restated")
+    return [fault for fault in faults if fault.difference.level is Level.DENY]
 
 
 def _change(task: Task, old: Config, new: Config) -> str | None:
-    for difference in compare(old.values, new.values, task.root.contract, everything=True):
-        return ("the order of " if difference.kind == "order" else "") + dotted(difference.key)
-    return None if equal(old.raw, new.raw, exact=True) else "the type or the ${...} text of a value"
+    """The first value that differs, or the first order that differs inside the env or a protected key."""
+    for one, other in ((old.values, new.values), (old.raw, new.raw)):
+        for key, value in walk(one):
+            theirs = get(other, key, ABSENT)
+            if isinstance(value, dict) and isinstance(theirs, dict):
+                if extra := [name for name in theirs if name not in value]:
+                    return dotted((*key, extra[0]))
+                if list(value) != list(theirs) and Sharing(task).is_contract(key):
+                    return f"the order of {dotted(key)}"
+            elif not equal(value, theirs, exact=True):
+                return dotted(key)
+    return None

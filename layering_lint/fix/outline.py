@@ -1,11 +1,14 @@
 """A YAML file as nested blocks of its own lines, so that keys can move between files without being reformatted."""
 
-from collections.abc import Iterator
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
 from hydra_sim2sim.tree.positions import Node, name_of
+from hydra_sim2sim.tree.provenance import MISSING
 from hydra_sim2sim.values.keys import Key, Value
 from layering_lint.files.yaml_file import YamlFile
 
@@ -62,8 +65,11 @@ class Outline:
     def text(self) -> str:
         return "".join([*self.top.render(), *self._tail])
 
-    def add(self, trail: tuple[Block, ...]) -> bool:
-        """Copy the last of another file's blocks, under the same parents. False if one cannot be extended here."""
+    def add(self, trail: tuple[Block, ...], places_before: Callable[[Key, Value], Iterable[Value]]) -> bool:
+        """Copy the last of another file's blocks, under the same parents. False if one cannot be extended here.
+
+        `places_before` gives the names that must precede a new one in a mapping. Each is written as `???`.
+        """
         parent, depth = self.top, 0
         while own := parent.child(trail[depth].name):
             if own.children is None or depth == len(trail) - 1:
@@ -73,6 +79,9 @@ class Outline:
             siblings = parent.children = parent.children or []
             step = block.indent - trail[position - 1].indent if position else 0
             copy = Block(block.name, siblings[0].indent if siblings else parent.indent + step)
+            for name in places_before(tuple(each.name for each in trail[:position]), block.name):
+                line = f"{_as_key(name)}: {MISSING}"
+                siblings.append(Block(name, copy.indent, lines=[f"{' ' * copy.indent}{line}{self._newline}"]))
             lines = block.lines if block.children is None else [_without_comment(block)]
             copy.lines = [self._moved(line, copy.indent - block.indent) for line in lines]
             copy.comments = list(block.comments) if block.children is None else []
@@ -153,6 +162,12 @@ class Outline:
             tied or name.value == "<<" or (indent == self._layer.node.start_mark.column and name.value == "defaults")
         )
         return block
+
+
+def _as_key(name: Value) -> str:
+    """Text is quoted unless it is a plain word that YAML reads as text."""
+    is_word = isinstance(name, str) and re.fullmatch(r"(?!(?i:yes|no|on|off|true|false|null)$)[^\W\d]\w*", name)
+    return name if is_word else json.dumps(name, ensure_ascii=False)
 
 
 def _without_comment(parent: Block) -> str:

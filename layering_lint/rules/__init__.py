@@ -14,6 +14,7 @@ from layering_lint.rules import (
     invalid_waiver,
     package_header,
     unmatched_pattern,
+    unpinned_waiver,
     unused_waiver,
     warned_override,
 )
@@ -28,6 +29,7 @@ RULES: dict[str, ModuleType] = {
         invalid_config,
         invalid_waiver,
         unmatched_pattern,
+        unpinned_waiver,
         unused_waiver,
     )
 }

@@ -2,13 +2,14 @@
 
 A policy trained on one cannot be played on the other. The value that most backends have is taken as right, and
 MuJoCo's in a tie. Where a backend merely lacks a key, the line that sets it for the others is shown.
+Backends are compared within their variant, and under the other options of the app's config groups too.
 """
 
 from collections.abc import Iterator
 from typing import Final
 
 from hydra_sim2sim.contract.rules import Level
-from layering_lint.differences.faults import findings_of
+from layering_lint.differences.wording import findings_of
 from layering_lint.findings import Finding
 from layering_lint.survey import Survey
 

@@ -2,14 +2,14 @@
 
 A policy trained on one backend cannot be played on this one. Nulling or replacing a parent counts too, and so does
 a file pulled in through `defaults`. Restating the base's value is a warning: the copy is left behind when the base
-changes.
+changes. So is a value that every backend sets alike and the base lacks, which `--fix` moves.
 """
 
 from collections.abc import Iterator
 from typing import Final
 
 from hydra_sim2sim.contract.rules import Level
-from layering_lint.differences.faults import findings_of
+from layering_lint.differences.wording import findings_of
 from layering_lint.findings import Finding
 from layering_lint.survey import Survey
 
@@ -26,4 +26,4 @@ PASSING = FAILING | {"task/walk/motrix.yaml": "sim_backend: motrix\n"}
 def check(survey: Survey) -> Iterator[Finding]:
     denied = [fault for fault in survey.faults if fault.difference.level is Level.DENY]
     yield from findings_of((fault for fault in denied if fault.kind == "override"), NAME, SEVERITY)
-    yield from findings_of((fault for fault in denied if fault.kind == "restated"), NAME, "warning")
+    yield from findings_of((fault for fault in denied if fault.kind in ("restated", "shared")), NAME, "warning")

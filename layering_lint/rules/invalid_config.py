@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Final
 
-from hydra_sim2sim.tree.task_folders import BASE, SIMULATORS, TASK_GROUP
+from hydra_sim2sim.tree.task_folders import BASE, TASK_GROUP, split_name
 from layering_lint.compose.root import Root
 from layering_lint.findings import Finding, Place
 from layering_lint.survey import Survey
@@ -30,6 +30,8 @@ def check(survey: Survey) -> Iterator[Finding]:
 
 def _saved_as_yml(root: Root) -> Iterator[Path]:
     declared = root.settings.layers
-    names = {BASE, *SIMULATORS, *(name for layers in declared for name in layers.backends)}
+    names = {BASE, *(name for layers in declared for name in layers.backends)}
     for group in {TASK_GROUP, *(layers.group for layers in declared)}:
-        yield from (file for file in (root.path / group).rglob("*.yml") if file.stem in names)
+        yield from (
+            file for file in (root.path / group).rglob("*.yml") if file.stem in names or split_name(file.stem)[0]
+        )

@@ -16,10 +16,12 @@ FAILING = {
     "task/walk/base.yaml": "action_scale: 0.25\n",
     "task/walk/motrix.yaml": "action_scale: 0.5  # layering: allow\n",
 }
-PASSING = FAILING | {"task/walk/motrix.yaml": "action_scale: 0.5  # layering: allow tuned for Motrix\n"}
+PASSING = FAILING | {
+    "task/walk/motrix.yaml": "action_scale: 0.5  # layering: allow tuned [task.action_scale: 0.5 vs 0.25]\n"
+}
 
 
 def check(survey: Survey) -> Iterator[Finding]:
-    for waiver in (waiver for _, file in survey.files for waiver in file.waivers):
+    for waiver in survey.waivers:
         if not waiver.reason:
             yield Finding(NAME, SEVERITY, waiver.place, "a waiver needs a reason: '# layering: allow REASON'")

@@ -1,11 +1,12 @@
 """A waiver has nothing to waive.
 
-Left in place, it would hide the next difference on its line.
+Left in place, it would let the difference come back unseen.
 """
 
 from collections.abc import Iterator
 from typing import Final
 
+from layering_lint.files.waiver import bracketed
 from layering_lint.findings import Finding
 from layering_lint.survey import Survey
 
@@ -17,6 +18,11 @@ PASSING = {"task/walk/motrix.yaml": "play_steps: 500  # a longer video\n"}
 
 
 def check(survey: Survey) -> Iterator[Finding]:
-    for waiver in (waiver for _, file in survey.files for waiver in file.waivers):
-        if waiver.reason and waiver not in survey.used_waivers:
+    for waiver in survey.waivers:
+        if not waiver.reason or waiver.place.path in survey.unsure:
+            continue
+        if waiver not in survey.pins:
             yield Finding(NAME, SEVERITY, waiver.place, "this waiver has nothing to waive; delete it")
+        elif survey.pins[waiver] < waiver.pins:
+            idle = bracketed(waiver.pins - survey.pins[waiver])
+            yield Finding(NAME, SEVERITY, waiver.place, f"{idle} is no longer a difference; take it out of this waiver")

@@ -1,13 +1,14 @@
-"""A backend gives a key on the warning list another value than its base.yaml or the other backends do.
+"""A backend gives a warned key another value than its base.yaml or the other backends do.
 
-The policy can be played, but may behave differently: the control period has changed, say.
+The policy can be played, but may behave differently: the control period has changed, say. A key inside the env or
+the policy's network that no list names counts as warned.
 """
 
 from collections.abc import Iterator
 from typing import Final
 
 from hydra_sim2sim.contract.rules import Level
-from layering_lint.differences.faults import findings_of
+from layering_lint.differences.wording import findings_of
 from layering_lint.findings import Finding
 from layering_lint.survey import Survey
 
@@ -18,10 +19,12 @@ FAILING = {
     "task/walk/base.yaml": "sim_dt: 0.005\n",
     "task/walk/motrix.yaml": "sim_dt: 0.01\n",
 }
-PASSING = FAILING | {"task/walk/motrix.yaml": "sim_dt: 0.01  # layering: allow stable at the longer step\n"}
+PASSING = FAILING | {"task/walk/motrix.yaml": "sim_dt: 0.01  # layering: allow stable [task.sim_dt: 0.01 vs 0.005]\n"}
 
 
 def check(survey: Survey) -> Iterator[Finding]:
     denied = {fault.place for fault in survey.faults if fault.difference.level is Level.DENY}
-    warned = (fault for fault in survey.faults if fault.difference.level is Level.WARN and fault.place not in denied)
+    warned = (
+        fault for fault in survey.faults if fault.difference.level is not Level.DENY and fault.place not in denied
+    )
     return findings_of(warned, NAME, SEVERITY)

@@ -90,3 +90,24 @@ def test_the_commit_hook_runs_as_a_command_even_on_an_ascii_terminal(drifted, mo
 
     assert (done.returncode, done.stderr) == (1, b"")
     assert done.stdout.startswith(b"task/walk/motrix.yaml:2:9: ")
+
+
+def test_a_folders_name_cannot_drive_the_terminal_and_a_patch_keeps_its_bytes(project, monkeypatch):
+    project.task("task/\x1b[2J", mj="a: 1").task(**dict.fromkeys(("mujoco", "motrix"), "action_scale: 1  # é\n"))
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    monkeypatch.setenv("PYTHONPATH", str(REPO))
+
+    lint, diff = (
+        subprocess.run([sys.executable, "-m", "layering_lint", *more], capture_output=True) for more in ([], ["--diff"])
+    )
+
+    assert (lint.returncode, diff.returncode) == (0, 1)
+    assert lint.stderr.startswith(rb"Skipped task/\x1b[2J")
+    assert "+action_scale: 1  # é\n".encode() in diff.stdout
+
+
+def test_a_crash_is_not_taken_for_findings(drifted, monkeypatch):
+    monkeypatch.setattr("layering_lint.cli.run_rules", lambda survey: 1 / 0)
+
+    assert drifted.run() == 2
+    assert "ZeroDivisionError" in drifted.err

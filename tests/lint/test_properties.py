@@ -118,7 +118,7 @@ def test_the_linter_composes_as_hydra_does_and_misses_no_drift(project, hydra_va
         assert project.run() == int(faulty)
 
 
-@seeded
+@settings(seeded, max_examples=30)
 @given(files=trees())
 def test_fix_and_waivers_change_no_value_and_lose_no_comment(project, hydra_values, files):
     def comments():
@@ -134,5 +134,6 @@ def test_fix_and_waivers_change_no_value_and_lose_no_comment(project, hydra_valu
 
     after = composed(project, hydra_values, resolve=False)
     assert json.dumps(after, sort_keys=True) == json.dumps(before, sort_keys=True)
+    assert all(repr(after[name].get("env")) == repr(before[name].get("env")) for name in before)
     assert not any(compare(before[name], after[name], Contract()) for name in before)
     assert comments() == written

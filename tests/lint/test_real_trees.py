@@ -65,7 +65,7 @@ def test_drift_is_found_in_a_tree_without_bases(project):
     errors = [row for row in project.copy_shared("unilab_2026_05").findings() if row["severity"] == "error"]
 
     assert {row["rule"] for row in errors} == {"backend-drift"}
-    tasks = {row["path"].rpartition("/")[0] for row in errors if "hora" not in row["path"]}
+    tasks = {row["path"].rpartition("/")[0] for row in errors}
     assert len(tasks) >= 13
     assert "ppo/task/go2_joystick_rough" not in tasks
     assert {row["key"] for row in errors if row["path"] == "ppo/task/g1_walk_flat/motrix.yaml"} >= {
@@ -117,4 +117,5 @@ def test_fix_keeps_every_config_and_comment_and_then_waivers_make_it_clean(proje
     assert project.run("--add-waivers", "--strict") == 0
     after = hydra_configs()
     assert after == before
+    assert all(repr(after[name].get("env")) == repr(before[name].get("env")) for name in before)
     assert not any(compare(before[name], after[name], Contract()) for name in before)  # `==` ignores order.

@@ -131,3 +131,22 @@ def test_an_unrelated_app_keeps_its_search_path_and_loads_little(project):
     assert "hydra_sim2sim.plugin.hooks" in modules
     assert not {"hydra_sim2sim.contract.rules", "ruamel", "numpy"}.intersection(modules)
     assert not list(project.folder.rglob("run_config*"))
+
+
+@pytest.mark.parametrize(
+    ("names", "layered"),
+    [
+        ("newton bisection", False),
+        ("genesis", False),
+        ("drake drake_fast", False),
+        ("mujoco_hopper atari_pong pybullet_ant", False),
+        ("newton genesis", True),
+        ("newton mujoco", True),
+        ("mujoco_flat motrix_flat", True),
+    ],
+)
+def test_a_task_folder_is_known_by_names_that_can_only_be_simulators(project, names, layered):
+    project.write("task/other/base.yaml", HEADER + "from_base: true")
+    for name in names.split():
+        project.write(f"task/other/{name}.yaml", HEADER)
+    assert ("from_base" in project.compose(f"task=other/{names.split()[0]}")) == layered

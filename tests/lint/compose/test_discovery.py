@@ -176,12 +176,46 @@ def test_a_fragment_in_a_task_folder_is_not_a_backend(project, files):
     assert "in 2 backends" in project.out
 
 
-def test_a_file_that_backends_inherit_whole_is_a_backend_unless_it_is_excluded(project):
+def test_a_file_that_backends_include_is_a_fragment_unless_it_is_declared_by_name(project):
     inherit = "defaults: [/task/walk/common, _self_]\naction_scale: 2"
-    project.task(common="action_scale: 1", mujoco=inherit, motrix=inherit)
+    assert project.task(common="action_scale: 1", mujoco=inherit, motrix=inherit).run() == 0
+    assert project.out == "No findings in 2 backends of 1 task.\n"
 
+    project.write({"layering.toml": '[[layers]]\ngroup = "task"\nbackends = ["common"]'})
     assert project.brief() == [("backend-drift", "mujoco.yaml:3", "action_scale")]
-    assert project.brief("--exclude", "task/walk/common.yaml") == []
+
+
+def test_a_fragment_of_a_declared_group_is_not_a_backend(project):
+    project.write({"config.yaml": "defaults: [{sim: a}]", "layering.toml": '[[layers]]\ngroup = "sim"'})
+    engine = "defaults: [base, threads]\ndecimation: 4"
+    project.task("sim", base="decimation: ???", threads="threads: 4", a=engine, b=engine)
+
+    assert (project.run("--strict"), project.out) == (0, "No findings in 2 backends of 1 task.\n")
+
+
+def test_of_two_backends_one_may_build_on_the_other(project):
+    project.write({"config.yaml": "defaults: [{sim: a}]", "layering.toml": '[[layers]]\ngroup = "sim"'})
+    project.task("sim", a="action_scale: 1", b="defaults: [a, _self_]\naction_scale: 2")
+
+    assert project.brief() == [("backend-drift", "b.yaml:3", "action_scale")]
+
+
+@pytest.mark.parametrize("linked", ["sac", "sac/task", "sac/task/walk"])
+def test_a_linked_folder_is_linted(project, tmp_path, linked):
+    project.task("ppo/task/walk", mujoco="action_scale: 1").task("sac/task/walk", **DRIFT)
+    (project.root / linked).rename(tmp_path / "elsewhere")
+    (project.root / linked).symlink_to(tmp_path / "elsewhere")
+
+    for paths in ([], ["sac"], ["sac/task/walk/mujoco.yaml"]):
+        assert [row["path"] for row in project.findings(*paths)] == ["sac/task/walk/motrix.yaml"]
+
+
+def test_a_root_is_linted_once_however_many_links_lead_to_it(project):
+    project.task("ppo/task/walk", **DRIFT)
+    for link, target in {"alias": "ppo", "ppo/up": "..", "ppo/loop": "loop"}.items():
+        (project.root / link).symlink_to(target)
+
+    assert [row["path"] for row in project.findings()] == ["ppo/task/walk/motrix.yaml"]
 
 
 def test_an_excluded_folder_is_not_reported(project):
@@ -202,10 +236,13 @@ def test_an_excluded_file_is_never_edited(project):
 def test_each_layers_entry_composes_the_tasks_under_its_own_options(project):
     project.write({"config.yaml": "defaults: [{algo: ppo}, {task: '???'}]"})
     project.write({"algo/ppo.yaml": "activation: elu", "algo/sac.yaml": "activation: relu"})
-    assert project.task(mujoco="", motrix="algo: {activation: elu}").brief() == []
+    entry = '[[layers]]\ngroup = "task"\noverrides = ["algo={}"]\n'.format
+    assert (
+        project.task(mujoco="", motrix="algo: {activation: elu}").write({"layering.toml": entry("ppo")}).brief() == []
+    )
 
-    toml = "".join(f'[[layers]]\ngroup = "task"\noverrides = ["algo={name}"]\n' for name in ("ppo", "sac"))
-    assert project.write({"layering.toml": toml}).brief() == [("backend-drift", "motrix.yaml:2", "algo.activation")]
+    project.write({"layering.toml": entry("ppo") + entry("sac")})
+    assert project.brief() == [("backend-drift", "motrix.yaml:2", "algo.activation")]
 
 
 def test_a_mapping_in_overrides_is_merged_at_every_depth(project):

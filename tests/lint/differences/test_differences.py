@@ -82,7 +82,7 @@ def test_restating_an_option_warns_of_the_other_options(project):
     project.write({"config.yaml": "defaults: [{algo: ppo}, {task: '???'}]", "algo/ppo.yaml": "activation: elu"})
 
     (finding,) = project.task(base="", mujoco="algo: {activation: elu}", motrix="").findings()
-    assert "in algo/ppo.yaml. Under another option the backends may differ" in finding["message"]
+    assert "in algo/ppo.yaml:1. Under another option the backends may differ" in finding["message"]
 
 
 def test_restating_the_base_is_a_warning_that_only_strict_fails_on(project):
@@ -181,8 +181,8 @@ def test_one_line_that_changes_many_values_is_one_finding(project):
     project.task(motrix="reward: null\nhidden_dims: [3, 4]")
 
     assert [row["message"].partition(" (")[2] for row in project.findings()] == [
-        "and 2 more differences in this value)",
         "and 1 more difference in this value)",
+        "and 2 more differences in this value); objective only",
     ]
 
 
@@ -265,3 +265,80 @@ def test_a_key_that_only_one_backend_leaves_open_is_shown_at_its_line(project):
     assert project.task(mujoco="action_scale: ???", motrix="").brief() == [
         ("backend-drift", "mujoco.yaml:2", "action_scale")
     ]
+
+
+def test_where_the_base_is_silent_the_odd_backend_is_blamed_even_if_it_has_the_apps_default(project):
+    project.write({"config.yaml": "defaults: [_self_, {task: '???'}]\nactivation: elu"})
+    project.task(base="", motrix="activation: elu", **dict.fromkeys(("mujoco", "genesis", "mjx"), "activation: tanh"))
+
+    (finding,) = project.findings()
+    assert finding["path"] == "task/walk/motrix.yaml"
+    assert finding["message"] == "activation is elu here, but tanh for mujoco, genesis, mjx (mujoco.yaml:2)"
+
+    (finding,) = project.task(motrix="").findings()
+    assert finding["message"] == "activation is tanh here and for genesis, mjx, but elu for motrix (config.yaml:2)"
+
+
+def test_what_all_backends_add_alike_is_a_warning_that_fix_clears(project):
+    project.task(base="seed: 1", mujoco="action_scale: 1", motrix="action_scale: 1")
+
+    assert [row["severity"] for row in project.findings()] == ["warning", "warning"]
+    assert project.findings("--fix") == []
+
+
+def test_what_could_not_move_without_changing_an_order_is_not_asked_to(project):
+    project.task(base="seed: 1", mujoco="env:\n  seed: 1\n  action_scale: 1", motrix="env:\n  action_scale: 1")
+
+    assert project.findings() == []
+
+
+def test_a_value_of_the_base_that_no_backend_keeps_is_said_to_be_dead(project):
+    project.task(base="action_scale: 1", mujoco="action_scale: 2", motrix="action_scale: 2")
+
+    assert all(row["message"].endswith("No backend keeps that value, so change it there") for row in project.findings())
+    assert project.run() == 1
+
+
+@pytest.mark.parametrize("base", [{}, {"base": ""}])
+def test_an_unlisted_key_of_the_env_warns_and_the_number_of_envs_does_not(project, base):
+    project.task(**base, mujoco="env:\n  num_envs: 9\n  imu: {gyro: pelvis}", motrix="env: {num_envs: 1}")
+    assert project.brief() == [("warned-override", "mujoco.yaml:4", "env.imu.gyro")]
+
+    (finding,) = project.task(mujoco="env:\n  imu: {gyro: pelvis, acc: torso}").findings()
+    assert finding["message"].startswith("env.imu is {gyro, acc} here, but absent")
+
+
+def test_the_policys_interface_comes_before_its_objective_and_each_is_named(project):
+    text = "reward:\n  scales: {{alive: {0}}}\nsim_dt: {0}\naction_scale: {0}"
+    project.task(mujoco=text.format(1), motrix=text.format(2))
+
+    assert [row[2] for row in project.brief()] == ["action_scale", "reward.scales.alive", "sim_dt"]
+    project.run()
+    assert [line for line in project.out.splitlines() if line.endswith(":")] == [
+        "Errors that change the policy's inputs, outputs or network:",
+        "Errors that change only its objective:",
+        "Warnings about the env and the policy:",
+    ]
+
+
+def test_a_narrowed_range_is_reported_though_it_plays(project):
+    project.write({"layering.toml": 'narrowable = ["commands.ranges"]'})
+    project.task(mujoco="commands: {ranges: {x: [-1, 1]}}", motrix="commands: {ranges: {x: [0, 1]}}")
+
+    (finding,) = project.findings()
+    assert finding["severity"] == "error"
+    assert finding["message"].endswith("; inside the trained range; objective only")
+
+
+def test_the_control_period_is_compared_in_hertz(project):
+    timing = "env: {{sim: {{dt: {}}}, decimation: {}}}".format
+    assert project.task(mujoco=timing(0.005, 4), motrix=timing(0.002, 10)).findings() == []
+
+    (finding,) = project.task(motrix=timing(0.005, 2)).findings()
+    assert "100 Hz here and 50 Hz there" in finding["message"]
+
+
+def test_a_weight_of_zero_is_no_drift_from_no_term(project):
+    project.task(mujoco="reward: {scales: {a: 1}}", motrix="reward: {scales: {a: 1, b: 0}}")
+
+    assert project.findings() == []

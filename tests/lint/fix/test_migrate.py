@@ -29,6 +29,7 @@ def fix(project, hydra_values):
         after = composed()
         assert after == before
         assert not compare(before, after, Contract())  # `==` ignores the order of terms.
+        assert repr([each.get("env") for each in after]) == repr([each.get("env") for each in before])
         project.run("--fix")
         assert project.contents() == fixed
         return said
@@ -52,9 +53,9 @@ def test_what_is_agreed_moves_with_its_comments_and_quoting(project, fix):
     motrix = """\
         name: motrix
         env:
-            ctrl_dt: 0.01
             action_scale: 2.5e-1  # as in MuJoCo
             joint_names: [hip, knee]
+            ctrl_dt: 0.01
         # The end.
         """
     project.task(mujoco=mujoco, motrix=motrix)
@@ -100,11 +101,13 @@ def test_line_ends_and_permissions_are_kept(project, fix):
 
 
 def test_a_disagreement_is_never_settled(project, fix):
-    project.task(mujoco="action_scale: 1\nkp: 1", motrix="action_scale: 2\nkp: 1", genesis="action_scale: 1\nkp: 1")
+    project.task(
+        mujoco="action_scale: 1\nsim_dt: 1", motrix="action_scale: 2\nsim_dt: 1", genesis="action_scale: 1\nsim_dt: 1"
+    )
 
     fix()
 
-    assert project.read(BASE) == f"{HEADER}kp: 1\n"
+    assert project.read(BASE) == f"{HEADER}sim_dt: 1\n"
     assert project.run() == 1
 
 
@@ -134,22 +137,74 @@ def test_terms_keep_their_order(project, fix, hydra_values):
 
     fix()
 
-    assert project.read(BASE) == f"{HEADER}observations:\n  terms:\n    a: {{scale: 1}}\n"
+    assert (
+        project.read(BASE) == f"{HEADER}observations:\n  terms:\n    a: {{scale: 1}}\n    b: ???\n    c: {{scale: 1}}\n"
+    )
     assert list(hydra_values(project.root, "task=walk/motrix")["observations"]["terms"]) == ["a", "b", "c"]
 
 
 def test_a_mapping_whose_keys_change_places_is_named_unless_it_is_ordered(project, fix):
-    files = {"mujoco": "obs:\n  a: 1\n  b: 1\n", "motrix": "obs:\n  a: 2\n  b: 1\n"}
+    files = {"mujoco": "obs:\n  a: 1\n  sim_dt: 1\n", "motrix": "obs:\n  a: 2\n  sim_dt: 1\n"}
     project.task(**files).write({"layering.toml": 'ordered = ["obs"]'})
-    assert "Changed 0 files" in fix()
+    assert "change places" not in fix()
 
-    project.write({"layering.toml": ""})
+    project.clear().task(**files)
     assert "Keys change places in .: obs." in fix()
+
+
+@pytest.mark.parametrize("name", ["thigh", "'.*_thigh'", "7", "'on'"])
+def test_a_disputed_key_of_the_env_keeps_its_place(project, fix, name):
+    pose = f"env:\n  pose:\n    hip: 0\n    {name}: {{}}\n    calf: -1\n    foot: {{}}\n"
+    project.task(mujoco=pose.format(1, 1), motrix=pose.format(2, 2))
+
+    fix()
+
+    assert project.read(BASE) == f"{HEADER}env:\n  pose:\n    hip: 0\n    {name}: ???\n    calf: -1\n".replace("'", '"')
+
+
+def test_nothing_moves_past_a_key_that_a_backend_lacks_or_has_elsewhere(project, fix):
+    project.task(mujoco="env:\n  a: 1\n  b: 1\n  c: 1\n", motrix="env:\n  a: 1\n  c: 1\n")
+    project.task("task/run", mujoco="env:\n  a: 1\n  b: 1\n", motrix="env:\n  b: 1\n  a: 1\n")
+
+    assert "Left" not in fix()
+
+    assert project.read(BASE) == f"{HEADER}env:\n  a: 1\n"
+    assert not (project.root / "task/run/base.yaml").exists()
+
+
+def test_only_the_env_and_protected_keys_move(project, fix):
+    text = "algo:\n  activation: elu\n  learning_rate: 1\n  num_envs: 8\nenv:\n  gait: trot\n  num_envs: 8\n"
+    project.task(mujoco=text, motrix=text)
+
+    fix()
+
+    assert project.read(BASE) == f"{HEADER}algo:\n  activation: elu\nenv:\n  gait: trot\n"
+
+
+def test_a_variant_that_replaces_a_value_does_not_hold_it_back(project, fix):
+    project.task(**AGREED, mujoco_hora="defaults: [/task/walk/mujoco, _self_]\naction_scale: 2\n")
+
+    fix()
+
+    assert project.read(BASE) == f"{HEADER}action_scale: 1\n"
+    assert project.findings() == []
+
+
+def test_a_linked_root_is_fixed_and_a_linked_task_folder_is_not(project, tmp_path):
+    project.task(**AGREED).task("shared/hop", **AGREED)
+    (project.root / "task/hop").symlink_to("../shared/hop")
+    (tmp_path / "link").symlink_to(project.root)
+
+    project.run("--fix", tmp_path / "link")
+
+    assert project.read(BASE) == f"{HEADER}action_scale: 1\n"
+    assert "task/hop alone: one of its files is reached through a symbolic link" in project.err
 
 
 @pytest.mark.parametrize(("other", "moved"), [("*x", "a: &x [1]\nb: *x\nc: 1\n"), ("[2]", "c: 1\n")])
 def test_an_anchor_moves_only_with_all_its_aliases(project, fix, other, moved):
     project.task(mujoco="a: &x [1]\nb: *x\nc: 1\n", motrix=f"a: &x [1]\nb: {other}\nc: 1\n")
+    project.write({"layering.toml": 'warn = ["a", "b", "c"]'})
 
     fix()
 
@@ -185,7 +240,7 @@ def test_a_backend_that_inherits_gets_the_base_through_its_sibling(project, fix)
         ({"motrix": "action_scale: 1\nname: [b"}, "does not compose"),
         ({"base": "{seed: 1}"}, "not a block mapping"),
         (
-            {name: f"kp: 1\nenv: {{action_scale: 1, name: {name}}}" for name in AGREED},
+            {name: f"sim_dt: 1\nenv: {{action_scale: 1, name: {name}}}" for name in AGREED},
             "env.action_scale cannot be cut out",
         ),
     ],
@@ -256,12 +311,12 @@ def test_a_task_that_others_build_on_is_checked_through_them(project):
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_diff_writes_nothing_and_applies_as_the_fix(project):
-    before = project.task(mujoco="kp: 1\nname: a", motrix="kp: 1\nname: b").contents()
+    before = project.task(mujoco="sim_dt: 1\nname: a", motrix="sim_dt: 1\nname: b").contents()
 
     assert project.run("--diff") == 1
     assert project.contents() == before
     subprocess.run(["git", "apply", "-p0"], input=project.out.encode(), check=True)
-    assert project.read(BASE) == f"{HEADER}kp: 1\n"
+    assert project.read(BASE) == f"{HEADER}sim_dt: 1\n"
     assert project.run("--fix", "--diff") == 0
 
 
