@@ -3,7 +3,7 @@
 Points, axes and inertias are in the base's frame with every joint at zero, in SI units. None means "not stated".
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -82,6 +82,12 @@ class Body:
         }
         feet = {name: replace(foot, joint=owner[foot.joint]) for name, foot in self.feet.items()}
         return replace(self, joints=joints, base=merged(pieces[None]), feet=feet)
+
+    def renamed(self, names: Mapping[str, str]) -> "Body":
+        """The body with a new name for every joint."""
+        joints = {names[name]: replace(j, parent=j.parent and names[j.parent]) for name, j in self.joints.items()}
+        feet = {name: replace(foot, joint=foot.joint and names[foot.joint]) for name, foot in self.feet.items()}
+        return replace(self, joints=joints, feet=feet)
 
     def without(self, constants: Iterable[str]) -> "Body":
         """The body with these fields of every joint not stated."""

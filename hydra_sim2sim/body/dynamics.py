@@ -67,4 +67,6 @@ def _link(name: str, ours: Inertial, theirs: Inertial, token: float) -> Iterator
             pairs = zip(ENTRIES, ours.inertia, theirs.inertia, strict=True)
             entry, x, y = max(pairs, key=lambda each: abs(each[1] - each[2]))
             gap, text = math.dist(ours.inertia, theirs.inertia), f"{x:.3g} against {y:.3g} kg m^2 in {entry}"
+            small, large = sorted(sum(inertia[:3]) for inertia in (ours.inertia, theirs.inertia))
+            text += f"; {float(f'{large / small:.2g}'):g} times as much overall" if 0 < 2 * small <= large else ""
             yield Finding("inertia", name, text, gap, gap / size, source=ours.inertia, target=theirs.inertia)

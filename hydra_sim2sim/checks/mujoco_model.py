@@ -40,6 +40,11 @@ def mujoco_interface(
     if decimation is not None:
         interface["control_period"] = float(model.opt.timestep) * decimation
     body = mujoco_body(model, [joint for _, joint, _ in places if joint is not None], list(feet))
+    for foot in feet:
+        if foot not in body.feet:
+            counts = {"site": model.nsite, "geom": model.ngeom, "body": model.nbody}
+            known = {getattr(model, kind)(index).name for kind in counts for index in range(counts[kind])} - {"", foot}
+            raise Sim2SimError(f"The robot has no site, geom or body {foot!r}. {suggestion(str(foot), known)}")
     reread = tuple(name for name, _, drives in places if any(drive.was_misread for drive in drives))
     return {**interface, "body": to_plain(replace(body, reread=reread))}
 

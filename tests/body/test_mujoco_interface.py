@@ -77,7 +77,7 @@ def test_reordered_actuators_are_harmless_to_an_action_in_joint_order(tmp_path):
         ({"joints": ["hips"]}, "Did you mean 'hip'"),
         ({"joints": "hip"}, "list of names"),
         ({"feet": ["toe"]}, "no site, geom or body 'toe'"),
-        ({"feet": ["world"]}, "not on the robot"),
+        ({"feet": ["world"]}, "no site, geom or body 'world'"),
     ],
 )
 def test_a_wrong_name_is_an_error(keywords, message):

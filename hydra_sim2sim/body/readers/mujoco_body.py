@@ -1,7 +1,7 @@
 """The body of a `mujoco.MjModel`. It reads the model's attributes, so it needs no import of MuJoCo."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
 from hydra_sim2sim.body import space
@@ -11,17 +11,16 @@ from hydra_sim2sim.body.readers.mujoco_actuators import JOINT_TYPES, Actuator, M
 from hydra_sim2sim.body.readers.mujoco_contacts import collision_shapes, pose_of
 from hydra_sim2sim.body.soles import with_soles
 from hydra_sim2sim.body.space import Pose
-from hydra_sim2sim.errors import Sim2SimError, suggestion
 
 
 def mujoco_body(
-    model: MjModel, driven: Collection[int] = (), feet: Sequence[str] = (), unknown_masses: Collection[int] = ()
+    model: MjModel, driven: Collection[int] = (), feet: Collection[str] = (), unknown_masses: Collection[int] = ()
 ) -> Body:
     """The robot alone: other things in the scene are left out.
 
     Args:
         driven: Ids of joints that the robot has. Without any, those that have an actuator.
-        feet: Names of sites, geoms or bodies.
+        feet: Names of sites, geoms or bodies. Those that the robot lacks are left out.
         unknown_masses: Ids of the bodies whose mass in the model is not the file's.
     """
     drives: dict[int | None, list[Actuator]] = {}
@@ -52,18 +51,11 @@ def mujoco_body(
         merged(pieces[None]) if floating else Inertial(),
         floating,
         None if floating else pose_of(model, "body_", base),
-        {name: _foot(model, name, places) for name in feet},
+        _feet(model, feet, places),
     )
     shapes = collision_shapes(model, places)
     named = [shape for geom, shape in shapes.items() if model.geom(geom).name in feet]
     return with_soles(body, shapes.values(), named)
-
-
-def foot_candidates(model: MjModel) -> dict[str, tuple[str, int]]:
-    """The kind and id of all that can be named as a foot. Of one name, a site goes first, then a geom."""
-    counts = {"body": model.nbody, "geom": model.ngeom, "site": model.nsite}
-    found = {getattr(model, kind)(index).name: (kind, index) for kind in counts for index in range(counts[kind])}
-    return {name: found[name] for name in found if name}
 
 
 def _roots(model: MjModel, driven: Collection[int]) -> list[int]:
@@ -117,13 +109,12 @@ def _inertial(model: MjModel, body: int) -> Inertial:
     return principal.placed(pose_of(model, "body_i", body))
 
 
-def _foot(model: MjModel, name: str, places: dict[int, tuple[str | None, Pose]]) -> Foot:
-    candidates = foot_candidates(model)
-    if name not in candidates:
-        raise Sim2SimError(f"The model has no site, geom or body {name!r}. {suggestion(name, candidates)}")
-    kind, index = candidates[name]
-    body = index if kind == "body" else int(getattr(model, f"{kind}_bodyid")[index])
-    if body not in places:
-        raise Sim2SimError(f"The {kind} {name!r} is not on the robot, so it cannot be a foot.")
-    link, pose = places[body]
-    return Foot(link, (pose if kind == "body" else pose @ pose_of(model, f"{kind}_", index)).position)
+def _feet(model: MjModel, names: Collection[str], places: dict[int, tuple[str | None, Pose]]) -> dict[str, Foot]:
+    """Where a name is taken several times, a site goes before a geom, and a geom before a body."""
+    found = {model.body(body).name: Foot(link, pose.position) for body, (link, pose) in places.items() if body}
+    for kind in ("geom", "site"):
+        for index, body in enumerate(getattr(model, f"{kind}_bodyid").tolist()):
+            if body and body in places and (name := getattr(model, kind)(index).name) in names:
+                link, pose = places[body]
+                found[name] = Foot(link, (pose @ pose_of(model, f"{kind}_", index)).position)
+    return {name: found[name] for name in names if name and name in found}

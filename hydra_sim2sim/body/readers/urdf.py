@@ -1,7 +1,6 @@
 """Read a URDF.
 
-MuJoCo's importer would give zeros for what the file leaves out, make up masses from shapes, and refuse inertias that
-other engines accept. This reads only what the file states.
+MuJoCo's importer would give zeros for what the file leaves out, and refuse inertias that other engines accept.
 """
 
 import math
@@ -15,6 +14,7 @@ from hydra_sim2sim.body.soles import Shape, with_soles
 from hydra_sim2sim.body.space import ORIGIN, Pose, Vector, X, Y, Z
 from hydra_sim2sim.errors import Sim2SimError
 
+_WATER = 1000.0  # kg/m^3
 _TYPES = {"revolute": "hinge", "continuous": "hinge", "prismatic": "slide", "spherical": "ball", "floating": "free"}
 
 
@@ -25,8 +25,13 @@ class Urdf:
     joint_limits: dict[str, Vector]
 
 
-def read_urdf(robot: Element) -> Urdf:
-    """Errors do not name the file, which the caller adds."""
+def read_urdf(robot: Element, *, weigh_shapes: bool = False) -> Urdf:
+    """Errors do not name the file, which the caller adds.
+
+    Args:
+        weigh_shapes: Engines disagree on a link with collision shapes and no `<inertial>`. To some it weighs nothing;
+            with this, it weighs what its shapes would in water, as in MuJoCo.
+    """
     links, elements = _by_name(robot, "link"), _by_name(robot, "joint")
     on_link: dict[str, list[str]] = {name: [] for name in links}
     for name, element in elements.items():
@@ -45,10 +50,10 @@ def read_urdf(robot: Element) -> Urdf:
         (_end(first[0], "child", links) if floating else roots[0], None, Pose())
     ]
     for link, owner, pose in places:  # The list grows as the tree is walked.
-        pieces.setdefault(owner, []).extend(
-            _inertial(each, link).placed(pose) for each in links[link].findall("inertial")
-        )
-        shapes += [_shape(each, link, owner, pose) for each in links[link].findall("collision")]
+        solids = [_shape(each, link, owner, pose) for each in links[link].findall("collision")]
+        stated = [_inertial(each, link).placed(pose) for each in links[link].findall("inertial")]
+        pieces.setdefault(owner, []).extend(stated or map(_as_water, solids if weigh_shapes else ()))
+        shapes += solids
         for name in on_link[link]:
             element = elements[name]
             placed = pose @ _origin(element, name)
@@ -118,6 +123,20 @@ def _inertial(element: Element, link: str) -> Inertial:
     entries = [_number(_child(element, "inertia"), f"i{entry}", link) for entry in ENTRIES]
     inertia = None if None in entries[:3] else tuple(entry or 0.0 for entry in entries)
     return Inertial(mass, ORIGIN, inertia).placed(_origin(element, link))
+
+
+def _as_water(shape: Shape) -> Inertial:
+    a, b, c = shape.size
+    if shape.kind == "box":
+        volume, spread = 8 * a * b * c, (a * a / 3, b * b / 3, c * c / 3)
+    elif shape.kind == "cylinder":
+        volume, spread = 2 * math.pi * a * a * b, (a * a / 4, a * a / 4, b * b / 3)
+    elif shape.kind == "sphere":
+        volume, spread = 4 / 3 * math.pi * a**3, (a * a / 5,) * 3
+    else:
+        return Inertial()
+    mass = _WATER * volume
+    return Inertial(mass, ORIGIN, (*(mass * (sum(spread) - each) for each in spread), 0, 0, 0)).placed(shape.pose)
 
 
 def _shape(collision: Element, link: str, joint: str | None, pose: Pose) -> Shape:
