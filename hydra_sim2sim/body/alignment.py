@@ -54,10 +54,14 @@ class Alignment:
 
     def base(self, start: Pose) -> Pose:
         """`start`, unless everything on the base shows that the target has put the base's frame elsewhere."""
-        poses = [self.link(name, start).pose for name in self._source.children[None]]
-        votes = [(_votes(self._landmarks[None], start, pose), pose) for pose in poses]
-        fitting = [(sum(cast), pose) for cast, pose in votes if sum(cast) >= _ENOUGH and min(cast) >= 0]
-        return max(fitting, key=lambda each: each[0])[1] if fitting else start
+        landmarks = self._landmarks[None]
+        of_joints = [landmark for landmark in landmarks if landmark.kind in ("axis", "line")]
+        for name in self._source.children[None]:
+            pose = self.link(name, start).pose
+            votes = _votes(landmarks, start, pose)
+            if sum(votes) >= _ENOUGH and min(votes) >= 0 and all(each.gap(pose) <= 1 for each in of_joints):
+                return pose
+        return start
 
     def link(self, name: str, parent: Pose) -> Placement:
         """The simplest placement that fits the link's landmarks best, given the pose of the link before it."""
@@ -69,7 +73,8 @@ class Alignment:
         for start, needed in _starts(ours, theirs, parent):
             placement = self._with_zero(name, start)
             support = self._support(name, parent, placement.pose)
-            if support >= needed and support > most:
+            is_closer = support == most and self._error(name, placement.pose) < self._error(name, best.pose) - 1
+            if support >= needed and (support > most or is_closer):
                 best, most = placement, support
         return best
 
@@ -93,6 +98,9 @@ class Alignment:
                 if (support := self._support(name, start.pose, placement.pose)) > most:
                     best, most = placement, support
         return best
+
+    def _error(self, name: str, pose: Pose) -> float:
+        return sum(landmark.gap(pose) for landmark in self._landmarks[name])
 
     def _support(self, name: str, before: Pose, after: Pose) -> int:
         """The landmarks for a change of pose, less those against it. The next links may only add to the link's own."""
@@ -151,7 +159,12 @@ def _amounts(kind: str, axis: Vector, anchor: Vector, landmark: Landmark, pose: 
 def _votes(landmarks: list[Landmark], before: Pose, after: Pose) -> list[int]:
     """1 for each landmark that the change of pose brings to its place, or nearly; -1 for each that it takes away."""
     gaps = [(landmark.gap(before), landmark.gap(after)) for landmark in landmarks]
-    return [(old > 1 and new <= max(1, old / 5)) - (new > 1 and old <= max(1, new / 5)) for old, new in gaps]
+    return [_closes(old, new) - _closes(new, old) for old, new in gaps]
+
+
+def _closes(old: float, new: float) -> bool:
+    """A gap that was within tolerance counts only if it all but vanishes, which is no accident."""
+    return new <= max(1, old / 5) if old > 1 else old > 0.1 and new < old / 20
 
 
 def _shape(inertia: Vector) -> Vector:

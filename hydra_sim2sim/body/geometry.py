@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from hydra_sim2sim.body import space, tolerances
 from hydra_sim2sim.body.alignment import Alignment, Placement
@@ -32,8 +33,11 @@ class Geometry:
         if {source.floating, target.floating} == {True, False}:
             kinds = ("floating", "fixed") if source.floating else ("fixed", "floating")
             yield Finding("base", BASE, " against ".join(kinds), math.inf)  # People hang a robot up to try a policy.
-        yield from _turned("frame", BASE, "frame turned", change.radians)
-        yield from self._moved("frame", BASE, "frame moved", change.position, None)
+        moves = [*_turned("frame", BASE, "frame turned", change.radians)]
+        moves += self._moved("frame", BASE, "frame moved", change.position, None)
+        # A floating base's frame is that of the policy's gravity and velocities. A fixed one's is the scene's choice.
+        is_fixed = False in (source.floating, target.floating)
+        yield from (replace(each, is_error=each.is_error and not is_fixed) for each in moves)
         if source.mount and target.mount:
             ups = self.poses[None].direction(source.mount.rotation[2]), target.mount.rotation[2]
             if (tilt := space.angle(*ups)) > tolerances.ANGLE:

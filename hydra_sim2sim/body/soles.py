@@ -18,6 +18,8 @@ class Shape:
     pose: Pose
     friction: float | None = None
     floor_friction: float | None = None
+    meets_floor: bool = True
+    """False if the model has a floor, and this shape passes through it."""
 
     @property
     def depth(self) -> float | None:
@@ -41,7 +43,8 @@ def with_soles(body: Body, shapes: Iterable[Shape], named: Collection[Shape] = (
     The feet are the links of `body.feet`, and those last links of a limb that hang at least half as low as any.
     """
     lowest: dict[str | None, Shape] = {}
-    for shape in (*sorted(shapes, key=lambda shape: (shape.depth is not None, -shape.bottom)), *named):
+    ranked = sorted(shapes, key=lambda shape: (shape.meets_floor, shape.depth is not None, -shape.bottom))
+    for shape in (*ranked, *named):
         lowest[shape.joint] = shape
     feet = {foot.joint for foot in body.feet.values()}
     heights = [shape.bottom for shape in lowest.values()] + [j.anchor[2] for j in body.joints.values() if j.anchor]

@@ -1,5 +1,6 @@
 """Compile an MJCF file whose meshes and textures may be missing. MuJoCo is imported only when this is called."""
 
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,10 +28,12 @@ def compile_mjcf(path: Path) -> Compiled:
     handler = mujoco.get_mju_user_warning()
     mujoco.set_mju_user_warning(lambda message: None)  # By default it writes MUJOCO_LOG.TXT into the user's folder.
     try:
-        try:
-            return _compile(mujoco, path, read_meshes=True)
-        except ValueError:
-            return _compile(mujoco, path, read_meshes=False)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # They are about simulating it, perhaps with meshes that we have replaced.
+            try:
+                return _compile(mujoco, path, read_meshes=True)
+            except ValueError:
+                return _compile(mujoco, path, read_meshes=False)
     except (ValueError, mujoco.FatalError) as error:
         raise Sim2SimError(f"MuJoCo cannot read {short(path)}: {' '.join(str(error).split())}") from None
     finally:
@@ -41,6 +44,7 @@ def _compile(mujoco: Any, path: Path, read_meshes: bool) -> Compiled:
     """A mesh file is read only if it gives a body its mass. The others are replaced, which also saves their time."""
     spec = mujoco.MjSpec.from_file(str(path))
     spec.compiler.fusestatic = spec.compiler.discardvisual = False
+    spec.compiler.LRopt.mode = mujoco.mjtLRMode.mjLRMODE_NONE  # Finding a muscle's range takes a simulation.
     for texture in spec.textures:
         texture.file, texture.cubefiles, texture.content_type = "", [""] * 6, ""
         texture.builtin, texture.width, texture.height, texture.nchannel = mujoco.mjtBuiltin.mjBUILTIN_FLAT, 1, 1, 3
@@ -57,7 +61,8 @@ def _compile(mujoco: Any, path: Path, read_meshes: bool) -> Compiled:
         geom.type = mujoco.mjtGeom.mjGEOM_MESH  # A capsule or box that is fitted to a mesh has no size without it.
     model = spec.compile()
     unknown = frozenset(body.id for body, mesh in weighed if mesh in replaced)
-    return Compiled(model, frozenset(range(model.nbody)) if unknown and spec.compiler.settotalmass > 0 else unknown)
+    is_scaled = getattr(spec.compiler, "settotalmass", 0) > 0  # Then every mass depends on every other.
+    return Compiled(model, frozenset(range(model.nbody)) if unknown and is_scaled else unknown)
 
 
 def _weighs(spec: Any, body: Any, geom: Any) -> bool:

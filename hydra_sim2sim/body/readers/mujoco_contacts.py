@@ -1,6 +1,7 @@
 """The shapes with which a `mujoco.MjModel`'s robot can touch the floor, and their friction."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from hydra_sim2sim.body import space
 from hydra_sim2sim.body.readers.mujoco_actuators import MjModel
@@ -31,17 +32,19 @@ def collision_shapes(model: MjModel, places: Mapping[int, tuple[str | None, Pose
     shapes = {}
     for geom in (geom for geom in solid if model.geom_bodyid[geom] in places):
         link, pose = places[model.geom_bodyid[geom]]
-        on_floor = None if floor is None else _between(model, geom, floor, pairs.get(frozenset((geom, floor))))
         size, pose = space.vector(model.geom_size[geom]), pose @ pose_of(model, "geom_", geom)
-        shapes[geom] = Shape(link, kinds[geom], size, pose, float(model.geom_friction[geom][0]), on_floor)
+        shapes[geom] = shape = Shape(link, kinds[geom], size, pose, float(model.geom_friction[geom][0]))
+        if floor is not None:
+            friction = _between(model, geom, floor, pairs.get(frozenset((geom, floor))))
+            shapes[geom] = replace(shape, floor_friction=friction or 0.0, meets_floor=friction is not None)
     return shapes
 
 
-def _between(model: MjModel, a: int, b: int, pair: int | None) -> float:
-    """The sliding friction that MuJoCo gives a contact of two geoms. It is 0 if they pass through each other."""
+def _between(model: MjModel, a: int, b: int, pair: int | None) -> float | None:
+    """The sliding friction that MuJoCo gives a contact of two geoms. None if they pass through each other."""
     if pair is not None:
         return float(model.pair_friction[pair][0]) if model.pair_dim[pair] > 1 else 0.0
     if not (model.geom_contype[a] & model.geom_conaffinity[b] or model.geom_contype[b] & model.geom_conaffinity[a]):
-        return 0.0
+        return None
     ruling = [geom for geom in (a, b) if model.geom_priority[geom] == max(model.geom_priority[[a, b]])]
     return float(max(model.geom_friction[ruling, 0])) if max(model.geom_condim[ruling]) > 1 else 0.0

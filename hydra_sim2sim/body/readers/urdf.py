@@ -33,6 +33,8 @@ def read_urdf(robot: Element, *, weigh_shapes: bool = False) -> Urdf:
             with this, it weighs what its shapes would in water, as in MuJoCo.
     """
     links, elements = _by_name(robot, "link"), _by_name(robot, "joint")
+    if not links:
+        raise Sim2SimError("it has no links")
     on_link: dict[str, list[str]] = {name: [] for name in links}
     for name, element in elements.items():
         on_link[_end(element, "parent", links)].append(name)
