@@ -54,12 +54,13 @@ class Alignment:
 
     def base(self, start: Pose) -> Pose:
         """`start`, unless everything on the base shows that the target has put the base's frame elsewhere."""
-        landmarks = self._landmarks[None]
+        roots, landmarks = self._source.children[None], self._landmarks[None]
         of_joints = [landmark for landmark in landmarks if landmark.kind in ("axis", "line")]
-        for name in self._source.children[None]:
+        for name in roots:
             pose = self.link(name, start).pose
             votes = _votes(landmarks, start, pose)
-            if sum(votes) >= _ENOUGH and min(votes) >= 0 and all(each.gap(pose) <= 1 for each in of_joints):
+            fits = sum(votes) >= _ENOUGH and min(votes) >= 0 and all(each.gap(pose) <= 1 for each in of_joints)
+            if fits and all(space.length(self.link(root, pose).shift) <= tolerances.LENGTH for root in roots):
                 return pose
         return start
 

@@ -23,7 +23,7 @@ def driven(action_dim: int, drive: Drive) -> dict[str, Value]:
     """What a run records. The actions are zero, the same for all joints, another for each, and large both ways."""
     if type(action_dim) is not int or action_dim < 1:
         raise Sim2SimError(f"Action probes take the width of the action, not {action_dim!r}.")
-    distinct = [round(-_SMALL * (index + 1) / action_dim, 6) for index in range(action_dim)]
+    distinct = [round(-_SMALL * (index + 1) / (2 * action_dim), 6) for index in range(action_dim)]
     zero, small, high, low = ([value] * action_dim for value in (0.0, _SMALL, _LARGE, -_LARGE))
     actions = [zero, small, distinct, high, low]
     outputs = _outputs(actions, _HOLD, drive)

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from hydra_sim2sim.contract.rules import Contract
-from hydra_sim2sim.diff import bundles, many_runs, one_run, two_runs
+from hydra_sim2sim.diff import bundles, many_runs, models, one_run, two_runs
 from hydra_sim2sim.diff.request import Answer, Request
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.job.options import Options
 from hydra_sim2sim.text import command, emit
 
 COMPARERS: tuple[Callable[[Request], Answer | None], ...] = (
+    models.answer,
     bundles.answer,
     one_run.answer,
     two_runs.answer,
@@ -30,7 +31,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         epilog="Exits 0 if they are compatible, 1 if they are not, and 2 if they could not be compared.",
     )
     parser.add_argument(
-        "paths", metavar="PATH", nargs="+", help="a run folder, a checkpoint inside one, or a YAML or JSON file"
+        "paths",
+        metavar="PATH",
+        nargs="+",
+        help="a run folder, a checkpoint inside one, a YAML or JSON file, or a robot's MJCF or URDF",
     )
     parser.add_argument("--all", action="store_true", help="list every difference, at free keys too")
     parser.add_argument("--format", choices=("text", "json"), default="text")

@@ -2,81 +2,81 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
 
 from hydra_sim2sim.body import tolerances
 from hydra_sim2sim.body.compare import compare_bodies
 from hydra_sim2sim.body.dynamics import number
-from hydra_sim2sim.body.findings import Differences, Finding, Unstated
+from hydra_sim2sim.body.findings import BASE, Differences, Finding, Unstated
+from hydra_sim2sim.body.plain import to_plain
+from hydra_sim2sim.diff.request import Answer, Request, verdict
 from hydra_sim2sim.diff.robots import Robot, is_model, read_model, read_run
-from hydra_sim2sim.text import count
+from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.text import count, short, table
 from hydra_sim2sim.values.keys import Value
 
 _SIDES = ("A", "B")
 
 
-@dataclass(frozen=True)
-class ModelDiff:
-    a: Robot
-    b: Robot
-    differences: Differences
-
-    @property
-    def joints(self) -> int:
-        return len(self.a.body.joints.keys() & self.b.body.joints.keys())
-
-    @property
-    def compatible(self) -> bool:
-        return not self.differences.errors()
-
-    @property
-    def unchecked(self) -> list[str]:
-        lines = self.differences.unchecked(*_SIDES)
-        if self.a.actuators != self.b.actuators and sorted(self.a.actuators) == sorted(self.b.actuators):
-            lines.append("the action's order (A and B list their actuators in different orders)")
-        return lines
-
-    def as_text(self, in_full: bool = False) -> str:
-        groups = {
-            "errors": self.differences.errors(),
-            "warnings (A against B)": self.differences.warnings(in_full=in_full),
-            "unchecked": self.unchecked,
-        }
-        lines = [line for name, notes in groups.items() if notes for line in (f"{name}:", *(f"  {n}" for n in notes))]
-        errors, warnings, unchecked = map(len, groups.values())
-        counts = f"{count(errors, 'error')}, {count(warnings, 'warning')}, {unchecked} unchecked"
-        verdict = "Compatible" if self.compatible else "Incompatible"
-        return "\n".join([*lines, f"{verdict}: {counts}, over {count(self.joints, 'joint')} in common."])
-
-    def as_json(self) -> dict[str, Value]:
-        findings = [
-            {
-                "level": "error" if each.is_error else "warning",
-                "quantity": each.quantity,
-                "name": each.name,
-                "text": each.text,
-                **({} if each.source is None else {"a": each.source, "b": each.target}),
-            }
-            for each in self.differences.findings
-        ]
-        return {
-            "compatible": self.compatible,
-            "errors": self.differences.errors(),
-            "warnings": self.differences.warnings(in_full=True),
-            "unchecked": self.unchecked,
-            "findings": findings,
-        }
-
-
-def diff_models(source: Path, target: Path) -> ModelDiff:
-    runs = {path: read_run(path) for path in (source, target) if not is_model(path)}
+def answer(request: Request) -> Answer | None:
+    paths = request.paths
+    if request.each_bundle or not any(map(is_model, paths)):
+        return None
+    if len(paths) > 2:
+        raise Sim2SimError("a robot model is compared with one other model or run. Give two paths.")
+    if len(paths) == 1:
+        return _describe(read_model(paths[0]))
+    runs = {path: read_run(path) for path in paths if not is_model(path)}
     feet = [name for run in runs.values() for name in run.body.feet]
-    a, b = (runs.get(path) or read_model(path, feet) for path in (source, target))
+    a, b = (runs.get(path) or read_model(path, feet) for path in paths)
     if a.body.joints.keys().isdisjoint(b.body.joints):
         a, b = a.without_prefixes(), b.without_prefixes()
     results = (compare_bodies(x, y, sides=_SIDES, more=_settings(a, b)) for x in a.readings for y in b.readings)
-    return ModelDiff(a, b, min(results, key=lambda differences: len(differences.findings)))
+    return _report(a, b, min(results, key=lambda differences: len(differences.findings)), request.everything)
+
+
+def _report(a: Robot, b: Robot, differences: Differences, everything: bool) -> Answer:
+    errors, warnings = differences.errors(), differences.warnings(in_full=everything)
+    unchecked = differences.unchecked(*_SIDES)
+    if a.actuators != b.actuators and sorted(a.actuators) == sorted(b.actuators):
+        unchecked.append("the action's order (A and B list their actuators in different orders)")
+    lines = [f"A: {_heading(a)}", f"B: {_heading(b)}"]
+    for title, notes in {"errors": errors, "warnings, A against B": warnings, "unchecked": unchecked}.items():
+        lines += [f"{title}:", *(f"  {note}" for note in notes)] if notes else []
+    words = verdict(not errors, warned=len(warnings), unchecked=len(unchecked))
+    counts = f"{count(len(errors), 'error')}, {len(warnings)} warned, {len(unchecked)} unchecked"
+    lines.append(f"{words}: {counts}; {count(len(a.body.joints.keys() & b.body.joints.keys()), 'joint')} compared.")
+    document = {
+        "compatible": not errors,
+        "files": [str(a.file), str(b.file)],
+        "errors": errors,
+        "warnings": warnings,
+        "unchecked": unchecked,
+        "findings": list(map(_entry, differences.findings)),
+    }
+    return Answer("\n".join(lines), document, compatible=not errors)
+
+
+def _entry(finding: Finding) -> dict[str, Value]:
+    level = "error" if finding.is_error else "warning"
+    values = {} if finding.source is None else {"a": finding.source, "b": finding.target}
+    return {"level": level, "quantity": finding.quantity, "name": finding.name, "text": finding.text, **values}
+
+
+def _describe(robot: Robot) -> Answer:
+    rows = [
+        (
+            name,
+            joint.type,
+            f"after {joint.parent or BASE}",
+            "" if joint.link.mass is None else f"{joint.link.mass:.4g} kg",
+        )
+        for name, joint in robot.body.joints.items()
+    ]
+    return Answer("\n".join([_heading(robot), *table(rows)]), {"file": str(robot.file), "body": to_plain(robot.body)})
+
+
+def _heading(robot: Robot) -> str:
+    return f"{short(robot.file)} ({count(len(robot.body.joints), 'joint')})"
 
 
 def _settings(a: Robot, b: Robot) -> Iterator[Finding | Unstated]:

@@ -1,8 +1,9 @@
 """Compile an MJCF file whose meshes and textures may be missing. MuJoCo is imported only when this is called."""
 
+import os
 import warnings
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from hydra_sim2sim.body.readers.mujoco_actuators import MjModel
@@ -42,9 +43,12 @@ def compile_mjcf(path: Path) -> Compiled:
 
 def _compile(mujoco: Any, path: Path, read_meshes: bool) -> Compiled:
     """A mesh file is read only if it gives a body its mass. The others are replaced, which also saves their time."""
-    spec = mujoco.MjSpec.from_file(str(path))
+    spec = _parse(mujoco, path)
     spec.compiler.fusestatic = spec.compiler.discardvisual = False
     spec.compiler.LRopt.mode = mujoco.mjtLRMode.mjLRMODE_NONE  # Finding a muscle's range takes a simulation.
+    for asset in (*spec.meshes, *spec.textures, *spec.hfields):
+        if asset.file and not asset.name:  # Some versions name it after its file only when they compile.
+            asset.name = PureWindowsPath(asset.file).stem
     for texture in spec.textures:
         texture.file, texture.cubefiles, texture.content_type = "", [""] * 6, ""
         texture.builtin, texture.width, texture.height, texture.nchannel = mujoco.mjtBuiltin.mjBUILTIN_FLAT, 1, 1, 3
@@ -63,6 +67,20 @@ def _compile(mujoco: Any, path: Path, read_meshes: bool) -> Compiled:
     unknown = frozenset(body.id for body, mesh in weighed if mesh in replaced)
     is_scaled = getattr(spec.compiler, "settotalmass", 0) > 0  # Then every mass depends on every other.
     return Compiled(model, frozenset(range(model.nbody)) if unknown and is_scaled else unknown)
+
+
+def _parse(mujoco: Any, path: Path) -> Any:
+    if path.suffix == ".xml":
+        return mujoco.MjSpec.from_file(str(path))
+    # MuJoCo picks its parser by the suffix. Given text instead, it looks for included files in the working folder.
+    text, folder, here = path.read_text(encoding="utf-8"), path.parent.resolve(), Path.cwd()
+    os.chdir(folder)
+    try:
+        spec = mujoco.MjSpec.from_string(text)
+    finally:
+        os.chdir(here)
+    spec.modelfiledir = f"{folder}/"
+    return spec
 
 
 def _weighs(spec: Any, body: Any, geom: Any) -> bool:

@@ -1,0 +1,208 @@
+"""`sim2sim-diff` on robot models as people send them."""
+
+import subprocess
+import sys
+
+import pytest
+
+from hydra_sim2sim import ExperimentTracker, mujoco_interface
+from hydra_sim2sim.diff.cli import main
+
+mujoco = pytest.importorskip("mujoco")
+
+MESH = 'vertex="0 0 0 .1 0 0 0 .1 0 0 0 .1"'
+FLIP = '"FL_hip" axis="1 0 0"', '"FL_hip" axis="-1 0 0"'
+URDF = """<?xml version="1.0"?>
+<robot name="arm">
+  <link name="stand"/>
+  <link name="arm">
+    <inertial><origin xyz="0.2 0 0"/><mass value="2"/><inertia ixx="0.01" iyy="0.03" izz="0.03"/></inertial>
+    <collision><geometry><mesh filename="package://arm/meshes/arm.dae"/></geometry></collision>
+  </link>
+  <joint name="lift" type="revolute">
+    <parent link="stand"/><child link="arm"/><origin xyz="0 0 0.3"/><axis xyz="0 1 0"/>
+    <limit lower="-1" upper="1" effort="30" velocity="5"/>
+  </joint>
+</robot>"""
+ARM = """<mujoco><compiler angle="radian"/><worldbody><body name="stand" %s><body pos="0 0 0.3">
+  <inertial mass="2" pos="0.2 0 0" diaginertia="0.01 0.03 0.03"/>
+  <joint name="lift" axis="0 1 0" range="-1 1" actuatorfrcrange="-30 30"/></body></body></worldbody></mujoco>"""
+
+
+def said(result):
+    return result["errors"] + result["warnings"] + result["unchecked"]
+
+
+def test_the_text_gives_errors_warnings_and_a_verdict(tmp_path, dog, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.xml").write_text(dog())
+    (tmp_path / "b.mjcf").write_text(dog(*FLIP, 'damping="0.5"', 'damping="2"', 'armature="0.01" ', ""))
+    assert main(["a.xml", "b.mjcf"]) == 1
+    assert capsys.readouterr().out.splitlines() == [
+        "A: a.xml (12 joints)",
+        "B: b.mjcf (12 joints)",
+        "errors:",
+        "  FL_hip: axis flipped",
+        "warnings, A against B:",
+        "  damping of 12 joints: 0.5 against 2",
+        "unchecked:",
+        "  armature of 12 joints (B does not state it; A has 0.01)",
+        "Incompatible: 1 error, 1 warned, 1 unchecked; 12 joints compared.",
+    ]
+    assert main(["a.xml"]) == 0
+    assert "FL_knee   hinge  after FL_thigh  0.25 kg" in capsys.readouterr().out
+
+
+def test_other_dynamics_exit_0_and_a_stated_zero_is_a_value(diff, dog):
+    result = diff(dog(), dog('armature="0.01"', 'armature="0"'))
+    assert (result["code"], said(result)) == (0, ["armature of 12 joints: 0.01 against 0"])
+    assert {"level": "warning", "name": "FL_hip", "a": 0.01, "b": 0}.items() <= result["findings"][0].items()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ('"FL_hip" ctrlrange="-20 20"', '"FL_hip" ctrlrange="-9 9"', "force limit of FL_hip: 20 against 9 N m"),
+        (
+            '"FL_hip" axis="1 0 0" range="-1 1"',
+            '"FL_hip" axis="1 0 0" range="-1 2"',
+            "range of FL_hip: [-1, 1] against [-1, 2] rad",
+        ),
+        ("<freejoint/>", "", "the base: floating against fixed"),
+    ],
+)
+def test_limits_and_the_mounting_warn(diff, dog, old, new, expected):
+    assert diff(dog(), dog(old, new))["warnings"] == [expected]
+
+
+def test_a_keyframe_of_the_same_name_is_compared(diff):
+    a, b = (
+        (ARM % "").replace("</mujoco>", f'<keyframe><key name="home" qpos="{q}"/></keyframe></mujoco>') for q in (0, 1)
+    )
+    assert said(diff(a, b)) == ["keyframe home of lift: 0 against 1 rad"]
+
+
+def test_missing_meshes_and_textures_do_not_matter_where_inertias_are_given(diff, dog, tmp_path):
+    assets = (
+        '<texture name="fur" type="2d" file="fur.png"/><hfield name="hill" file="hill.png" size="1 1 1 1"/></asset>'
+    )
+    assert said(diff(dog(), dog(f'name="calf" {MESH}', 'file="meshes/calf.stl"', "</asset>", assets))) == []
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.xml", "b.xml"]
+
+
+def test_a_mass_that_comes_from_a_mesh_is_read_or_else_unchecked(diff, dog, tmp_path):
+    from_mesh = '<inertial mass="0.25" pos="0.006 0 -0.14" diaginertia="0.0015 0.0015 0.00005"/>', ""
+    a, b = dog(*from_mesh), dog(*from_mesh, MESH, 'file="calf.obj"')
+    result = diff(a, b)
+    assert (result["warnings"], len(result["unchecked"])) == ([], 1)
+    assert result["unchecked"][0].startswith("mass of FL_knee, FR_knee, RL_knee, RR_knee (B does not state it")
+    (tmp_path / "calf.obj").write_text("v 0 0 0\nv .1 0 0\nv 0 .1 0\nv 0 0 .1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n")
+    assert said(diff(a, b)) == []
+
+
+def test_a_scene_that_includes_or_attaches_the_robot_equals_it(diff, dog, tmp_path):
+    (tmp_path / "dog.xml").write_text(dog())
+    assert said(diff(dog(), '<!-- a -- b --><mujoco><include file="dog.xml"/></mujoco>')) == []
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts/dog.xml").write_text(dog('damping="0.5"', 'damping="1"'))
+    (tmp_path / "parts/scene.mjcf").write_text('<mujoco><include file="dog.xml"/></mujoco>')
+    assert said(diff(dog(), tmp_path / "parts/scene.mjcf")) == ["damping of 12 joints: 0.5 against 1"]
+    attached = (
+        '<asset><model name="dog" file="dog.xml"/></asset><worldbody><attach model="dog" body="base" prefix="robot/"/>'
+    )
+    assert said(diff(dog(), f"<mujoco>{attached}</worldbody></mujoco>")) == []
+
+
+@pytest.mark.parametrize("placement", ["", 'pos="1 2 0.8" euler="0 0 2"'])
+def test_an_arm_equals_its_urdf_wherever_it_stands(diff, placement):
+    assert said(diff(URDF, ARM % placement)) == []
+
+
+def test_an_arm_on_a_wall_warns(diff):
+    assert said(diff(ARM % "", ARM % 'euler="0 1 0"')) == ["the base: mounted at another tilt, by 1 rad"]
+
+
+def test_a_urdf_may_have_loose_comments_and_gazebos_tags(diff):
+    loose = "\n" + URDF.replace("</robot>", "<!-- a -- b --><gazebo><sensor:camera/></gazebo></robot>")
+    assert said(diff(URDF, loose)) == []
+
+
+@pytest.mark.parametrize("extra", ["", '<body pos="0.4 0 0"><geom type="cylinder" size="0.05 0.1"/></body>'])
+def test_a_urdf_link_with_only_a_shape_may_weigh_something_or_nothing(diff, extra):
+    tool = """<link name="tool">
+        <collision><geometry><cylinder radius="0.05" length="0.2"/></geometry></collision></link>
+        <joint name="weld" type="fixed">
+        <parent link="arm"/><child link="tool"/><origin xyz="0.4 0 0"/></joint></robot>"""
+    assert (
+        said(diff(URDF.replace("</robot>", tool), (ARM % "").replace("</body></body>", f"{extra}</body></body>"))) == []
+    )
+
+
+def test_several_joints_in_one_body_equal_a_chain_of_bodies(diff):
+    joints = '<joint name="x" type="slide" axis="1 0 0"/>', '<joint name="y" axis="0 1 0"/>', '<joint axis="0 0 1"/>'
+    mass, token = '<geom size=".1" pos=".3 0 0"/>', '<inertial pos="0 0 0" mass="1e-6" diaginertia="1e-9 1e-9 1e-9"/>'
+    scene = "<mujoco><worldbody>%s</worldbody></mujoco>"
+    one = scene % f"<body>{''.join(joints)}{mass}</body>"
+    chain = scene % f"<body>{joints[0]}{token}<body>{joints[1]}{token}<body>{joints[2]}{mass}</body></body></body>"
+    assert said(diff(one, chain)) == []
+    assert said(diff(one, chain.replace('"slide"', '"slide" ref="0.1"'))) == ["x: zero moved by 100 mm"]
+
+
+def test_a_renamed_joint_is_an_error_and_the_rest_is_still_compared(diff, dog):
+    result = diff(dog(), dog('"RR_knee"', '"RR_shin"', *FLIP))
+    assert said(result) == ["RR_knee: only in A", "RR_shin: only in B", "FL_hip: axis flipped"]
+
+
+def test_a_model_is_compared_with_a_run_and_so_is_another_run(diff, dog, tmp_path):
+    for name, xml in {"trained": dog(), "flipped": dog(*FLIP)}.items():
+        interface = mujoco_interface(mujoco.MjModel.from_xml_string(xml), feet=["FL_foot"])
+        ExperimentTracker(tmp_path / name, {"action_scale": 0.25}).start().record_interface(**interface)
+    run = tmp_path / "trained"
+    assert said(diff(run, dog())) == said(diff(dog(), run)) == []
+    assert said(diff(run, dog('"FL_foot" pos="0', '"FL_foot" pos="0.01'))) == ["FL_foot: moved by 10 mm"]
+    for other in (dog(*FLIP), tmp_path / "flipped"):
+        result = diff(run, other)
+        assert (result["code"], result["errors"]) == (1, ["FL_hip: axis flipped"])
+
+
+def test_a_run_with_no_body_cannot_be_compared_with_a_model(diff, tmp_path):
+    ExperimentTracker(tmp_path / "run", {"action_scale": 0.25}).start()
+    result = diff(tmp_path / "run", URDF)
+    assert (result["code"], "did not record its robot's body" in result["stderr"]) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("broken", "cause"),
+    [
+        ("", "not well-formed XML"),
+        (URDF[:200], "not well-formed XML"),
+        ((ARM % "")[:100], "MuJoCo cannot read"),
+        (ARM % 'colour="red"', "colour"),
+        ('<mujoco><include file="gone.xml"/></mujoco>', "gone.xml"),
+        ("<mujoco/>", "no robot with joints"),
+        ("<sdf/>", "starts with <sdf>"),
+        (URDF.replace("</robot>", "<xacro:leg/></robot>"), "xacro FILE > robot.urdf"),
+        (URDF.replace("0 0 0.3", "0 0 ${height}"), 'in lift, <origin xyz="0 0 ${height}"> is not 3 numbers'),
+        (URDF.replace('"2"', '"2,5"'), 'in arm, <mass value="2,5"> is not a number'),
+        (URDF.replace("revolute", "planar"), "type 'planar'"),
+        (URDF.replace('xyz="0 1 0"', 'xyz="0 0 0"'), "axis of joint lift is zero"),
+        (URDF.replace('child link="arm"', 'child link="leg"'), "'leg', which is not a link"),
+        (URDF.replace('child link="arm"', 'child link="stand"'), "loop"),
+        (URDF.replace("</robot>", '<link name="loose"/></robot>'), "no parent: loose, stand"),
+    ],
+)
+def test_a_broken_or_unsupported_model_exits_2_with_the_cause(diff, broken, cause):
+    result = diff(URDF, broken)
+    assert result["code"] == 2
+    assert "b.xml" in result["stderr"] and cause in result["stderr"]
+
+
+def test_mujoco_is_needed_only_for_mjcf_and_its_absence_gives_the_install_command(tmp_path):
+    (tmp_path / "arm.urdf").write_text(URDF)
+    (tmp_path / "arm.xml").write_text(ARM % "")
+    code = """import sys; sys.modules['mujoco'] = sys.modules['numpy'] = None
+from hydra_sim2sim.diff.cli import main
+print(main(['arm.urdf', 'arm.urdf']), main(['arm.urdf', 'arm.xml']))"""
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout.endswith("0 2\n")
+    assert 'pip install "hydra-sim2sim[models]"' in done.stderr

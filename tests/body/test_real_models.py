@@ -1,0 +1,61 @@
+"""Published descriptions of the same robots. They name meshes that are not there."""
+
+import pytest
+
+pytest.importorskip("mujoco")
+
+G1 = "unitree-rl-gym/g1_29dof_rev_1_0.urdf"
+KNEES = "FL_calf_joint, FR_calf_joint, RL_calf_joint, RR_calf_joint"
+
+
+@pytest.fixture
+def pair(diff, shared):
+    return lambda a, b: diff(shared / "models" / a, shared / "models" / b)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "warnings"),
+    [
+        (G1, "unitree-rl-gym/g1_29dof_rev_1_0.xml", []),
+        (G1, "unitree-rl-mjlab/g1.xml", []),
+        ("unitree-rl-gym/g1_29dof.urdf", "unitree-mujoco/g1_29dof.xml", []),
+        ("unitree-rl-mjlab/go2.xml", "menagerie-go2/go2.xml", []),
+        ("unitree-rl-gym/go2.urdf", "unitree-mujoco/go2.xml", [f"force limit of {KNEES}: 35.55 against 45.43 N m"]),
+        (
+            "unitree-mujoco/go2.xml",
+            "menagerie-go2/go2.xml",
+            ["damping of 12 joints: 0.1 against 2", f"foot friction of {KNEES}: 0.4 against 0.8"],
+        ),
+    ],
+)
+def test_files_of_one_robot_give_only_what_differs(pair, a, b, warnings):
+    result = pair(a, b)
+    assert (result["code"], result["warnings"]) == (0, warnings)
+
+
+def test_what_a_urdf_does_not_state_is_unchecked(pair):
+    unchecked = pair("unitree-rl-gym/go2.urdf", "unitree-mujoco/go2.xml")["unchecked"]
+    assert [line.partition(" of ")[0] for line in unchecked] == [
+        "armature",
+        "damping",
+        "friction loss",
+        "foot friction",
+    ]
+
+
+def test_another_revision_warns(pair):
+    result = pair(G1, "unitree-mujoco/g1_29dof.xml")
+    assert result["code"] == 0
+    assert result["warnings"][:2] == ["waist_pitch_joint: moved by 10 mm", "waist_roll_joint: moved by 9.0 mm"]
+    assert "mass of waist_pitch_joint: 7.817 against 9.598 kg" in result["warnings"]
+
+
+def test_an_inertia_that_was_raised_for_one_engine_is_named(pair):
+    result = pair("unitree-rl-gym/g1_12dof.urdf", "unitree-rl-gym/g1_12dof.xml")
+    assert {(each["quantity"], "ankle" in each["name"]) for each in result["findings"]} == {("inertia", True)}
+    assert "ankle_pitch" in result["warnings"][0] and "750 times" in result["warnings"][0]
+
+
+def test_another_robot_is_an_error(pair):
+    result = pair(G1, "menagerie-g1/g1.xml")
+    assert (result["code"], sum(each["quantity"] == "joints" for each in result["findings"])) == (1, 30)
