@@ -31,10 +31,17 @@ def play(project, backend, *overrides):
     return project.compose(f"task=g1_walk_flat/{backend}", "+sim2sim.source_run=run", *overrides)
 
 
-@pytest.mark.parametrize("backend", ["mujoco", "mjwarp", "genesis"])
+@pytest.mark.parametrize("backend", ["mujoco", "genesis"])
 def test_backends_that_agree_pass(unilab, capsys, backend):
     play(unilab, backend)
     assert "0 restored, 0 warned, 0 unchecked" in capsys.readouterr().err
+
+
+def test_backend_that_drops_the_gains_is_named(unilab, capsys):
+    play(unilab, "mjwarp")
+    report = capsys.readouterr().err
+    assert "0 restored, 1 warned, 0 unchecked" in report
+    assert "warning: env.events.pd_gains: " in report
 
 
 def test_motrix_is_refused_or_restored(unilab, edit_sidecar, capsys):

@@ -36,6 +36,27 @@ class Caution(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Loading:
+    """How an app gets from its `checkpoint_key` to a file: the `[checkpoint]` table."""
+
+    defaults: tuple[str, ...] = ()
+    """The values that leave the choice to the app, besides null, "" and -1."""
+    folders: tuple[str, ...] = ()
+    """Where it looks for a run that is given by name. The first whose `${keys}` all have a value counts."""
+    options: tuple[str, ...] = ()
+    """Command-line options that replace the key. Those that name a run come before those that name a file."""
+    files: str = ""
+    """What its checkpoints are called, with `*` for the iteration."""
+    file_key: str = ""
+    """A second key, which picks a file of the run."""
+    play_key: str = ""
+    """A key that is false when the command trains."""
+    needs_file: bool = False
+    regex: bool = False
+    """Whether both keys hold regular expressions for names, in place of paths."""
+
+
+@dataclass(frozen=True)
 class Clauses:
     deny: tuple[str, ...] = ()
     warn: tuple[str, ...] = ()
@@ -67,6 +88,10 @@ class Clauses:
     plays_bundles: bool | None = None
     """Whether the app itself checks a deploy bundle that is given as the source run."""
     checkpoint_key: str | None = None
+    """The key that tells the app which run or checkpoint to load."""
+    checkpoint: Loading | None = None
+    choices: Mapping[str, str] = field(default_factory=dict)
+    """Config group: the key that holds its option's name, for runs that record no choices."""
     framework: str | None = None
     """The profile to use in place of the one that is recognised."""
     title: str | None = None
@@ -75,7 +100,8 @@ class Clauses:
 
     def __post_init__(self) -> None:
         texts = [text for name in PATTERN_LISTS for text in getattr(self, name) if text != OBJECTIVE_ALIAS]
-        texts += [*self.defaults, *self.renamed, *self.renamed.values()]
+        texts += [*self.defaults, *self.renamed, *self.renamed.values(), *self.choices.values()]
+        texts += [] if self.checkpoint_key is None else [self.checkpoint_key]
         texts += [text for group in (*self.recognise, *(each[:2] for each in self.cautions)) for text in group]
         texts += [text for formula in self.control_period for _, text in factors(formula)]
         for text in texts:
@@ -110,6 +136,7 @@ def parse_clauses(table: dict[str, Any], others: Iterable[str] = ()) -> Clauses:
         raise Sim2SimError('recognise takes lists of keys, such as recognise = [["env.sim.dt", "agent.seed"]].')
     if not isinstance(cautions, list) or not all(map(_is_caution, cautions)):
         raise Sim2SimError(f"each [[cautions]] entry takes the strings {', '.join(Caution._fields)}.")
+    choices = _typed(table, "choices", dict, 'a table of group = "dotted.key"') or {}
     lists: dict[str, Any] = {name: strings(table, name) for name in (*PATTERN_LISTS, "control_period")}
     return Clauses(
         **lists,
@@ -119,6 +146,8 @@ def parse_clauses(table: dict[str, Any], others: Iterable[str] = ()) -> Clauses:
         copies_values=_typed(table, "copies_values", bool, "true or false"),
         plays_bundles=_typed(table, "plays_bundles", bool, "true or false"),
         checkpoint_key=_typed(table, "checkpoint_key", str, "a dotted key in quotes"),
+        checkpoint=_loading(table),
+        choices={group: _typed(choices, group, str, "a dotted key in quotes") for group in choices},
         framework=_typed(table, "framework", str, "a name in quotes"),
         title=_typed(table, "title", str, "a name in quotes"),
         recognise=tuple(strings({"recognise": group}, "recognise") for group in recognise),
@@ -143,6 +172,23 @@ def _typed(table: dict[str, Any], name: str, kind: type, wanted: str) -> Any:
     if name in table and not isinstance(table[name], kind):
         raise Sim2SimError(f"{name} takes {wanted}, not {table[name]!r}.")
     return table.get(name)
+
+
+def _loading(table: dict[str, Any]) -> Loading | None:
+    given = _typed(table, "checkpoint", dict, "a table; the key's own name goes in checkpoint_key")
+    if given is None:
+        return None
+    if "checkpoint_key" not in table:
+        raise Sim2SimError('[checkpoint] needs a line such as checkpoint_key = "load_run" above it.')
+    kinds = {each.name: type(each.default) for each in fields(Loading)}
+    check_keys(given, kinds, " in [checkpoint]")
+    wanted = {str: "text in quotes", bool: "true or false"}
+    values: dict[str, Any] = {
+        name: strings(given, name) if kind is tuple else _typed(given, name, kind, wanted[kind])
+        for name, kind in kinds.items()
+        if name in given
+    }
+    return Loading(**values)
 
 
 def _is_caution(entry: Any) -> bool:

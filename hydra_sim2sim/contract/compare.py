@@ -83,9 +83,14 @@ class _Comparison:
                 yield from self.values(inner, get(source, inner[len(key) :]), get(target, inner[len(key) :]))
 
     def _one_sided(self, key: Key, source: Value, target: Value) -> Iterator[Difference]:
-        """A mapping that one side lacks. Its unlisted keys are one difference, or none beside a protected one."""
+        """A mapping that one side lacks. Its unlisted keys are one difference, or none beside a protected one.
+
+        A warned mapping is one difference too.
+        """
         inside = list(self._mappings(key, source or {}, target or {})) if source or target else []
-        if self.contract.level(key) != Level.WATCH or not any(each.level == Level.WATCH for each in inside):
+        if len(inside) > 1 and {each.level for each in inside} == {self.contract.level(key)} == {Level.WARN}:
+            yield self._difference(key, source, target)
+        elif self.contract.level(key) != Level.WATCH or not any(each.level == Level.WATCH for each in inside):
             yield from inside
         else:
             yield from [each for each in inside if each.level.protected] or [self._difference(key, source, target)]

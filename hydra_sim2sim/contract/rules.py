@@ -80,7 +80,11 @@ class Contract:
 
     def setting(self, name: str) -> Any:
         """A single-valued field of `Clauses`, as the highest rank gives it."""
-        return next((value for each in self._ranked[::-1] if (value := getattr(each, name)) is not None), None)
+        return getattr(self.declaring(name), name, None)
+
+    def declaring(self, name: str) -> Clauses | None:
+        """The highest rank that gives a single-valued field."""
+        return next((each for each in self._ranked[::-1] if getattr(each, name) is not None), None)
 
     def entries(self, name: str) -> list[Any]:
         """A list field of `Clauses` from all ranks, the highest first."""
@@ -95,6 +99,10 @@ class Contract:
     @cached_property
     def renamed(self) -> dict[str, str]:
         return {old: new for each in self._ranked for old, new in each.renamed.items()}
+
+    @cached_property
+    def choices(self) -> dict[str, str]:
+        return {group: key for each in self._ranked for group, key in each.choices.items()}
 
     def default(self, key: Key) -> Value:
         """The value that a key equals when it is absent."""
@@ -135,12 +143,13 @@ class Contract:
         listed = max((each for each in here if each.level != Level.WATCH), default=None)
         if listed and not (rule and rule.level != Level.WATCH and rule.rank > listed.rank):
             rule = listed
-        if (rule is None or rule.level == Level.WATCH) and self.patterns("free").at(key):
-            rule = listed = Rule(_GENERIC_RANK, (0, 0), Level.ALLOW)
         # A watch pattern lifts only an allow: a lower rank's, or one of its own rank further up.
         watch = max((each for each in here if each.level == Level.WATCH), default=None)
         if watch and (rule is None or (rule.level == Level.ALLOW and rule.rank + (rule is listed) <= watch.rank)):
             rule = watch
+        is_unlisted = rule is None or (rule.level == Level.WATCH and not (watch and watch.is_users))
+        if is_unlisted and self.patterns("free").at(key):
+            rule = Rule(_GENERIC_RANK, (0, 0), Level.ALLOW)
         recorded = self.recorded.get(key)
         if recorded and (rule is None or (rule.level < recorded and (not rule.is_users or rule.level == Level.WATCH))):
             rule = Rule(_GENERIC_RANK, (0, 0), recorded)

@@ -16,13 +16,16 @@ from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.job import NODE
 from hydra_sim2sim.job.live_config import unresolved
 from hydra_sim2sim.job.options import Options
+from hydra_sim2sim.plugin.checkpoint import pin_checkpoint
 from hydra_sim2sim.plugin.command_line import protect_paths
 from hydra_sim2sim.plugin.composition import Compose, Composition
 from hydra_sim2sim.report import Report
 from hydra_sim2sim.restore.edits import Assign, Remove, apply
+from hydra_sim2sim.restore.judge import contract_for
 from hydra_sim2sim.restore.reconcile import reconcile
 from hydra_sim2sim.runs import Run
 from hydra_sim2sim.text import emit
+from hydra_sim2sim.tree.provenance import setters
 
 _printed: WeakKeyDictionary[Any, set[tuple[frozenset[str], str]]] = WeakKeyDictionary()
 """For each of Hydra's config loaders, the reports that were printed, each with its job's overrides."""
@@ -89,12 +92,14 @@ def _check(
     run: Run, composition: Composition, cfg: DictConfig, contract: Contract, options: Options
 ) -> tuple[DictConfig, Report]:
     cfg, report = reconcile(run, cfg, composition, contract, options.mode)
+    contract = contract_for(run, unresolved(cfg), contract)
+    notes = pin_checkpoint(run, cfg, contract, lambda key: bool(setters(composition.stack.typed, key)))
     sides = (run.config, unresolved(cfg)) if options.deny else ()
     denied = (text for text in options.deny if text != OBJECTIVE_ALIAS)
     idle = [text for text in denied if not any(any(pattern(text).find(side)) for side in sides)]
     warnings = (*report.warnings, *composition.warnings, *(f"{NODE}.deny={text} matches no key" for text in idle))
     followed = tuple(str(override.input_line).replace("'", "") for override in composition.followed)
-    return cfg, replace(report, followed=followed, warnings=warnings)
+    return cfg, replace(report, followed=followed, warnings=warnings, notes=(*report.notes, *notes))
 
 
 def _print_once(loader: Any, overrides: list[str], text: str) -> None:

@@ -9,6 +9,7 @@ from hydra.errors import HydraException
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.plugin.stack import Stack
 from hydra_sim2sim.runs import Run
+from hydra_sim2sim.runs.same_task import named_choices
 
 
 def follow_choices(
@@ -19,7 +20,8 @@ def follow_choices(
     Only groups that supply protected keys follow: the run's logger and launcher are its own business.
     """
     pinned = {override.get_key_element().lstrip("+~") for override in typed}
-    open_choices = {group: option for group, option in run.choices.items() if not _overlaps(group, pinned)}
+    choices = {**named_choices(run.config, contract), **run.choices}
+    open_choices = {group: option for group, option in choices.items() if not _overlaps(group, pinned)}
     followed: list[Override] = []
     warnings = []
     stack = stack_with([]) if open_choices else None

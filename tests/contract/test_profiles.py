@@ -1,0 +1,92 @@
+"""Each profile has a sample in `samples/`, whose comments say what a change to that line's value must count as."""
+
+import copy
+import csv
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+from hydra_sim2sim.contract.compare import compare
+from hydra_sim2sim.contract.profiles import profiles
+from hydra_sim2sim.contract.rules import Contract, Level
+from hydra_sim2sim.runs import open_run
+from hydra_sim2sim.values.keys import dotted, get, parse_key, put
+
+SAMPLES = Path(__file__).with_name("samples")
+
+
+def changed(value):
+    if isinstance(value, list):
+        return [changed(value[0]), *value[1:]] if value else [1]
+    if isinstance(value, bool):
+        return not value
+    return value - 7 if isinstance(value, int | float) else f"other_{value}_"
+
+
+def comments(node, lines, key=()):
+    """Each key whose line ends in a one-word comment, with that word."""
+    if isinstance(node, yaml.MappingNode):
+        for name, child in node.value:
+            if comment := re.search(r"  # (\w+)$", lines[name.start_mark.line]):
+                yield (*key, name.value), comment[1]
+            yield from comments(child, lines, (*key, name.value))
+    elif isinstance(node, yaml.SequenceNode):
+        for position, child in enumerate(node.value):
+            yield from comments(child, lines, (*key, position))
+
+
+def verdict(config, key):
+    """What changing one value counts as."""
+    other = copy.deepcopy(config)
+    put(other, key, changed(get(config, key)))
+    found = compare(config, other, Contract().for_config(config))
+    if not found:
+        return "free"
+    worst = max(found, key=lambda each: each.level)
+    return "warn" if worst.level < Level.DENY else "objective" if worst.objective else "deny"
+
+
+@pytest.mark.parametrize("name", profiles())
+def test_sample_is_recognised_and_each_value_counts_as_its_comment_says(name):
+    text = (SAMPLES / f"{name}.yaml").read_text()
+    config = open_run(SAMPLES / f"{name}.yaml").config
+    wanted = dict(comments(yaml.compose(text), text.splitlines()))
+
+    assert Contract().for_config(config).framework == name
+    assert set(wanted.values()) == {"deny", "objective", "warn", "free"}
+    assert {dotted(key): verdict(config, key) for key in wanted} == {dotted(key): wanted[key] for key in wanted}
+
+
+@pytest.mark.parametrize(
+    ("key", "wanted"),
+    [
+        *((f"robot.{name}", "deny") for name in ("historyLength", "actor_obs_history_length", "frame_stack")),
+        *((f"robot.{name}", "deny") for name in ("obs_scales", "LinVelScale", "dof_vel_scale", "commands_scale")),
+        *((f"robot.{name}", "deny") for name in ("default_dof_pos", "defaultJointAngles", "motion_file")),
+        *((f"robot.{name}", "warn") for name in ("Kp", "kds", "rl_kp", "p_gain")),
+        *((f"env.{name}", "free") for name in ("numEnvs", "sim_device", "seed", "render_mode", "solver_iterations")),
+        ("env.foot_radius", "warn"),
+        ("env.observations.policy.terms.image.params.render_width", "deny"),
+        ("env.actions.arm.controller.kp", "deny"),
+        ("save_interval", "free"),
+    ],
+)
+def test_common_spelling_needs_no_profile(key, wanted):
+    config = {}
+    put(config, parse_key(key), 2)
+
+    assert verdict(config, parse_key(key)) == wanted
+
+
+def test_keys_of_stock_tasks_have_the_level_that_they_need(shared):
+    accepted = {"deny": ("deny", "objective"), "warn": ("deny", "objective", "warn"), "not-deny": ("warn", "free")}
+    with (shared / "frameworks/keys.tsv").open() as file:
+        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    configs = {name: open_run(shared / "frameworks" / name).config for name in {row["run"] for row in rows}}
+
+    verdicts = [(row, verdict(configs[row["run"]], parse_key(row["key"]))) for row in rows]
+
+    assert rows
+    assert [(row["key"], found) for row, found in verdicts if found not in accepted[row["want"]]] == []
