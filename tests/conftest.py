@@ -46,13 +46,13 @@ class Project:
         with hydra.initialize_config_dir(str(self.conf), version_base="1.3"):
             return hydra.compose(config_name, list(overrides), **options)
 
-    def train(self, *overrides, name="run"):
+    def train(self, *overrides, name="run", task=lambda cfg: None):
         """Run a real Hydra job in this process, and return its output folder."""
         run = self.folder / name
         arguments = ["app.py", "task=walk/mujoco", *overrides, f"hydra.run.dir='{run}'", "hydra/job_logging=none"]
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(sys, "argv", [*arguments, "hydra/hydra_logging=none"])
-            hydra.main(str(self.conf), "config", version_base="1.3")(lambda cfg: None)()
+            hydra.main(str(self.conf), "config", version_base="1.3")(task)()
         hydra.core.hydra_config.HydraConfig.instance().cfg = None
         return run
 

@@ -1,6 +1,5 @@
 """Compare two plain configs under a contract, leaf by leaf."""
 
-import hashlib
 import json
 import math
 import re
@@ -13,21 +12,17 @@ from hydra_sim2sim.contract.difference import Difference, Kind
 from hydra_sim2sim.contract.period import control_period, sets_period
 from hydra_sim2sim.contract.rules import Contract, Level
 from hydra_sim2sim.contract.terms import term_names
+from hydra_sim2sim.values import digests
 from hydra_sim2sim.values.keys import Index, Key, Unknown, Value, get
 
 _HIDDEN_INPUT = re.compile(r"\$\{\s*((oc\.)?env\s*:|now\s*:|hydra\s*:|[^:{}]*\})|\?\?\?")
 """An expression that reads something which its text does not show."""
 
 
-def digest(secret: str) -> str:
-    """What a sidecar holds in place of protected text that came from the environment."""
-    return f"${{sha256:{hashlib.sha256(secret.encode(errors='replace')).hexdigest()}}}"
-
-
 def same(a: Any, b: Any) -> bool:
     """Equality of leaves: 1 equals 1.0 but not true, and NaN equals NaN."""
-    if isinstance(a, str) and isinstance(b, str) and a != b and "${sha256:" in a + b:
-        return a == digest(b) or b == digest(a)
+    if a != b and (digests.is_digest(a) or digests.is_digest(b)):
+        return digests.matches(a, b)
     return isinstance(a, bool) == isinstance(b, bool) and (a == b or (a != a and b != b))
 
 

@@ -1,11 +1,12 @@
 """Where Hydra calls us.
 
-No plugin type sees the overrides, the final search path or a job's start, so we wrap the functions that do. Each
-wrapper calls straight through unless the command asks for us or the tree is layered.
+No plugin type sees the overrides, the final search path or a job's start and end, so we wrap the functions that do.
+Each wrapper calls straight through unless the command asks for us or the tree is layered.
 """
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
@@ -26,7 +27,14 @@ _composition: ContextVar[Any] = ContextVar("composition", default=None)
 def install() -> str | None:
     """Wrap Hydra, once. If this Hydra lacks something that we need, wrap nothing and return what."""
     return hydra_private.wrap(
-        {"compose": _compose, "explain": _explain, "defaults": _defaults, "sources": _sources, "job_start": _job_start}
+        {
+            "compose": _compose,
+            "explain": _explain,
+            "defaults": _defaults,
+            "sources": _sources,
+            "save": _save,
+            "job": _job,
+        }
     )
 
 
@@ -96,8 +104,17 @@ def _explain(original: Any, **arguments: Any) -> Any:
     return guard(compose, arguments["overrides"], RunMode.RUN, arguments["self"]).defaults or original(**arguments)
 
 
-def _job_start(original: Any, **arguments: Any) -> None:
-    from hydra_sim2sim.plugin.recording import record_job
+def _save(original: Any, **arguments: Any) -> None:
+    if arguments["filename"] == "config.yaml" and (arguments["output_dir"] / "config.yaml").exists():
+        from hydra_sim2sim.plugin.recording import before_hydra_saves
 
-    record_job(arguments["config"])
+        before_hydra_saves()
     original(**arguments)
+
+
+@contextmanager
+def _job(original: Any, **arguments: Any) -> Iterator[None]:
+    from hydra_sim2sim.plugin.recording import recording
+
+    with original(**arguments), recording():
+        yield

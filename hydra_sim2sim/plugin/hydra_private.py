@@ -12,7 +12,7 @@ from hydra.plugins.config_source import ConfigSource
 
 class _Function(NamedTuple):
     module: str
-    """Below `hydra._internal`."""
+    """Relative to `hydra._internal`."""
     owner: str | None
     """Its class, if it is a method."""
     names: tuple[str, ...]
@@ -33,7 +33,9 @@ _FUNCTIONS = {
     "sources": _Function(
         "config_repository", "ConfigRepository", ("initialize_sources",), {"self", "config_search_path"}
     ),
-    "job_start": _Function("callbacks", "Callbacks", ("on_job_start",), {"config"}),
+    "save": _Function("..core.utils", None, ("_save_config",), {"filename", "output_dir"}),
+    # The context manager that Hydra holds around the task function. `on_job_end` is not called after Ctrl-C.
+    "job": _Function("..core.utils", None, ("env_override",), set()),
 }
 
 
@@ -91,7 +93,7 @@ def header(text: str) -> dict[str, str | None]:
 
 
 def _module(name: str) -> Any:
-    return importlib.import_module(f"hydra._internal.{name}")
+    return importlib.import_module(name if name.startswith(".") else f".{name}", "hydra._internal")
 
 
 def _flattener() -> Any:

@@ -1,42 +1,70 @@
 """Write a sidecar for each job of an app that uses us, with no change to the app."""
 
+import contextlib
 import logging
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
+from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
 from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.job import NODE
 from hydra_sim2sim.tree.search_path import Tree
 from hydra_sim2sim.tree.task_folders import Layout
 
+if TYPE_CHECKING:
+    from hydra_sim2sim.record.hydra_job import HydraJob
+
 log = logging.getLogger("hydra_sim2sim")
 
+_TRACES = ("run_config.json", ".sim2sim", ".hydra/original")
+"""A folder with one of these may be a run that we recorded. New checkpoints in it must not pass for that run's."""
 
-def record_job(config: DictConfig) -> None:
-    hydra = config.hydra
-    tree = Tree.of_job(hydra)
-    is_layered = bool(tree.settings_files()) or any(Layout(tree).task_folders())
-    if not is_layered and not any("sim2sim" in node.keys() for node in (config, hydra)):  # noqa: SIM118
-        return
 
-    from hydra_sim2sim.job.options import Options
-    from hydra_sim2sim.record.tracker import ExperimentTracker
+def before_hydra_saves() -> None:
+    """Hydra is about to replace the `.hydra/` files of an earlier job."""
+    with _warning("the earlier job's .hydra/ was not kept"):
+        if job := _job():
+            job.keep_earlier_files()
 
-    options = Options.of(config)
-    if not (is_layered if options.record is None else options.record):
-        return
-    folder = Path(OmegaConf.select(hydra, "runtime.output_dir")).resolve()
-    if hydra.output_subdir is None or folder == Path(hydra.runtime.cwd).resolve():
-        if options.record:
-            log.warning(
-                "sim2sim: nothing recorded, since this job has no output folder of its own. "
-                "Pass hydra.run.dir=DIR hydra.output_subdir=.hydra, or call ExperimentTracker."
-            )
-        return
-    source = Path(options.source_run) if options.source_run else None
-    if source and any(place.resolve() == folder for place in (source, *source.parents, *source.resolve().parents)):
-        return  # A job that writes into the run that it plays must not make that run ambiguous.
+
+@contextlib.contextmanager
+def recording() -> Iterator[None]:
+    """Around the task function. Failing to record never stops a job."""
+    record = None
+    with _warning("this job's contract was not recorded"):
+        if job := _job():
+            record = job.start_record()
     try:
-        ExperimentTracker(folder, config).start_for_job()
+        yield
+    finally:
+        with _warning("this job's checkpoints were not noted"):
+            if record:
+                record.close()
+
+
+def _job() -> "HydraJob | None":
+    """The running job; None, without importing the rest, if its app has nothing to do with us."""
+    hydra = cast(DictConfig, HydraConfig.get()) if HydraConfig.initialized() else None
+    config = OmegaConf.select(hydra, "..") if hydra else None  # Hydra keeps its node attached to the whole config.
+    if hydra is None or not isinstance(config, DictConfig):
+        return None
+    tree, output_dir = Tree.of_job(hydra), Path(hydra.runtime.output_dir)
+    is_layered = bool(tree.settings_files()) or any(Layout(tree).task_folders())
+    has_options = any(NODE in node.keys() for node in (config, hydra))  # noqa: SIM118 (`in node` would resolve it)
+    if not (is_layered or has_options or any((output_dir / name).exists() for name in _TRACES)):
+        return None
+
+    from hydra_sim2sim.record.hydra_job import HydraJob
+
+    return HydraJob(config, is_layered)
+
+
+@contextlib.contextmanager
+def _warning(consequence: str) -> Iterator[None]:
+    try:
+        yield
     except (OSError, Sim2SimError) as error:
-        log.warning("sim2sim: this job's contract was not recorded: %s", error)
+        log.warning("sim2sim: %s: %s", consequence, error)

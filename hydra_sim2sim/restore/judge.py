@@ -117,6 +117,7 @@ def contract_for(run: Run, target: Value, contract: Contract) -> Contract:
 
 def judge(run: Run, target: Target, contract: Contract, mode: Mode | None) -> Judgement:
     """A verdict on every difference between a run and a target. `mode` is None unless the user gave one."""
+    run.require_one_config(contract)
     differences = compare(
         run.config,
         _as_the_run_has_it(target, run),

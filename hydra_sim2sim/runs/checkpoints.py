@@ -22,6 +22,7 @@ _TELLING = re.compile(
     r"|^(\d+|(epoch|step|iter)\w*)$"
 )
 _JSON_WEIGHTS = re.compile(r"(model|weights|checkpoint|ckpt|policy)[-_]?\d*\.json")
+_NUMBERED = re.compile(r"model_\d+\.pt")
 _ROLLOUT_DATA = re.compile(r"rollout|traj|replay|buffer|metric|result|motion|dataset|^(obs|states|actions|episodes)")
 _OTHER_RUN = ("run_config.json", ".hydra/config.yaml", "params/env.yaml")
 
@@ -33,6 +34,8 @@ def checkpoint_files(folder: Path) -> list[Path]:
     """
     files = [file for file in _files(folder) if is_checkpoint(file)]
     trained = [file for file in files if not _is_export(file.relative_to(folder))]
+    if any(file.name == "policy.onnx" or _NUMBERED.fullmatch(file.name) for file in files):
+        trained = [file for file in trained if file.name != "policy.pt"]  # rsl-rl's TorchScript export.
     return sorted(trained or files, key=_natural_order)
 
 
@@ -81,7 +84,7 @@ def _files(folder: Path) -> Iterator[Path]:
 
 def _is_export(file: PurePath) -> bool:
     in_exports = any(re.search("export|deploy|jit", part.lower()) for part in file.parts)
-    return in_exports or bool(_EXPORTS.intersection(file.suffixes)) or file.name == "policy.pt"
+    return in_exports or bool(_EXPORTS.intersection(file.suffixes))
 
 
 def _natural_order(file: Path) -> list[str | int]:

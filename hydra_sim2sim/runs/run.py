@@ -4,9 +4,12 @@ import copy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from hydra_sim2sim.contract.compare import compare
+from hydra_sim2sim.contract.difference import Difference
 from hydra_sim2sim.contract.rules import Contract, Level
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.values.keys import Key, Value, get, parse_key, put, spelling
+from hydra_sim2sim.text import listing
+from hydra_sim2sim.values.keys import Key, Unknown, Value, dotted, get, parse_key, put, spelling
 from hydra_sim2sim.values.references import Followed
 
 US, HYDRA, UNILAB = "hydra-sim2sim", "Hydra", "UniLab"
@@ -44,6 +47,8 @@ class Run:
     probes: dict[str, Value] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     """Reasons to doubt that this config is the one that the checkpoints were trained with."""
+    others: tuple["Run", ...] = ()
+    """The records of other jobs that wrote some of its checkpoints."""
 
     @property
     def is_old(self) -> bool:
@@ -57,6 +62,30 @@ class Run:
     def saw(self, key: Key) -> bool:
         """Whether the run would hold a value for this key, had it been set."""
         return self.complete or any(key[: len(saved)] == saved for saved in self.snapshot or ())
+
+    def differences(self, other: "Run", contract: Contract | None = None) -> list[Difference]:
+        """Where two records are known to differ: at the keys that a contract checks, or with none, at any key."""
+        order = self.keeps_order and other.keeps_order
+        found = compare(self.config, other.config, contract or Contract(), everything=not contract, keeps_order=order)
+        return [
+            each
+            for each in found
+            if each.kind in ("value", "order") and not each.harmless and self.saw(each.key) and other.saw(each.key)
+            if isinstance(each.source, Unknown) == isinstance(each.target, Unknown)
+        ]
+
+    def require_one_config(self, contract: Contract) -> None:
+        """Raise if the jobs that wrote the checkpoints differ at a key that this contract checks."""
+        for other in self.others:
+            if found := self.differences(other, contract):
+                raise self.ambiguous(between_jobs(found[0]))
+
+    def ambiguous(self, disagreement: str) -> Sim2SimError:
+        files = sorted((each.file for each in (self, *self.others) if each.file), key=lambda file: len(file.name))
+        return Sim2SimError(
+            f"{self.folder} was used by several jobs, and {disagreement}, so it is ambiguous. "
+            f"Name the checkpoint that you mean, or its job's record:{listing(files)}"
+        )
 
     def renamed(self, contract: Contract, today: Value = None) -> "Run":
         """The run with its keys at today's paths, except those that `today` still has at the old ones."""
@@ -72,6 +101,10 @@ class Run:
                 if snapshot is not None:
                     snapshot = frozenset(_moved(key, old, new) for key in snapshot)
         return replace(self, config=config, snapshot=snapshot, levels=levels)
+
+
+def between_jobs(difference: Difference) -> str:
+    return "{} is {} in one and {} in another".format(dotted(difference.key), *difference.sides())
 
 
 def _moved(key: Key, old: Key, new: Key) -> Key:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from hydra_sim2sim.contract.rules import Contract, Level
-from hydra_sim2sim.runs import Run
+from hydra_sim2sim.runs.run import Run
 from hydra_sim2sim.tree.task_folders import SIMULATORS, TASK_GROUP, normal
 from hydra_sim2sim.values.keys import Unknown, dotted, get, parse_key, show, walk
 

@@ -199,8 +199,11 @@ def test_the_lists_can_be_adjusted_for_one_command(project, run, capsys):
     assert "sead matches no key" in capsys.readouterr().err
 
 
-def test_a_snapshot_key_on_no_list_today_is_warned_about(project, capsys):
+def test_a_key_on_no_list_today_keeps_its_level_and_is_warned_about_in_format_1(project, edit_sidecar, capsys):
     run = project.train("+sim2sim.deny=[seed]")
+    with pytest.raises(CrossBackendIncompatibleError, match="seed"):
+        project.play(run, "seed=2")
+    edit_sidecar(run, lambda document: document.update(format=1, levels=None))
     assert project.play(run, "seed=2").seed == 2
     assert "warning: seed: source 1, target 2" in capsys.readouterr().err
 

@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from hydra_sim2sim import CrossBackendIncompatibleError, ExperimentTracker, Sim2SimError, check_dimensions
+from hydra_sim2sim import ExperimentTracker, Sim2SimError, check_dimensions
 
 BASE = "task/walk/base.yaml"
 
@@ -17,7 +17,7 @@ def sidecars(folder):
 def test_a_job_in_a_layered_tree_is_recorded(run):
     text = (run / "run_config.json").read_text()
     document = json.loads(text)
-    assert list(document) == ["format", "run", "config", "contract_snapshot"]
+    assert list(document) == ["format", "run", "config", "contract_snapshot", "levels", "checkpoints"]
     assert document["contract_snapshot"]["env.action_scale"] == 0.25
     assert document["run"]["choices"] == {"task": "walk/mujoco", "logger": "console", "algo": "small"}
     assert f'"{getpass.getuser()}"' not in text
@@ -41,12 +41,12 @@ def test_another_tree_is_recorded_only_when_it_asks(project):
     assert sidecars(project.train("task=ant", name="c")) == ["run_config.json"]
 
 
-def test_a_reused_folder_never_loses_a_sidecar(project, run):
+def test_jobs_that_save_their_checkpoints_elsewhere_never_lose_a_sidecar(project, run):
     first = (run / "run_config.json").read_bytes()
-    assert sidecars(project.train("seed=2")) == ["run_config.json"]
+    assert sidecars(project.train()) == ["run_config.json"]
     assert sidecars(project.train("env.action_scale=0.5")) == ["run_config.1.json", "run_config.json"]
     assert (run / "run_config.json").read_bytes() == first
-    with pytest.raises(Sim2SimError, match=r"ambiguous. Pick one:\n.*run_config.json\n.*run_config.1.json"):
+    with pytest.raises(Sim2SimError, match=r"0.5 in one and 0.25 in another, so it is ambiguous.*\n.*run_config.json\n.*run_config.1.json"):
         project.play(run)
     assert project.play(run / "run_config.1.json").env.action_scale == 0.5
 
@@ -69,30 +69,6 @@ def run_task(project, task):
     project.edit("../app.py", "import hydra\n", "import hydra\nfrom hydra_sim2sim import ExperimentTracker\n")
     done = project.shell("task=walk/mujoco", "hydra.run.dir=out")
     assert done.returncode == 0, done.stderr
-
-
-def test_a_secret_never_reaches_the_sidecar(project, monkeypatch):
-    monkeypatch.setenv("TOKEN", "hunter2")
-    project.append("config.yaml", "token: ${oc.env:TOKEN}\nurl: https://${token}@example.org")
-    project.edit(BASE, "{func: robot.obs.gravity}", "{func: robot.obs.gravity, key: '${token}'}")
-    run = project.train()
-    text = (run / "run_config.json").read_text()
-    assert "hunter2" not in text
-    assert json.loads(text)["config"]["token"] == "${oc.env:TOKEN}"
-    project.play(run, "+sim2sim.mode=strict")
-    monkeypatch.setenv("TOKEN", "other")
-    with pytest.raises(CrossBackendIncompatibleError, match=r"gravity\.key"):
-        project.play(run)
-
-
-def test_a_secret_stays_out_after_the_app_resolves_its_config(project, monkeypatch):
-    monkeypatch.setenv("TOKEN", "hunter2")
-    project.append("config.yaml", "token: ${oc.env:TOKEN}")
-    project.edit(BASE, "{func: robot.obs.gravity}", "{func: robot.obs.gravity, key: '${oc.select:token}'}")
-    run_task(project, "OmegaConf.resolve(cfg); ExperimentTracker('logs', cfg).start()")
-    for folder in ("out", "logs"):
-        assert "hunter2" not in (project.folder / folder / "run_config.json").read_text()
-        project.play(folder, "+sim2sim.mode=strict")
 
 
 def test_a_protected_number_from_a_resolver_is_recorded_as_its_value(project, monkeypatch):

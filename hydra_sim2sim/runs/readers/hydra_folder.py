@@ -24,6 +24,10 @@ def find(folder: Path) -> Path | None:
     return next((file for place in places if (file := place / "config.yaml").is_file()), None)
 
 
+def has_original(folder: Path) -> bool:
+    return (file := find(folder)) is not None and file.parent.name == ORIGINAL
+
+
 def read(file: Path) -> Run:
     """The job's config; or a run with no `file`, if the job only played the run in its own folder."""
     folder, config, about = run_folder(file.parent), read_mapping(file), _about(file)

@@ -10,6 +10,7 @@ from hydra_sim2sim.contract.rules import Level
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.runs.readers import hydra_folder
 from hydra_sim2sim.runs.run import UNILAB, US, Run, follow
+from hydra_sim2sim.values.digests import is_digest
 from hydra_sim2sim.values.documents import read_mapping, shows_sorting
 from hydra_sim2sim.values.keys import Key, Unknown, Value, get, parse_key, put, walk
 
@@ -36,8 +37,10 @@ def find(folder: Path) -> list[Path]:
     return sorted((file for file in files if _NAME.fullmatch(file.name)), key=number)
 
 
-def dumps(document: dict[str, Value]) -> str:
-    return json.dumps(_with_keys(document, _encode_key), indent=2) + "\n"
+def encoded(document: dict[str, Value]) -> dict[str, Value]:
+    """A document with only text for keys, as JSON needs."""
+    result: dict[str, Value] = _with_keys(document, _encode_key)
+    return result
 
 
 def load(file: Path) -> dict[str, Value]:
@@ -131,6 +134,9 @@ def _with_snapshot(run: Run, snapshot: dict[Value, Value], unresolved: list[str]
     for key in (*missing, *map(parse_key, unresolved)):
         if isinstance(text := get(run.config, key), str):
             put(run.config, key, Unknown(text))
+    for key, value in list(walk(run.config)):
+        if is_digest(value):
+            put(run.config, key, str(value))  # It looks like a resolver's call, but can be compared.
     dimensions = {field: snapshot[field] for field in DIMENSIONS if snapshot.get(field) is not None}
     return replace(run, snapshot=frozenset(values), dimensions=dimensions)
 
