@@ -60,7 +60,7 @@ def diff_runs(source: Run, target: Run, contract: Contract) -> RunDiff:
             *dimension_faults(source.dimensions, target.dimensions),
             *layout_faults(*interfaces),
         ],
-        warnings=[*number_differences(*interfaces), *judgement.cautions],
+        warnings=[*source.warnings, *target.warnings, *number_differences(*interfaces), *judgement.cautions],
     )
 
 

@@ -156,7 +156,7 @@ class JobRecord:
 
     def _is_needless(self, job: Job, failed: bool) -> bool:
         if job.found or job.guest:  # Without any record, this job's `.hydra/` would pass for the run's.
-            return len(self._folder.jobs()) > 1 or self._folder.unrecorded() is not None
+            return len(self._folder.jobs()) > 1 or self._folder.has_another_config()
         return failed
 
     def _save_state(self, job: Job, **notes: Value) -> None:

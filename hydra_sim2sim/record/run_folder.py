@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.runs import Run, checkpoint_files, open_run
+from hydra_sim2sim.runs import Run, checkpoint_files, open_run, saved_config
 from hydra_sim2sim.runs.checkpoints import fingerprint
 from hydra_sim2sim.runs.jobs import Job, unrecorded
 from hydra_sim2sim.runs.readers import hydra_folder, sidecar
@@ -33,6 +33,13 @@ class RunFolder:
         with contextlib.suppress(Sim2SimError):
             return unrecorded(self.path)
         return None
+
+    def has_another_config(self) -> bool:
+        """Whether the folder would read as it did before this job, if it had no sidecar."""
+        with contextlib.suppress(Sim2SimError):
+            before, now = unrecorded(self.path), saved_config.read_folder(self.path)
+            return before is not None and now is not None and before.file == now.file
+        return False
 
     def is_source(self, source_run: str | None) -> bool:
         """Whether a job's source run is the run in this folder."""

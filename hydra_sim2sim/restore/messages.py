@@ -50,7 +50,7 @@ def report(judgement: Judgement, restored: list[Decision]) -> Report:
     """Of a judgement that left nothing to do, after the decisions in `restored` were carried out."""
     contract, run = judgement.contract, judgement.run
     edits = [edit for each in restored for edit in each.edits]
-    warnings = [*map(_line, judgement.having(Verdict.WARN)), *judgement.cautions]
+    warnings = [*run.warnings, *map(_line, judgement.having(Verdict.WARN)), *judgement.cautions]
     notes = list(map(_line, judgement.having(Verdict.HARMLESS)))
     if run.is_old:
         used = (
@@ -76,7 +76,10 @@ def report(judgement: Judgement, restored: list[Decision]) -> Report:
 
 def lacks_snapshot(run: Run) -> str:
     """The end of a sentence about a run that has no snapshot."""
-    return "is an old run, with no contract_snapshot" if run.file else "is an old run, with no saved config"
+    if run.file is None:
+        return "is an old run, with no saved config"
+    kind = "an old run" if run.predates_recording else f"a run that {run.saved_by or 'its own framework'} saved"
+    return f"is {kind}, with no contract_snapshot"
 
 
 def _ways_out(judgement: Judgement, spell_mode: str) -> Iterator[str]:

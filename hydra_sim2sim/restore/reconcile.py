@@ -74,6 +74,8 @@ def first_judgement(run: Run, cfg: DictConfig, composer: Composer, contract: Con
             f"{name} saved none of the target's protected keys, so {mode} mode has nothing to check against. "
             "Check the path, list keys that moved under [renamed] in layering.toml, or give no mode to play unchecked."
         )
+    if mode == "strict" and run.warnings:
+        raise Sim2SimError(f"{short(run.folder)}: {run.warnings[0]}. If it is, give {name} as the source run.")
     if run.file and judgement.checks_nothing and not judgement.having(Verdict.REFUSE):
         if not any(protects):
             raise Sim2SimError(f"{name}: {messages.NO_PROTECTED_KEYS} or as +sim2sim.deny=[robot.action_gain].")

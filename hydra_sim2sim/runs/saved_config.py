@@ -67,5 +67,7 @@ def _plain_files(folder: Path, near: bool) -> Iterator[Run]:
 
 
 def _is_of_an_earlier_job(own: Run, job: Run) -> bool:
-    """Whether the app saved a whole config with other values than `.hydra/` has, which any later job replaces."""
-    return 2 * len(own.config.keys() & job.config.keys()) > len(job.config) and own.config != job.config
+    """Whether `.hydra/`, which any later job replaces, contradicts what the app saved. That may be only a part."""
+    is_whole = 2 * len(own.config.keys() & job.config.keys()) > len(job.config)
+    shared = (each for each in own.differences(job) if each.source is not None and each.target is not None)
+    return any(is_whole or each.level.protected for each in shared)
