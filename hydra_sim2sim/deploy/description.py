@@ -71,7 +71,7 @@ class Description:
 
     @property
     def is_network(self) -> bool:
-        return self.file.suffix == ".onnx"
+        return self.file.suffix.lower() == ".onnx"
 
 
 def numbered(count: int) -> list[str]:

@@ -93,12 +93,14 @@ def _absolute(path: str | os.PathLike[str]) -> Path:
 
 
 def _sort(file: Path, files: Files, named: bool) -> None:
-    if file.suffix == ".onnx" and (file.is_file() or not file.exists()):
+    name, suffix = file.name.lower(), file.suffix.lower()
+    is_env = file.stem.lower() == "env"
+    if suffix == ".onnx" and (file.is_file() or not file.exists()):
         files.networks[file] = onnx_policy.read
-    elif named and file.suffix == ".json" and file.name.startswith("run_config"):
+    elif named and suffix == ".json" and name.startswith("run_config"):
         files.training[file] = recorded.read
-    elif file.suffix in (".yaml", ".yml") and not file.is_dir():
-        is_expected = file.name in ("deploy.yaml", "env.yaml") and file.parent.name == "params"
+    elif suffix in (".yaml", ".yml") and not file.is_dir():
+        is_expected = name in ("deploy.yaml", "env.yaml") and file.parent.name == "params"
         try:
             text = read_text(file) if file.is_file() or is_expected else ""
         except Sim2SimError as error:
@@ -108,13 +110,11 @@ def _sort(file: Path, files: Files, named: bool) -> None:
             return
         if reader := next((read for mark, read in _YAML_READERS.items() if re.search(mark, text, re.M)), None):
             files.configs[file] = reader
-        elif (named or file.stem == "env") and (
-            re.search(env_yaml.MARK, text, re.M) or (is_expected and file.stem == "env")
-        ):
+        elif (named or is_env) and (re.search(env_yaml.MARK, text, re.M) or (is_expected and is_env)):
             files.training[file] = env_yaml.read
         elif is_expected and (not text.strip() or "default_joint_pos" in text):
             files.configs[file] = unitree.read  # It will say what is missing.
-        elif "deploy" in file.stem:
+        elif "deploy" in name:
             files.passed_over[file] = "it is in none of the formats that are known"
 
 
@@ -122,6 +122,6 @@ def _keep_one_policy(group: dict[Path, Reader], passed_over: dict[Path, str]) ->
     """Several files of one format are usually several policies, which have no reason to agree."""
     for reader in set(group.values()):
         alike = [file for file in group if group[file] is reader]
-        for file in (file for file in alike if len(alike) > 1 and file.name not in _USUAL_NAMES):
+        for file in (file for file in alike if len(alike) > 1 and file.name.lower() not in _USUAL_NAMES):
             del group[file]
             passed_over[file] = _ONE_OF_SEVERAL

@@ -44,6 +44,12 @@ class YamlFile:
             raise self.fault(key, "a list of names")
         return names
 
+    def flag(self, key: Key) -> bool:
+        text = str(self.get(key)).lower()
+        if text not in ("true", "false", "none"):
+            raise self.fault(key, "true or false")
+        return text == "true"
+
     def number(self, key: Key, quantity: str = "") -> Written:
         value, steps = self.get(key), self._positions.steps(key)
         if isinstance(value, bool) or not isinstance(value, int | float | str):

@@ -100,7 +100,7 @@ def _of_run(path: Path, files: Files) -> Files:
     """The training files of the run that a checkpoint belongs to."""
     if not path.expanduser().exists():
         raise Sim2SimError(f"{short(path)} does not exist. Give a run, a bundle, or a file of one.")
-    is_checkpoint = path.expanduser().is_file() and path.suffix not in (".yaml", ".yml")
+    is_checkpoint = path.expanduser().is_file() and path.suffix.lower() not in (".yaml", ".yml")
     if is_checkpoint and (training := find_files(open_run(path).folder).training):
         return Files(training)
     reasons = "".join(f"\n  {short(file)}: {reason}" for file, reason in files.passed_over.items())

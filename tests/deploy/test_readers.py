@@ -19,6 +19,8 @@ from hydra_sim2sim.deploy.readers import onnx_graph
         ("40", "", 40.179, True),
         ("0.0167", "period", 1 / 60, True),
         ("0.79", "angle", 0.785, True),
+        ("158.0", "", 157.7, True),
+        ("150.0", "", 151, False),
         ("0.900", "", 0.907, False),
         ("0.2", "", 0.25, False),
         ("1", "", 1.4, False),
@@ -41,6 +43,15 @@ def test_a_pose_from_a_randomized_env_may_be_off_by_a_hundredth(policy, diff, tm
     shifted = [round(angle + shift * (index + 1), 4) for index, angle in enumerate(pose)]
     file.write_text(file.read_text().replace(str(pose), str(shifted)))
     assert diff(policy.recorded(tmp_path / "a"), file)[0] == code
+
+
+def test_quotes_a_byte_order_mark_and_capitals_change_nothing(policy, diff, edit, tmp_path):
+    file = edit(policy.unitree(tmp_path), "step_dt: 0.02", "step_dt: '0.02'")
+    text = file.read_text() + "  use_gym_history: 'false'\n"
+    (tmp_path / "DEPLOY.YAML").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert diff(policy.recorded(tmp_path / "a"), "DEPLOY.YAML")[1].endswith(
+        "0 differences; 17 fields compared, 0 unchecked."
+    )
 
 
 def test_gains_written_in_the_policys_order_are_found(policy, diff, edit, tmp_path):

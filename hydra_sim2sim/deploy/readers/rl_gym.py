@@ -59,7 +59,7 @@ def _stock_terms(file: YamlFile, joints: list[str]) -> list[Term]:
         ("gait_phase", 2, None),
     ]
     script = f"the script that reads {file.path.name}"
-    if file.get(("num_obs",)) != sum(width for _, width, _ in rows):  # An edited script: only the scales are known.
+    if file.whole(("num_obs",)) != sum(width for _, width, _ in rows):  # An edited script: only the scales are known.
         stated = [(kind, key) for kind, _, key in rows if key and file.get((key,)) is not None]
         return [Term(kind, kind, scale=_scale(file, key)) for kind, key in stated]
     return [

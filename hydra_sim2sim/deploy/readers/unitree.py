@@ -51,7 +51,7 @@ def read(path: Path) -> Description:
     acted, actions = _actions(file, joints)
     groups = _groups(file)
     observations = {name: _terms(file, key, joints, len(acted), warnings) for name, key in groups.items()}
-    by_frame = any(file.get((*key, "use_gym_history")) for key in groups.values())
+    by_frame = any(file.flag((*key, "use_gym_history")) for key in groups.values())
     policy = groups[str(policy_group(list(groups)))]
     interface = Interface(
         observations=observations,
@@ -137,7 +137,7 @@ def _terms(file: YamlFile, group: Key, joints: list[str], actions: int, warnings
     for name, entry in file.mapping(group).items():
         key, kind = (*group, name), _KINDS.get(name)
         if name == "scale_first":
-            scale_first = bool(entry)  # It holds for the terms that follow it.
+            scale_first = file.flag(key)  # It holds for the terms that follow it.
         elif isinstance(entry, dict):
             covered = _selected(file, (*key, "params", "asset_cfg", "joint_ids"), joints) if kind in JOINT_KINDS else []
             scale = None if entry.get("scale") is None else file.numbers((*key, "scale"))
