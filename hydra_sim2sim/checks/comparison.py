@@ -118,11 +118,10 @@ def _observations(result: Comparison, source: Interface, target: Interface) -> N
 
 def _pairs(ours: list[Term], theirs: list[Term], by_name: bool, same_words: bool) -> Iterator[tuple[int, int]]:
     """The positions, theirs and ours, of each term that both have."""
-    tests = [lambda a, b: a.name == b.name and (by_name or a.kind == b.kind)]
+    tests = [lambda a, b: a.name == b.name]
     if not by_name:
-        tests += [lambda a, b: a.kind is not None and a.kind == b.kind, lambda a, b: a.name == b.name]
-    if not same_words:  # A term that we do not know may go by any name in another format.
-        tests += [lambda a, b: a.kind is None and b.kind is None, lambda a, b: a.kind is None or b.kind is None]
+        tests.insert(0, lambda a, b: a.name == b.name and (a.kind == b.kind or None in (a.kind, b.kind)))
+        tests.insert(1, lambda a, b: a.kind is not None and a.kind == b.kind)
     left, right = dict(enumerate(ours)), dict(enumerate(theirs))
     for test in tests:
         for index, term in list(right.items()):
@@ -130,6 +129,9 @@ def _pairs(ours: list[Term], theirs: list[Term], by_name: bool, same_words: bool
             if own is not None:
                 del left[own], right[index]
                 yield index, own
+    if not same_words:  # A term that we do not know may go by any name in another format.
+        rest = zip(right, left, strict=False)
+        yield from ((index, own) for index, own in rest if None in (theirs[index].kind, ours[own].kind))
 
 
 def _told_apart(term: Term, taken: list[str]) -> str:

@@ -105,7 +105,7 @@ def _by_position(own: Description, others: list[Description]) -> Description:
             theirs = dict(zip(acted, other.joints, strict=True))
             named = _renamed(own, [theirs.get(name, name) for name in own.numbered])
             return replace(named, interface=_unordered(named.interface))
-    return replace(own, interface=replace(_unordered(own.interface), joints=None, output_width=len(acted)))
+    return replace(own, interface=replace(_unordered(own.interface), joints=None, output_width=len(acted) or None))
 
 
 def _unordered(interface: Interface) -> Interface:
@@ -114,7 +114,10 @@ def _unordered(interface: Interface) -> Interface:
 
 
 def _by_value(own: Description, others: list[Description], notes: list[str]) -> Description:
-    """With patterns on one side and no names on the other, each joint is held to the nearest value of any pattern."""
+    """With patterns on one side and no names on the other, each joint is held to the nearest value of any pattern.
+
+    An action scale that no joint has is added to both sides under its pattern, beside the other file's nearest value.
+    """
     nameless = next((each for each in others if not each.is_training and _lacks_names(each.interface)), None)
     if own.patterns is None or nameless is None:
         return own
@@ -125,7 +128,7 @@ def _by_value(own: Description, others: list[Description], notes: list[str]) -> 
             continue
         table = per_joint.setdefault(field, {})
         table |= {joint: min(values.values(), key=lambda own: abs(own - value)) for joint, value in theirs.items()}
-        if field == "action_scale":  # Each of these patterns matches an acted joint, so its value must be there.
+        if field == "action_scale":  # Each of these patterns matches an acted joint.
             for pattern, value in values.items():
                 if (
                     pattern
@@ -153,7 +156,7 @@ def _renamed(own: Description, names: list[str]) -> Description:
             group: [replace(term, joints=term.joints and [new[name] for name in term.joints]) for term in terms]
             for group, terms in old.observations.items()
         },
-        joints=[new[name] for name in old.joints or ()],
+        joints=old.joints and [new[name] for name in old.joints],
         per_joint={
             field: {new[name]: value for name, value in table.items()} for field, table in old.per_joint.items()
         },

@@ -83,6 +83,29 @@ def test_an_unknown_term_is_unchecked_and_no_difference(policy, diff, edit, tmp_
     assert (report["code"], "term kind of projected_gravity" in report["unchecked"]) == (0, True)
 
 
+def test_unknown_terms_on_both_sides_are_taken_in_their_order(policy, diff, edit, tmp_path):
+    edit(policy.isaac_lab(tmp_path), "mdp:base_ang_vel", "mine:spin").write_text(
+        (tmp_path / "params/env.yaml").read_text().replace(" base_ang_vel:", " spin:")
+    )
+    edit(policy.unitree(tmp_path), "projected_gravity:", "lean:")
+    assert diff(tmp_path)[0] == 0
+
+
+def test_an_action_of_someones_own_has_no_known_width(policy, diff, edit, tmp_path):
+    file = edit(policy.unitree(tmp_path), "  JointPositionAction:", "  bow: {limit: 0.2}\n  JointPositionAction:")
+    report = diff.json(policy.own_onnx(tmp_path / "a"), file)
+    assert (report["code"], "output_width" in report["unchecked"], "kp" in report["checked"]) == (0, True, True)
+
+
+def test_the_policy_sees_every_group_that_the_trainer_gives_it(policy, diff, edit, tmp_path):
+    file = edit(policy.isaac_lab(tmp_path), f"[{', '.join(policy.joints)}]", "[.*]")
+    edit(file, "observations:\n", "observations:\n  speed:\n    v: {func: 'mdp:base_lin_vel'}\n")
+    policy.onnx(tmp_path, inputs={"obs": policy.inputs + 3})
+    assert diff(tmp_path)[0] == 1
+    file.with_name("agent.yaml").write_text("obs_groups: {policy: [policy, speed]}\n")
+    assert diff(tmp_path)[0] == 0
+
+
 def test_a_clip_that_bites_is_found(policy, diff, edit, tmp_path):
     policy.isaac_lab(tmp_path)
     file = edit(policy.unitree(tmp_path), "params: {}\n    clip: null", "params: {}\n    clip: [-100, 100]")
@@ -218,6 +241,15 @@ def test_external_weights_must_be_whole_and_beside_the_model(policy, diff, tmp_p
     assert "links outside the folder" in diff(file)[1]
     file.write_bytes(file.read_bytes().replace(b"policy.onnx.data", b"../weights.data1"))
     assert "outside its own folder" in diff(file)[1]
+
+
+def test_external_weights_in_a_constant_are_looked_for_too(policy, diff, tmp_path):
+    onnx, file = pytest.importorskip("onnx"), policy.onnx(tmp_path)
+    model = onnx.load(file)
+    model.graph.node.insert(0, onnx.helper.make_node("Constant", [], ["w"], value=model.graph.initializer.pop()))
+    onnx.save(model, file, save_as_external_data=True, convert_attribute=True, location="w.data")
+    file.with_name("w.data").unlink()
+    assert "w.data, which is missing" in diff(file)[1]
 
 
 def test_without_onnx_a_bundle_is_not_passed(policy, diff, tmp_path, monkeypatch):

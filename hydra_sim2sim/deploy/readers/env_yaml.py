@@ -18,7 +18,7 @@ from hydra_sim2sim.checks.description import (
 from hydra_sim2sim.deploy.description import FIXED_WIDTHS, Description, KnownJoints
 from hydra_sim2sim.deploy.readers.env_joints import EnvJoints
 from hydra_sim2sim.deploy.yaml_file import YamlFile
-from hydra_sim2sim.values.keys import Key
+from hydra_sim2sim.values.keys import Key, Value
 
 MARK = r"(?s)\A(?=.*^decimation *:)(?=.*^sim *:)"
 
@@ -40,10 +40,10 @@ def read(path: Path) -> Description:
     motor_names = file.names((*joints.robot, "joint_sdk_names"))
     ordering = (*joints.robot, "joint_ordering")
     in_order = file.names(ordering) if isinstance(file.get(ordering), list) else None
-    agent, limit = path.with_name("agent.yaml"), None
-    if agent.is_file() and (settings := YamlFile(agent, rounded=False)).get(("clip_actions",)) is not None:
-        limit = settings.number(("clip_actions",))
-    bind = partial(_interface, joints, in_order, limit)
+    beside = path.with_name("agent.yaml")
+    agent = YamlFile(beside, rounded=False) if beside.is_file() else None
+    limit = agent.number(("clip_actions",)) if agent and agent.get(("clip_actions",)) is not None else None
+    bind = partial(_interface, joints, _policy_groups(file, agent), in_order, limit)
     own = in_order or [name for name in motor_names or () if name]
     return Description(
         path,
@@ -55,27 +55,40 @@ def read(path: Path) -> Description:
         patterns=joints.patterns(),
         bind=bind,
         position_targets=all(map(joints.sets_positions, joints.actions)),
-        also_read=[] if limit is None else [agent],
+        also_read=[beside] if agent else [],
     )
 
 
-def _interface(joints: EnvJoints, ordering: list[str] | None, limit: Written | None, known: KnownJoints) -> Interface:
+def _policy_groups(file: YamlFile, agent: YamlFile | None) -> list[Key]:
+    """The observation groups that the policy sees, end to end. rsl_rl's `obs_groups` may name several."""
+    groups = [name for name, group in file.mapping(("observations",)).items() if group]
+    for role in ("student", "actor", "policy"):
+        chosen = agent.get(("obs_groups", role)) if agent else None
+        if chosen and isinstance(chosen, list) and all(name in groups for name in chosen):
+            return [("observations", name) for name in chosen]
+    return [("observations", policy_group(groups))]
+
+
+def _term_keys(file: YamlFile, group: Key) -> list[Key]:
+    """Isaac Lab has the terms among the group's options, and mjlab under `terms`."""
+    block = (*group, "terms") if isinstance(file.get((*group, "terms")), dict) else group
+    return [(*block, name) for name, term in file.mapping(block).items() if isinstance(term, dict) and "func" in term]
+
+
+def _interface(
+    joints: EnvJoints, groups: list[Key], ordering: list[str] | None, limit: Written | None, known: KnownJoints
+) -> Interface:
     file, spelled_out = joints.file, joints.spelled_out()
     names = ordering or (known.names if known.complete else list(dict.fromkeys([*known.names, *spelled_out])))
     parts = [joints.acted(key, names) for key in joints.actions] if joints.drives_joints else []
     acted = [name for part, _ in parts for name in part]
     outputs = len(acted) if acted and (known.complete or spelled_out) else None
     per_joint = joints.per_joint(names)
-    for joint, (low, high) in per_joint.get("action_clip", {}).items() if limit is not None else ():
-        if joint in per_joint["action_offset"] and joint in per_joint["action_scale"] and limit is not None:
-            raw = target_bounds([-limit, limit], per_joint["action_scale"][joint], per_joint["action_offset"][joint])
-            per_joint["action_clip"][joint] = [max(low, raw[0]), min(high, raw[1])]
-    group = ("observations", policy_group([name for name, each in file.mapping(("observations",)).items() if each]))
-    block = (*group, "terms") if isinstance(file.get((*group, "terms")), dict) else group
-    keys = [(*block, name) for name, term in file.mapping(block).items() if isinstance(term, dict) and "func" in term]
-    terms = [
-        _sized(_term(file, group, key), joints, key, replace(known, outputs=outputs or known.outputs)) for key in keys
-    ]
+    if limit is not None:
+        _clip_outputs(per_joint, limit)
+    known = replace(known, outputs=outputs or known.outputs)
+    terms = [_sized(_term(file, group, key), joints, key, known) for group in groups for key in _term_keys(file, group)]
+    group = groups[0]
     action = joints.actions[0] if joints.actions else ("actions",)
     return Interface(
         observations={POLICY: terms} if terms else {},
@@ -92,6 +105,14 @@ def _interface(joints: EnvJoints, ordering: list[str] | None, limit: Written | N
             **dict.fromkeys(("joints", "output_width", "action_clip"), file.place(action)),
         },
     )
+
+
+def _clip_outputs(per_joint: dict[str, dict[str, Value]], limit: Written) -> None:
+    """Narrow each target's bounds by the trainer's clip on the network's output."""
+    scales, offsets, clips = (per_joint.get(f"action_{name}", {}) for name in ("scale", "offset", "clip"))
+    for joint in clips.keys() & scales.keys() & offsets.keys():
+        low, high = target_bounds([-limit, limit], scales[joint], offsets[joint])
+        clips[joint] = [max(low, clips[joint][0]), min(high, clips[joint][1])]
 
 
 def _term(file: YamlFile, group: Key, key: Key) -> Term:

@@ -4,6 +4,7 @@ import functools
 import importlib.machinery
 import importlib.util
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ class Graph:
 def read_graph(path: Path) -> Graph:
     model = _parse(path)
     weights = {tensor.name for tensor in model.graph.initializer}
-    for tensor in model.graph.initializer:
+    for tensor in _tensors(model):
         if tensor.data_location == tensor.EXTERNAL:
             _check_external(path, {entry.key: entry.value for entry in tensor.external_data})
     return Graph(
@@ -71,6 +72,17 @@ def _schema() -> Any:
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
+
+
+def _tensors(message: Any) -> Iterator[Any]:
+    """Every tensor of a model. Constants and subgraphs may hold weights too."""
+    if message.DESCRIPTOR.name == "TensorProto":
+        yield message
+        return
+    for field, value in message.ListFields():
+        if field.message_type:
+            for child in [value] if hasattr(value, "ListFields") else value:
+                yield from _tensors(child)
 
 
 def _width(value: Any) -> int | None:

@@ -36,6 +36,7 @@ _KINDS = {key: kind for kind, key in TERM_KEYS.items()} | {
     "joint_vel": "joint_vel",
     "motion_anchor_pos_b": "motion_anchor_pos",
 }
+_ACTIONS = ("JointPositionAction", "JointVelocityAction")
 _MAP, _POSE = ("joint_ids_map",), ("default_joint_pos",)
 _EACH_JOINT = "one for each entry of joint_ids_map"
 
@@ -48,9 +49,9 @@ def read(path: Path) -> Description:
     if motors is None:
         warnings.append(f"{file.place(_MAP)}: joint_ids_map has no indices, so the gains cannot be given to joints")
     pose = dict(zip(joints, as_pose(file.numbers(_POSE, len(joints), _EACH_JOINT, "angle")), strict=True))
-    acted, actions = _actions(file, joints)
+    acted, actions = _actions(file, joints) if _drives_joints(file, joints, warnings) else (None, {})
     groups = _groups(file)
-    observations = {name: _terms(file, key, joints, len(acted), warnings) for name, key in groups.items()}
+    observations = {name: _terms(file, key, joints, len(acted or ()), warnings) for name, key in groups.items()}
     by_frame = any(file.flag((*key, "use_gym_history")) for key in groups.values())
     policy = groups[str(policy_group(list(groups)))]
     interface = Interface(
@@ -75,7 +76,7 @@ def read(path: Path) -> Description:
         numbered=joints,
         motors=motors,
         motor_names=file.names(("joint_sdk_names",)),
-        position_targets=not any("Velocity" in str(name) for name in file.mapping(("actions",))),
+        position_targets=bool(acted) and not any("Velocity" in str(name) for name in file.mapping(("actions",))),
         doubts=_doubts(interface),
         warnings=warnings,
     )
@@ -97,6 +98,17 @@ def _gains(file: YamlFile, joints: list[str], motors: list[int] | None, warnings
     }
     driven = [(joint, motor) for joint, motor in zip(joints, motors or [], strict=False) if motor < count]
     return {name: {joint: values[motor] for joint, motor in driven} for name, values in gains.items()}
+
+
+def _drives_joints(file: YamlFile, joints: list[str], warnings: list[str]) -> bool:
+    """An action of someone's own counts as one number a joint only if it has a scale for each."""
+    for name in file.mapping(("actions",), required=True):
+        key = ("actions", name)
+        scale, count = file.get((*key, "scale")), len(_selected(file, (*key, "joint_ids"), joints))
+        if name not in _ACTIONS and not (isinstance(scale, list) and len(scale) == count):
+            warnings.append(f"{file.place(key)}: {name} is no action of Unitree's runner, so its outputs are unknown")
+            return False
+    return True
 
 
 def _actions(file: YamlFile, joints: list[str]) -> tuple[list[str], dict[str, Value]]:
@@ -167,13 +179,13 @@ def _terms(file: YamlFile, group: Key, joints: list[str], actions: int, warnings
 
 
 def _runner_width(kind: str | None, joints: list[str] | None, actions: int) -> int | None:
-    return actions if kind == "last_action" else len(joints or ()) or FIXED_WIDTHS.get(kind or "")
+    return (actions or None) if kind == "last_action" else len(joints or ()) or FIXED_WIDTHS.get(kind or "")
 
 
 def _doubts(interface: Interface) -> list[tuple[str, Finding]]:
     """The file has the pose twice, and a scale for each component of a term whose width the runner decides."""
     offsets, widths = Comparison(interface, interface), Comparison(interface, interface)
-    pose, offset = interface.per_joint["default_pose"], interface.per_joint["action_offset"]
+    pose, offset = interface.per_joint["default_pose"], interface.per_joint.get("action_offset", {})
     if any(offset.values()) and any(term.kind == "joint_pos_rel" for term in interface.terms):
         for joint in offset:
             offsets.values("action_offset", pose[joint], offset[joint], joint=joint)
