@@ -58,8 +58,10 @@ class Alignment:
         of_joints = [landmark for landmark in landmarks if landmark.kind in ("axis", "line")]
         for name in roots:
             pose = self.link(name, start).pose
+            if pose == start or any(each.gap(pose) > 1 for each in of_joints):
+                continue
             votes = _votes(landmarks, start, pose)
-            fits = sum(votes) >= _ENOUGH and min(votes) >= 0 and all(each.gap(pose) <= 1 for each in of_joints)
+            fits = sum(votes) >= _ENOUGH and min(votes) >= 0
             if fits and all(space.length(self.link(root, pose).shift) <= tolerances.LENGTH for root in roots):
                 return pose
         return start

@@ -47,14 +47,6 @@ def check_probes(
     run = open_run(source_run_dir)
     probes, policies, actions, poses = _recorded(run)
     folder, checked, feet = short(run.folder), [], Differences((), ())
-    if locate_feet and poses:
-        feet, compared = foot_probes.foot_differences(poses, locate_feet)
-        _refuse(
-            f"in the same poses, the feet are not where they were when {folder} was trained:",
-            feet.errors(),
-            "Check the axes, zeros and link lengths of the robot as this engine loads it.",
-        )
-        checked += ["foot probes"] if compared else []
     if observe and probes:
         _refuse(
             f"in the same states, the env does not observe what {folder} was trained on:",
@@ -62,6 +54,14 @@ def check_probes(
             "Check each term's frame, quaternion order, scale and place in the vector.",
         )
         checked.append("observation probes")
+    if locate_feet and poses:  # After the observations, since a misread quaternion moves the feet too.
+        feet, compared = foot_probes.foot_differences(poses, locate_feet)
+        _refuse(
+            f"in the same poses, the feet are not where they were when {folder} was trained:",
+            feet.errors(),
+            "Check the axes, zeros and link lengths of the robot as this engine loads it.",
+        )
+        checked += ["foot probes"] if compared else []
     if act and policies:
         _check_policy(folder, policies, acted(probes, act), tolerance)
         checked.append("policy probes")

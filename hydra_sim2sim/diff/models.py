@@ -39,6 +39,8 @@ def _report(a: Robot, b: Robot, differences: Differences, everything: bool) -> A
     unchecked = differences.unchecked(*_SIDES)
     if a.actuators != b.actuators and sorted(a.actuators) == sorted(b.actuators):
         unchecked.append("the action's order (A and B list their actuators in different orders)")
+    if coupled := " and ".join(side for side, robot in zip(_SIDES, (a, b), strict=True) if robot.has_couplings):
+        unchecked.append(f"equality constraints, tendons or mimic joints, in {coupled}")
     lines = [f"A: {_heading(a)}", f"B: {_heading(b)}"]
     for title, notes in {"errors": errors, "warnings, A against B": warnings, "unchecked": unchecked}.items():
         lines += [f"{title}:", *(f"  {note}" for note in notes)] if notes else []

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hydra_sim2sim.body.description import Body
@@ -37,6 +37,8 @@ class Robot:
     """For limits, gains and each keyframe, `{joint: value}` where it is stated."""
     actuators: tuple[str, ...] = ()
     """An MJCF's actuated joints, in the order of its actuators."""
+    has_couplings: bool = False
+    """Whether the file has equality constraints, tendons or mimic joints."""
 
     @property
     def body(self) -> Body:
@@ -49,7 +51,8 @@ class Robot:
             return self
         settings = {field: {names.get(n, n): v for n, v in values.items()} for field, values in self.settings.items()}
         readings = tuple(body.renamed(names) for body in self.readings)
-        return Robot(self.file, readings, settings, tuple(names.get(n, n) for n in self.actuators))
+        actuators = tuple(names.get(name, name) for name in self.actuators)
+        return replace(self, readings=readings, settings=settings, actuators=actuators)
 
 
 def is_model(path: Path) -> bool:
@@ -83,7 +86,8 @@ def _urdf(path: Path, xml: bytes) -> Robot:
     except Sim2SimError as error:
         raise Sim2SimError(f"Cannot read {short(path)} as a robot model: {error}.") from None
     readings = (urdf.body,) if weighed.body == urdf.body else (urdf.body, weighed.body)
-    return Robot(path, readings, {"force_limits": urdf.force_limits, "joint_limits": urdf.joint_limits})
+    settings = {"force_limits": urdf.force_limits, "joint_limits": urdf.joint_limits}
+    return Robot(path, readings, settings, has_couplings=root.find("joint/mimic") is not None)
 
 
 def _mjcf(path: Path, xml: bytes, feet: Collection[str]) -> Robot:
@@ -104,7 +108,7 @@ def _mjcf(path: Path, xml: bytes, feet: Collection[str]) -> Robot:
         settings[f"keyframe {key.name or key.id}"] = {
             name: key.qpos[model.joint(name).qposadr].item() for name in names
         }
-    return Robot(path, (body.without(unstated),), settings, actuated)
+    return Robot(path, (body.without(unstated),), settings, actuated, has_couplings=bool(model.neq or model.ntendon))
 
 
 def _stated(fields: Mapping[str, Mapping[str, Value]]) -> dict[str, Mapping[str, Value]]:

@@ -118,6 +118,20 @@ def test_an_arm_equals_its_urdf_wherever_it_stands(diff, placement):
     assert said(diff(URDF, ARM % placement)) == []
 
 
+def test_an_arm_equals_itself_with_its_stand_fused_into_the_world(diff):
+    stand = 'pos="1 2 0.8" euler="0 0 2"'
+    fused = (ARM % stand).replace('body name="stand"', "frame").replace("</body></body>", "</body></frame>")
+    assert said(diff(ARM % stand, fused)) == []
+
+
+def test_what_a_model_cannot_show_is_unchecked(diff, dog):
+    hips = '<motor joint="FL_hip"', '<motor joint="FR_hip"'
+    swapped = dog(hips[0], "FIRST", hips[1], hips[0], "FIRST", hips[1])
+    assert said(diff(dog(), swapped)) == ["the action's order (A and B list their actuators in different orders)"]
+    coupled = dog("</mujoco>", '<equality><joint joint1="FL_hip" joint2="FR_hip"/></equality></mujoco>')
+    assert said(diff(dog(), coupled)) == ["equality constraints, tendons or mimic joints, in B"]
+
+
 def test_an_arm_on_a_wall_warns(diff):
     assert said(diff(ARM % "", ARM % 'euler="0 1 0"')) == ["the base: mounted at another tilt, by 1 rad"]
 

@@ -13,11 +13,8 @@ JOINT_TYPES = ("free", "ball", "slide", "hinge")
 
 _JOINT_TRANSMISSIONS = (0, 1)  # mjTRN_JOINT, mjTRN_JOINTINPARENT
 _FIXED_GAIN, _NO_BIAS, _AFFINE_BIAS = 0, 0, 1
-_DC_MOTOR, _ORIENTATION = (
-    3,
-    4,
-)  # Of mjtGain and mjtBias, in the versions that have them. Before, 3 was a user's callback.
-_SO3_TRANSMISSION = 6
+_DC_MOTOR = 3  # Of mjtBias. Before MuJoCo 3.7, this number was a user's callback.
+_SO3_TRANSMISSION = 6  # Of an <orientation>.
 _VOLTAGE_INPUT, _TORQUE_INPUT, _CONTROLLER_INPUTS = 8, 4, 1 | 2 | 4  # Bits of actuator_ctrlspec
 
 
@@ -90,7 +87,7 @@ def _law(model: MjModel, index: int) -> tuple[float, float, float | None]:
                 else (0, (kp + constant) * per_volt, None)
             )
         return 0.0, 0.0, per_volt if inputs in (0, _VOLTAGE_INPUT) else None
-    if kind in (_AFFINE_BIAS, _ORIENTATION):
+    if kind == _AFFINE_BIAS or model.actuator_trntype[index] == _SO3_TRANSMISSION:
         return -bias[1], -bias[2], None
     return 0.0, 0.0, gain[0] if kind == _NO_BIAS and model.actuator_gaintype[index] == _FIXED_GAIN else None
 
