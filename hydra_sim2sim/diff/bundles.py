@@ -101,8 +101,11 @@ def _of_run(path: Path, files: Files) -> Files:
     if not path.expanduser().exists():
         raise Sim2SimError(f"{short(path)} does not exist. Give a run, a bundle, or a file of one.")
     is_checkpoint = path.expanduser().is_file() and path.suffix.lower() not in (".yaml", ".yml")
-    if is_checkpoint and (training := find_files(open_run(path).folder).training):
-        return Files(training)
+    if is_checkpoint:
+        run = open_run(path)
+        training = find_files(run.folder).training
+        if training:  # A folder that several jobs used has a sidecar for each, and one wrote this checkpoint.
+            return Files({file: read for file, read in training.items() if file == run.file} or training)
     reasons = "".join(f"\n  {short(file)}: {reason}" for file, reason in files.passed_over.items())
     raise Sim2SimError(
         f"{short(path)} has nothing that a deploy file can be compared with: no ONNX file, runner's config, env.yaml "

@@ -34,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         "paths",
         metavar="PATH",
         nargs="+",
-        help="a run folder, a checkpoint inside one, a YAML or JSON file, or a robot's MJCF or URDF",
+        help="a run or bundle folder, a checkpoint, a YAML, JSON or ONNX file, or a robot's MJCF or URDF",
     )
     parser.add_argument("--all", action="store_true", help="list every difference, at free keys too")
     parser.add_argument("--format", choices=("text", "json"), default="text")
