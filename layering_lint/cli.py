@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from importlib import metadata
 from pathlib import Path
 
@@ -14,9 +13,10 @@ from hydra_sim2sim.text import command, count, emit
 from layering_lint.compose.discovery import find_roots
 from layering_lint.compose.root import Root
 from layering_lint.files.workspace import Workspace
+from layering_lint.findings import Finding
 from layering_lint.fix.add_waivers import DEFAULT_REASON, waive_root
 from layering_lint.fix.migrate import fix_root
-from layering_lint.formats import MACHINE_FORMATS, Namer, as_text
+from layering_lint.formats import MACHINE_FORMATS, Namer, as_text, one_line
 from layering_lint.rules import RULES, explain
 from layering_lint.runner import run_rules
 from layering_lint.scope import Scope
@@ -25,21 +25,28 @@ from layering_lint.survey import survey
 
 CLEAN, FINDINGS = 0, 1
 
-_say = partial(emit, error=True)
 
 _NO_BACKENDS = """no backend files in {}
 They are looked for as task/<name>/<simulator>.yaml, such as task/walk/mujoco.yaml (Hydra does not read .yml).
 For another layout, put a layering.toml in the config root:
   [[layers]]
   group = "simulator\""""
-_NOTHING_PROTECTED = """layering-lint: warning: no key of these backends is protected, so nothing was compared.
+_NOTHING_PROTECTED = """layering-lint: warning: no key is protected or in the env, so nothing was compared.
 Name those that a policy depends on in layering.toml, such as deny = ["control.scale"]."""
+_SKIPPED = "Skipped {}: it has no backend file such as mujoco.yaml, and no [[layers]] entry declares it."
 _REORDERED = "Keys change places in {}. If one of these orders matters, list it under `ordered` in layering.toml first."
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(argv)
-    return command("layering-lint", lambda: _explain(options.explain) if options.explain else _run(options))
+
+    def run() -> int:
+        try:
+            return _explain(options.explain) if options.explain else _run(options)
+        except OSError as error:  # A folder that may not be read, say.
+            raise Sim2SimError(str(error)) from None
+
+    return command("layering-lint", run)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -105,16 +112,12 @@ def _run(options: argparse.Namespace) -> int:
     if expects_backends and not (has_backends or findings or options.ignore_unrelated):
         raise nothing
     for folder in skipped:
-        _say(f"Skipped {name(folder)}: its files are not named as backends are, and no [[layers]] entry declares it.")
+        _say(_SKIPPED.format(name(folder)))
     unprotected = has_backends and not findings and not protects(found)
     if unprotected:
-        _say(_NOTHING_PROTECTED)
+        emit(_NOTHING_PROTECTED, error=True)
     if options.format == "text":
-        colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        text = as_text(findings, name, colour) + summary(findings, found)
-        print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)) if colour else emit(
-            text
-        )
+        _print_text(findings, name, summary(findings, found))
     elif text := MACHINE_FORMATS[options.format](findings, name):
         emit(text.removesuffix("\n"))
     failed = any(finding.severity == "error" for finding in findings) or (options.strict and (findings or unprotected))
@@ -135,6 +138,18 @@ def _namer(given: list[str]) -> Namer:
     """Names files relative to the current folder, unless they lie outside it and were asked for in full."""
     here, relative = Path.cwd(), not any(Path(path).is_absolute() for path in given)
     return lambda path: Path(os.path.relpath(path) if relative or path.is_relative_to(here) else path).as_posix()
+
+
+def _say(message: str) -> None:
+    emit(one_line(message), error=True)
+
+
+def _print_text(findings: list[Finding], name: Namer, last_line: str) -> None:
+    if sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
+        text, encoding = as_text(findings, name, colour=True) + one_line(last_line), sys.stdout.encoding
+        print(text.encode(encoding, "backslashreplace").decode(encoding))  # `emit` would spell the colours out.
+    else:
+        emit(as_text(findings, name) + one_line(last_line))
 
 
 def _print_patch(patch: str) -> None:

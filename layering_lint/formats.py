@@ -20,8 +20,8 @@ _HEADINGS = {
     ("error", "policy"): "Errors that change the policy's inputs, outputs or network:",
     ("error", "objective"): "Errors that change only its objective:",
     ("warning", None): "Warnings about files:",
-    ("warning", "policy"): "Warnings about the env and the policy:",
-    ("warning", "objective"): "Warnings about its objective only:",
+    ("warning", "policy"): "Warnings about the task and the policy:",
+    ("warning", "objective"): "Warnings about the objective only:",
 }
 
 

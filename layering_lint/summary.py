@@ -24,10 +24,10 @@ def summary(findings: list[Finding], survey: Survey) -> str:
         for task in survey.tasks
         for config in task.configs.values()
         for key, value in walk(config.followed.values)
-        if isinstance(value, Unknown) and task.contract.level(key).protected
+        if isinstance(value, Unknown) and task.contract.level(key).checked
     }:
         clauses.append(f"{count(len(unresolved), 'value')} compared only as text")
-    if alone := sorted({names[0] for task in survey.tasks for names in _lone_variants(task)}):
+    if alone := sorted({name for task in survey.tasks for name in _lone_variants(task)}):
         clauses.append(f"no other backend to compare with {', '.join(alone)}")
     if titles := sorted(
         {str(task.contract.profile.title or task.contract.framework) for task in survey.tasks if task.contract.profile}
@@ -36,17 +36,20 @@ def summary(findings: list[Finding], survey: Survey) -> str:
     return f"{'; '.join(clauses)}."
 
 
-def _lone_variants(task: Task) -> list[list[str]]:
-    return [
-        names
-        for suffix, names in task.variants.items()
-        if len(names) == 1 and (suffix or not task.bases) and len(task.variants) > 1
-    ]
+def _lone_variants(task: Task) -> list[str]:
+    """In a folder with several variants: the backends that have no other backend, and no base, to be held against."""
+    variants = task.variants if len(task.variants) > 1 else {}
+    return [names[0] for suffix, names in variants.items() if len(names) == 1 and (suffix or not task.bases)]
 
 
 def protects(survey: Survey) -> bool:
-    """Whether any backend has a protected key."""
-    return any(any(task.contract.protected(each.values)) for task in survey.tasks for each in task.configs.values())
+    """Whether any backend has a value that is checked."""
+    return any(
+        not isinstance(value, dict | None) and task.contract.level(key).checked
+        for task in survey.tasks
+        for config in task.configs.values()
+        for key, value in walk(config.values)
+    )
 
 
 def skipped_folders(survey: Survey) -> list[Path]:

@@ -110,6 +110,7 @@ def test_fix_keeps_every_config_and_comment_and_then_waivers_make_it_clean(proje
     project.run("--fix")
 
     assert "Left" not in project.err
+    assert "The backends agree" not in project.out
     comments_after, length_after = comments_and_length()
     assert comments_after == comments
     assert length_after < length
@@ -119,3 +120,18 @@ def test_fix_keeps_every_config_and_comment_and_then_waivers_make_it_clean(proje
     assert after == before
     assert all(repr(after[name].get("env")) == repr(before[name].get("env")) for name in before)
     assert not any(compare(before[name], after[name], Contract()) for name in before)  # `==` ignores order.
+
+
+def test_three_backends_that_agree_are_not_blamed_for_the_fourth(project):
+    rows = project.copy_shared("unilab_1_5_2").findings("ppo/task/g1_walk_flat")
+
+    assert [row["path"] for row in rows if "obs_groups.actor" in row["key"]] == ["ppo/task/g1_walk_flat/motrix.yaml"]
+    project.run()
+    assert project.out.endswith("read as UniLab.\n")
+
+
+@pytest.mark.parametrize(
+    ("case", "keys"), [("lint-fragments", []), ("lint-variant-file", []), ("unilab-gyro-sensor", ["env.sensor.gyro"])]
+)
+def test_the_cases_from_bug_reports(project, shared, case, keys):
+    assert [row["key"] for row in project.findings(shared / "cases" / case / "conf")] == keys

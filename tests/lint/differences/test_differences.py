@@ -317,7 +317,7 @@ def test_the_policys_interface_comes_before_its_objective_and_each_is_named(proj
     assert [line for line in project.out.splitlines() if line.endswith(":")] == [
         "Errors that change the policy's inputs, outputs or network:",
         "Errors that change only its objective:",
-        "Warnings about the env and the policy:",
+        "Warnings about the task and the policy:",
     ]
 
 
@@ -342,3 +342,11 @@ def test_a_weight_of_zero_is_no_drift_from_no_term(project):
     project.task(mujoco="reward: {scales: {a: 1}}", motrix="reward: {scales: {a: 1, b: 0}}")
 
     assert project.findings() == []
+
+
+def test_the_frameworks_profile_applies_and_is_named(project):
+    project.task(mujoco="algo: {num_atoms: 101}", motrix="algo: {num_atoms: 501}")
+    assert project.run() == 0
+
+    assert project.write({"layering.toml": 'framework = "unilab"'}).run() == 1
+    assert project.out.endswith("; read as UniLab.\n")
