@@ -67,7 +67,8 @@ class Geometry:
         if ours.type == "hinge" and (not is_flipped or _is_parallel(ours.axis, parent, placement.pose)):
             yield from _turned("zero", name, "zero moved", abs(math.remainder(placement.zero, math.tau)))
         if (ours.sole is None) != (theirs.sole is None):
-            yield Unstated("sole", name, ours.sole is None)
+            if False not in (self._source.floating, self._target.floating):  # A hand's lowest finger is no foot.
+                yield Unstated("sole", name, ours.sole is None)
         elif ours.sole is not None and theirs.sole is not None and _keeps_level(placement.pose):
             # Another point is the lowest once the link is tilted, and the tilt has been reported.
             rise = theirs.sole - placement.pose.point((*(ours.anchor or ORIGIN)[:2], ours.sole))[2]

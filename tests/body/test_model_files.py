@@ -132,6 +132,11 @@ def test_what_a_model_cannot_show_is_unchecked(diff, dog):
     assert said(diff(dog(), coupled)) == ["equality constraints, tendons or mimic joints, in B"]
 
 
+def test_an_arm_that_hangs_down_has_no_foot(diff):
+    urdf = URDF.replace('<mesh filename="package://arm/meshes/arm.dae"/>', '<sphere radius="0.1"/>')
+    assert said(diff(urdf.replace("0 0 0.3", "0 0 -0.3"), (ARM % "").replace("0 0 0.3", "0 0 -0.3"))) == []
+
+
 def test_an_arm_on_a_wall_warns(diff):
     assert said(diff(ARM % "", ARM % 'euler="0 1 0"')) == ["the base: mounted at another tilt, by 1 rad"]
 
