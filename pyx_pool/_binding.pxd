@@ -1,22 +1,32 @@
 ctypedef void (*Stage)(void* model, void* data) noexcept nogil
 ctypedef void (*Body)(void* argument) noexcept nogil
+ctypedef void (*LocalToGlobal)(
+    void* data, double* xpos, double* xmat, const double* pos, const double* quat, int body, unsigned char sameframe
+) noexcept nogil
 
 cdef enum:
     TEXT_SIZE = 512  # TRAP_TEXT_SIZE in _trap.h
 
 cdef struct Api:
-    Stage step, forward, resetData, setConst
+    Stage step, step1, step2, forward, collision, resetData, setConst
     Stage kinematics, comPos, camlight, comVel, subtreeVel, fwdPosition, fwdVelocity, sensorPos, sensorVel
     void (*getState)(void* model, void* data, double* state, int spec) noexcept nogil
     void (*setState)(void* model, void* data, const double* state, int spec) noexcept nogil
     void (*jacSite)(void* model, void* data, double* jacp, double* jacr, int site) noexcept nogil
     void (*error)(const char* format, ...) noexcept nogil
-    int (*isBad)(double value) noexcept nogil
-    int STATE_FULLPHYSICS, DSBL_SENSOR, ENBL_SLEEP, GEOM_HFIELD
+    LocalToGlobal local2Global
+    double MAXVAL
+    int STATE_FULLPHYSICS, DSBL_SENSOR, ENBL_SLEEP, ENBL_ENERGY, GEOM_HFIELD
     int NWARNING, WARN_BADQPOS, WARN_BADQVEL, WARN_BADQACC, WARN_BADCTRL
-    Py_ssize_t disableflags_offset, enableflags_offset  # bytes into mjModel
+    int STATE_FORCES  # the user inputs that only mj_step2 reads
+    int SPLIT_INTEGRATORS  # a bit for each integrator under which mj_step1 and mj_step2 equal mj_step
+
+cdef struct Layout:  # of the mjModel struct
+    Py_ssize_t header_size, struct_size, nbody, nsite, body_geomnum  # in words
+    Py_ssize_t disableflags, enableflags, integrator, bvactive  # in ints
 
 cdef Api mj
+cdef Layout at
 
 cdef bint call_trapped(Body body, void* argument, char* text, int* warned) noexcept nogil
 cdef void call_untrapped(Body body, void* argument) noexcept nogil

@@ -1,14 +1,16 @@
 """MuJoCo's C API, taken at run time from the library that `import mujoco` loaded.
 
-No MuJoCo header is compiled in, so one build serves every version. The few layouts that are assumed are checked here.
+No MuJoCo header is compiled in, so one build serves every version. The few layouts that are assumed are checked here
+and in layout.py.
 """
 
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 
 import ctypes
-import os
 
 import mujoco
+
+from pyx_pool.layout import HEADER_WORDS, INTS, STRUCT_WORDS, WORDS, library, unsupported
 
 cdef extern from "_trap.h" nogil:
     ctypedef double (*Clock)() noexcept nogil
@@ -28,9 +30,6 @@ cdef extern from "_trap.h" nogil:
 cdef Clock* clock_hook
 cdef int calls_in_progress = 0  # guarded by the GIL
 cdef void** physics_hooks[7]
-
-# A symbol lookup in one of the bindings' modules also searches the libmujoco that it links, wherever that lives.
-library = ctypes.CDLL(mujoco._functions.__file__, mode=os.RTLD_NOLOAD)
 
 
 cdef bint call_trapped(Body body, void* argument, char* text, int* warned) noexcept nogil:
@@ -74,10 +73,6 @@ cdef void* address(object array) except? NULL:
     return start
 
 
-cdef object unsupported(str reason):
-    return ImportError(f"pyx_pool cannot use MuJoCo {mujoco.__version__}: {reason}. It is tested on 3.5 to 4.2.")
-
-
 cdef void* symbol(str name) except NULL:
     if not hasattr(library, name):
         raise unsupported(f"it has no {name}")
@@ -87,6 +82,9 @@ cdef void* symbol(str name) except NULL:
 cdef void bind_functions() except *:
     global clock_hook
     mj.step = <Stage>symbol("mj_step")
+    mj.step1 = <Stage>symbol("mj_step1")
+    mj.step2 = <Stage>symbol("mj_step2")
+    mj.collision = <Stage>symbol("mj_collision")
     mj.forward = <Stage>symbol("mj_forward")
     mj.resetData = <Stage>symbol("mj_resetData")
     mj.setConst = <Stage>symbol("mj_setConst")
@@ -103,7 +101,7 @@ cdef void bind_functions() except *:
     mj.setState = <void (*)(void*, void*, const double*, int) noexcept nogil>symbol("mj_setState")
     mj.jacSite = <void (*)(void*, void*, double*, double*, int) noexcept nogil>symbol("mj_jacSite")
     mj.error = <void (*)(const char*, ...) noexcept nogil>symbol("mju_error")
-    mj.isBad = <int (*)(double) noexcept nogil>symbol("mju_isBad")
+    mj.local2Global = <LocalToGlobal>symbol("mj_local2Global")
     clock_hook = <Clock*>symbol("mjcb_time")
     for i, name in enumerate(["passive", "control", "contactfilter", "sensor", "act_dyn", "act_gain", "act_bias"]):
         physics_hooks[i] = <void**>symbol(f"mjcb_{name}")
@@ -125,27 +123,25 @@ cdef void read_enums() except *:
     mj.STATE_FULLPHYSICS = int(mujoco.mjtState.mjSTATE_FULLPHYSICS)
     mj.DSBL_SENSOR = int(mujoco.mjtDisableBit.mjDSBL_SENSOR)
     mj.ENBL_SLEEP = int(mujoco.mjtEnableBit.mjENBL_SLEEP)
+    mj.ENBL_ENERGY = int(mujoco.mjtEnableBit.mjENBL_ENERGY)
     mj.GEOM_HFIELD = int(mujoco.mjtGeom.mjGEOM_HFIELD)
     mj.NWARNING = int(mujoco.mjtWarning.mjNWARNING)
     mj.WARN_BADQPOS = int(mujoco.mjtWarning.mjWARN_BADQPOS)
     mj.WARN_BADQVEL = int(mujoco.mjtWarning.mjWARN_BADQVEL)
     mj.WARN_BADQACC = int(mujoco.mjtWarning.mjWARN_BADQACC)
     mj.WARN_BADCTRL = int(mujoco.mjtWarning.mjWARN_BADCTRL)
+    mj.MAXVAL = mujoco.mjMAXVAL
+    for name in ("CTRL", "QFRC_APPLIED", "XFRC_APPLIED"):
+        mj.STATE_FORCES |= int(getattr(mujoco.mjtState, f"mjSTATE_{name}"))
+    for name in ("EULER", "IMPLICIT", "IMPLICITFAST"):
+        mj.SPLIT_INTEGRATORS |= 1 << int(getattr(mujoco.mjtIntegrator, f"mjINT_{name}"))
 
 
-cdef Py_ssize_t option_offset(object model, str name) except -1:
-    """Find an int of mjOption, which has no NumPy view, by marking it and looking for the mark."""
-    cdef int mark = 0x5EED1234
-    cdef int* first = <int*>address(model.opt.gravity)
-    cdef Py_ssize_t i
-    setattr(model.opt, name, mark)
-    try:
-        for i in range(128):  # mjVisual follows mjOption and is longer than this
-            if first[i] == mark:
-                return <size_t>&first[i] - <size_t>model._address
-    finally:
-        setattr(model.opt, name, 0)
-    raise unsupported(f"mjOption.{name} was not found")
+cdef void read_layout() except *:
+    at.header_size, at.struct_size = HEADER_WORDS, STRUCT_WORDS
+    at.nbody, at.nsite, at.body_geomnum = WORDS["nbody"], WORDS["nsite"], WORDS["body_geomnum"]
+    at.disableflags, at.enableflags = INTS["disableflags"], INTS["enableflags"]
+    at.integrator, at.bvactive = INTS["integrator"], INTS["bvactive"]
 
 
 cdef void warn_probe(void* warning) noexcept nogil:
@@ -157,10 +153,6 @@ cdef void check_layouts() except *:
     cdef int warned = 0
     model = mujoco.MjModel.from_xml_string("<mujoco/>")
     data = mujoco.MjData(model)
-    if data.xpos.dtype != "float64":
-        raise unsupported("it was built in single precision")
-    mj.disableflags_offset = option_offset(model, "disableflags")
-    mj.enableflags_offset = option_offset(model, "enableflags")
 
     data.warning[1].number = 7
     counts = data.warning.number
@@ -175,4 +167,5 @@ cdef void check_layouts() except *:
 bind_functions()
 bind_handlers()
 read_enums()
+read_layout()
 check_layouts()

@@ -1,66 +1,85 @@
 """Runs mj_setConst for randomized envs, and finds out which words of the model it changes."""
 
-from libc.stdint cimport int64_t, uint64_t
-from libc.string cimport memcmp
+from libc.stdint cimport int64_t
+from libc.string cimport memcmp, memcpy
 
 from pyx_pool._binding cimport address, mj
 from pyx_pool._engine cimport Engine, Task
 from pyx_pool._frames cimport follow_inertial_frames
-from pyx_pool._lanes cimport Lane, word_at
-from pyx_pool._platform cimport atom_or
+from pyx_pool._lanes cimport Lane, clear_inputs
+from pyx_pool._platform cimport atom_or, atom_store
 
 import numpy as np
 
+from pyx_pool.layout import WORDS
+
+# mj_setConst goes through every vertex and polygon for the last two, which no field changes. It is shown none.
+cdef int64_t[4] mesh_sizes
+cdef int nmesh_size = 0
+if "nmeshdegmax" in WORDS:
+    mesh_sizes, nmesh_size = [WORDS[name] for name in ("nmeshvert", "nmeshpoly", "npolygonmax", "nmeshdegmax")], 4
+
 
 cdef class SetConst(Task):
-    cdef uint64_t* header  # of the shared model, which nothing writes to
-    cdef uint64_t* buffer
+    cdef int64_t* shared  # which nothing writes to
     cdef bint frames_moved
     cdef int64_t* spans
     cdef Py_ssize_t nspan
     cdef unsigned char* missed  # one for each word of the spans
+    cdef int64_t any_missed
 
     cdef void run(self, Lane* lane, Py_ssize_t row) noexcept nogil:
-        cdef Py_ssize_t i, nword = self.engine.nword
-        mj.resetData(lane.m.raw, lane.d.raw)
+        cdef int i
+        if lane.n.caches:
+            mj.resetData(lane.m.raw, lane.d.raw)
+        clear_inputs(lane)
+        memcpy(lane.d.qpos, lane.m.qpos0, 8 * lane.n.nq)
         if self.frames_moved:
             follow_inertial_frames(lane)
-        mj.setConst(lane.m.raw, lane.d.raw)
         if lane.m == &lane.scratch:
-            for i in range(nword):
-                self.engine.values[lane.env * nword + i] = word_at(lane.header, lane.buffer, self.engine.words[i])[0]
-            self.recover(lane)
+            for i in range(nmesh_size):
+                (<int64_t*>lane.m.raw)[mesh_sizes[i]] = 0
+        mj.setConst(lane.m.raw, lane.d.raw)
+        self.engine.keep_edits(lane)
+        self.recover(lane)
 
     cdef void recover(self, Lane* lane) noexcept nogil:
         """Make the lane's model equal to the shared one again, noting changes that the overlay has no place for."""
+        cdef int64_t* ours = <int64_t*>lane.scratch.raw
+        cdef int64_t* runs = self.engine.runs
         cdef unsigned char* missed = self.missed
-        cdef uint64_t* ours
-        cdef uint64_t* shared
-        cdef Py_ssize_t i, span, count
-        cdef int64_t word
-        for i in range(self.engine.nword):
-            word = self.engine.words[i]
-            word_at(lane.header, lane.buffer, word)[0] = word_at(self.header, self.buffer, word)[0]
-        for span in range(self.nspan):
-            word, count = self.spans[2 * span], self.spans[2 * span + 1]
-            ours, shared = word_at(lane.header, lane.buffer, word), word_at(self.header, self.buffer, word)
-            if memcmp(ours, shared, 8 * count):
-                for i in range(count):
-                    if ours[i] != shared[i]:
-                        ours[i] = shared[i]
-                        atom_or(&missed[i], 1)
+        cdef Py_ssize_t i, word, first, count
+        if lane.m != &lane.scratch:
+            return
+        for i in range(nmesh_size):
+            ours[mesh_sizes[i]] = self.shared[mesh_sizes[i]]
+        for i in range(self.engine.nrun):
+            memcpy(ours + runs[2 * i], self.shared + runs[2 * i], 8 * runs[2 * i + 1])
+        for i in range(self.nspan):
+            first, count = self.spans[2 * i], self.spans[2 * i + 1]
+            if memcmp(ours + first, self.shared + first, 8 * count):
+                atom_store(&self.any_missed, 1)
+                for word in range(first, first + count):
+                    if ours[word] != self.shared[word]:
+                        ours[word] = self.shared[word]
+                        atom_or(&missed[word - first], 1)
             missed += count
 
 
 def set_constants(Engine engine, env_ids, spans, bint frames_moved, Py_ssize_t chunk):
-    """Return a mask over the words of `spans`, (first word, count) rows, that changed but are not in the overlay."""
+    """Return a mask over the words of `spans`, (first word, count) rows, that changed but are not in the overlay.
+
+    Without any such word, return None.
+    """
     cdef SetConst task = SetConst()
-    missed = np.zeros(spans[:, 1].sum(), bool)
-    task.env_ids = <int64_t*>address(env_ids)
-    task.header = <uint64_t*><size_t>engine.shared_model._address
-    task.buffer = <uint64_t*>address(engine.shared_model.qpos0)
+    cdef Py_ssize_t i, nword = 0
     task.spans, task.nspan = <int64_t*>address(spans), len(spans)
+    for i in range(task.nspan):
+        nword += task.spans[2 * i + 1]
+    missed = np.zeros(nword, bool)
+    task.env_ids = <int64_t*>address(env_ids)
+    task.shared = <int64_t*><size_t>engine.shared_model._address
     task.frames_moved = frames_moved
     task.missed = <unsigned char*>address(missed)
     engine.run(task, len(env_ids), chunk)
-    return missed
+    return missed if task.any_missed else None

@@ -1,6 +1,7 @@
 from pyx_pool.arguments import Floats, Ids
 
 class Controller:
+    reads_state: bool
     reads_sensors: bool
 
 class JointPD(Controller):

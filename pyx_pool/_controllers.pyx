@@ -62,7 +62,7 @@ cdef class CFunction(Controller):
     def __cinit__(self, size_t function, Py_ssize_t ncontrol, bint reads_sensors):
         self.function = <ControlFunction>function
         self.ncontrol = ncontrol
-        self.reads_sensors = reads_sensors
+        self.reads_state, self.reads_sensors = True, reads_sensors
 
     cdef void compute(
         self, Lane* lane, int step, const double* state, const double* sensordata, double* control

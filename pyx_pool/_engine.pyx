@@ -3,13 +3,11 @@
 from cpython.exc cimport PyErr_CheckSignals, PyErr_Occurred
 from libc.stdint cimport INT64_MAX
 from libc.stdlib cimport calloc, free
-from libc.string cimport memset, strcpy
+from libc.string cimport memcpy, memset, strcpy
 
-from pyx_pool._binding cimport address, call_trapped, call_untrapped, mj, mute_profiler, unmute_profiler
-from pyx_pool._lanes cimport ENGINE_ERROR, ENGINE_WARNING, point_at_data, point_at_model, take_warnings, word_at
+from pyx_pool._binding cimport address, at, call_trapped, call_untrapped, mj, mute_profiler, unmute_profiler
+from pyx_pool._lanes cimport ENGINE_ERROR, ENGINE_WARNING, option, point_at_data, point_at_model, take_warnings
 from pyx_pool._platform cimport atom_load, atom_or, atom_store, coarse_time
-
-import copy
 
 import mujoco
 import numpy as np
@@ -34,6 +32,8 @@ cdef void run_rows(void* argument) noexcept nogil:
     cdef int flags
     while lane.row < lane.stop and not (<Task>lane.task).engine.should_stop(lane):
         (<Task>lane.task).engine.select(lane, lane.row if env_ids == NULL else env_ids[lane.row])
+        if option(lane, at.enableflags) & mj.ENBL_SLEEP:
+            mj.error("sleeping was enabled in this env's model, and the pool does not support it")
         (<Task>lane.task).run(lane, lane.row)
         flags = take_warnings(lane)
         if flags or lane.warned:
@@ -48,6 +48,7 @@ cdef void reset_data(void* lane) noexcept nogil:
 cdef void run_chunk(void* task, int index, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
     cdef Lane* lane = &(<Task>task).engine.lanes[index]
     lane.task, lane.row, lane.stop = task, start, stop
+    lane.viewed = NULL
     while call_trapped(run_rows, lane, lane.text, &lane.warned):
         (<Task>task).engine.flag(lane, ENGINE_ERROR)
         (<Task>task).recover(lane)
@@ -70,10 +71,17 @@ cdef void while_waiting(void* task) noexcept nogil:
         check_signals(<void*>(<Task>task).engine)
 
 
+cdef int point_at_pruning(Model* m, pruning) except -1:
+    m.pruning = <int64_t*>address(pruning.words) if pruning is not None else NULL
+    m.npruning = len(pruning.words) if pruning is not None else 0
+    return 0
+
+
 cdef class Engine:
     """Owns the threads, with an MjData and a copy of the shared model for each. One caller at a time."""
 
-    def __cinit__(self, shared_model, Py_ssize_t nbatch, int nlane, tuple cpu_ids):
+    def __cinit__(self, template, shared_model, shortcuts, Py_ssize_t nbatch, int nlane, tuple cpu_ids):
+        self.template = template
         m = self.shared_model = shared_model
         nstate = mujoco.mj_stateSize(m, mj.STATE_FULLPHYSICS)
         self.n = Sizes(
@@ -81,12 +89,15 @@ cdef class Engine:
             m.nflex or m.nplugin,
         )
         self.nbatch = nbatch
+        self.shortcuts = shortcuts._asdict() | {"callbacks": False}
+        self.chain = Chain(nbatch, nstate, m.nsensordata)
         self.status = np.zeros(nbatch, np.uint8)
         self.flags = <unsigned char*>address(self.status)
         self.own_models = {}
-        self.scratch_models, self.datas = [None] * nlane, [None] * nlane
+        self.lane_objects = [None] * nlane
         self.lanes = <Lane*>calloc(nlane, sizeof(Lane))
-        if self.lanes == NULL:
+        self.no_geoms = <int*>calloc(m.nbody, sizeof(int))
+        if self.lanes == NULL or self.no_geoms == NULL:
             raise MemoryError
         self.nlane = nlane
         for index in range(nlane):
@@ -97,39 +108,58 @@ cdef class Engine:
     def __dealloc__(self):
         free(self.lanes)
         free(self.own)
+        free(self.no_geoms)
 
     cdef int open_lane(self, int index) except -1:
         cdef Lane* lane = &self.lanes[index]
-        model = self.scratch_models[index] = copy.copy(self.shared_model)
-        data = self.datas[index] = mujoco.MjData(model)
+        model = self.template.copy()
+        data, view = mujoco.MjData(model), np.empty(at.struct_size + 16, np.int64)  # cache lines apart
+        self.lane_objects[index] = model, data, view
         point_at_model(&lane.scratch, model)
         point_at_data(&lane.d, data)
         lane.n = self.n
-        lane.header = <uint64_t*>lane.scratch.raw
-        lane.buffer = <uint64_t*>address(model.qpos0)
-        lane.muted_flags = NULL
+        lane.view = <int64_t*>address(view)
         lane.warned = False
         lane.reported_rank = INT64_MAX
         return 0
 
+    cdef Lane* idle_lane(self) except NULL:
+        """A lane for the caller to use between runs."""
+        cdef int index
+        if self.team.lost_to_fork():
+            for index in range(self.nlane):  # the fork may have caught another thread in the middle of a step
+                self.open_lane(index)
+            self.team.start()
+        return self.lanes
+
     def close(self):
         self.team.stop()
 
-    def use_own_model(self, Py_ssize_t env, model):
+    def use_pruning(self, pruning):
+        """For the envs that run on the shared model."""
+        cdef int index
+        self.pruning = pruning
+        for index in range(self.nlane):
+            point_at_pruning(&self.lanes[index].scratch, pruning)
+
+    def use_own_model(self, Py_ssize_t env, model, pruning, watched):
         """From now on `env` runs on `model` itself, and the overlay no longer applies to it."""
         if self.own == NULL:
             self.own = <Model*>calloc(self.nbatch, sizeof(Model))
             if self.own == NULL:
                 raise MemoryError
-        self.own_models[env] = model
+        self.own_models[env] = model, pruning, watched
         point_at_model(&self.own[env], model)
+        point_at_pruning(&self.own[env], pruning)
+        if watched is not None:
+            self.own[env].watched, self.own[env].nwatched = <int64_t*>address(watched), len(watched)
+            self.chain.was_edited(env, &self.own[env])  # notes how it is now
 
-    def use_overlay(self, words, values):
-        """Before an env runs on the shared model, write `values[env]` over that model's `words`."""
-        self.overlay = (words, values)
-        self.words = <int64_t*>address(words)
-        self.values = <uint64_t*>address(values)
-        self.nword = len(words)
+    def use_overlay(self, runs, values):
+        """Before an env runs on the shared model, write `values[env]` over `runs`: (first word, count) rows."""
+        self.overlay = (runs, values)
+        self.runs, self.nrun = <int64_t*>address(runs), len(runs)
+        self.values, self.nword = <int64_t*>address(values), values.shape[1]
 
     def clear_status(self):
         cdef int index
@@ -148,11 +178,7 @@ cdef class Engine:
         return self.lanes[first].reported.decode(errors="replace")
 
     cdef int run(self, Task task, Py_ssize_t nrow, Py_ssize_t chunk) except -1:
-        cdef int index
-        if self.team.lost_to_fork():
-            for index in range(self.nlane):  # the fork may have caught another thread in the middle of a step
-                self.open_lane(index)
-            self.team.start()
+        self.idle_lane()
         task.engine = self
         self.cancelled = 0
         self.next_poll = coarse_time() + POLL_NS
@@ -169,17 +195,28 @@ cdef class Engine:
         return 0
 
     cdef void select(self, Lane* lane, Py_ssize_t env) noexcept nogil:
+        """Make `lane.m` the model of `env`."""
+        cdef int64_t* values = self.values + env * self.nword
         cdef Py_ssize_t i
-        cdef uint64_t* values = self.values + env * self.nword
         lane.env = env
         if self.own != NULL and self.own[env].raw != NULL:
             lane.m = &self.own[env]
-            if lane.m.enableflags[0] & mj.ENBL_SLEEP:
-                mj.error("sleeping was enabled in this env's model, and the pool does not support it")
         else:
             lane.m = &lane.scratch
-            for i in range(self.nword):
-                word_at(lane.header, lane.buffer, self.words[i])[0] = values[i]
+            for i in range(self.nrun):
+                memcpy(<int64_t*>lane.m.raw + self.runs[2 * i], values, 8 * self.runs[2 * i + 1])
+                values += self.runs[2 * i + 1]
+        lane.model = lane.m.raw
+
+    cdef void keep_edits(self, Lane* lane) noexcept nogil:
+        """Call it after writing to `lane.m`."""
+        cdef int64_t* values = self.values + lane.env * self.nword
+        cdef Py_ssize_t i
+        self.chain.forget(lane.env)
+        if lane.m == &lane.scratch:
+            for i in range(self.nrun):
+                memcpy(values, <int64_t*>lane.m.raw + self.runs[2 * i], 8 * self.runs[2 * i + 1])
+                values += self.runs[2 * i + 1]
 
     cdef void flag(self, Lane* lane, int flags) noexcept nogil:
         """Record `flags` for the lane's env; none means a warning that MuJoCo keeps no counter for."""

@@ -7,8 +7,7 @@ from pyx_pool._binding cimport address, mj
 
 cdef int point_at_model(Model* m, object model) except -1:
     m.raw = <void*><size_t>model._address
-    m.disableflags = <int*>(<char*>m.raw + mj.disableflags_offset)
-    m.enableflags = <int*>(<char*>m.raw + mj.enableflags_offset)
+    m.qpos0 = <double*>address(model.qpos0)
     m.body_mocapid = <int*>typed(model.body_mocapid, "int32")
     m.body_pos = <double*>address(model.body_pos)
     m.body_quat = <double*>address(model.body_quat)
@@ -16,6 +15,12 @@ cdef int point_at_model(Model* m, object model) except -1:
     m.actuator_gear = <double*>address(model.actuator_gear)
     m.actuator_gainprm = <double*>address(model.actuator_gainprm)
     m.ngain = model.actuator_gainprm.shape[1]
+    m.geom_bodyid = <int*>typed(model.geom_bodyid, "int32")
+    m.geom_pos = <double*>address(model.geom_pos)
+    m.geom_quat = <double*>address(model.geom_quat)
+    m.site_bodyid = <int*>typed(model.site_bodyid, "int32")
+    m.site_pos = <double*>address(model.site_pos)
+    m.site_quat = <double*>address(model.site_quat)
     m.geom_type = <int*>typed(model.geom_type, "int32")
     m.geom_dataid = <int*>typed(model.geom_dataid, "int32")
     m.hfield_adr = <int*>typed(model.hfield_adr, "int32")
@@ -61,6 +66,8 @@ cdef int point_at_data(Data* d, object data) except -1:
     d.ximat = <double*>address(data.ximat)
     d.geom_xpos = <double*>address(data.geom_xpos)
     d.geom_xmat = <double*>address(data.geom_xmat)
+    d.site_xpos = <double*>address(data.site_xpos)
+    d.site_xmat = <double*>address(data.site_xmat)
     return 0
 
 

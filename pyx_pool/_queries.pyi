@@ -3,13 +3,13 @@ from pyx_pool.arguments import Floats, Ids
 
 def forward(
     engine: Engine,
-    shortcuts: tuple[bool, ...],
     env_ids: Ids | None,
     state: Floats,
     warmstart: Floats | None,
     skipsensor: bool,
     chunk: int,
 ) -> Floats: ...
+def first_sensors(engine: Engine, state: Floats, chunk: int) -> Floats: ...
 def site_jacobians(
     engine: Engine, state: Floats, sites: Ids, with_jacp: bool, with_jacr: bool, chunk: int
 ) -> tuple[Floats | None, Floats | None]: ...

@@ -9,10 +9,13 @@ from libc.string cimport memcpy
 
 from pyx_pool._binding cimport address, mj
 from pyx_pool._engine cimport Engine, Task
-from pyx_pool._lanes cimport DIVERGED, Lane, Model, load_state, row_of
+from pyx_pool._lanes cimport DIVERGED, Lane, Model, diverged, load_state, row_of
 from pyx_pool._sensing cimport FULL, Shortcuts, allowed_shortcuts, refresh_sensors
+from pyx_pool._views cimport view_for_bodies, view_for_physics
 
 import numpy as np
+
+cdef object empty = np.empty
 
 cdef enum:  # the values of pool._ALIGNMENTS
     WORLD = 0
@@ -25,13 +28,9 @@ cdef class Query(Task):
     cdef double* warmstart
 
     cdef void load(self, Lane* lane, Py_ssize_t row) noexcept nogil:
-        cdef double* state = row_of(self.state, row, lane.n.nstate)
-        cdef Py_ssize_t i
-        load_state(lane, state, row_of(self.warmstart, row, lane.n.nv))
-        for i in range(1, 1 + lane.n.nq + lane.n.nv):  # MuJoCo makes this check only when it steps
-            if mj.isBad(state[i]):
-                self.engine.flag(lane, DIVERGED)
-                break
+        load_state(lane, row_of(self.state, row, lane.n.nstate), row_of(self.warmstart, row, lane.n.nv))
+        if diverged(lane):  # MuJoCo makes this check only when it steps
+            self.engine.flag(lane, DIVERGED)
 
 
 cdef class Forward(Query):
@@ -39,21 +38,52 @@ cdef class Forward(Query):
     cdef bint skipsensor
     cdef double* sensordata
 
+    cdef int start(self, Engine engine, state, sensordata, Py_ssize_t chunk) except -1:
+        self.shortcuts = allowed_shortcuts(engine.shortcuts)
+        self.state, self.sensordata = <double*>address(state), <double*>address(sensordata)
+        return engine.run(self, len(state), chunk)
+
     cdef void run(self, Lane* lane, Py_ssize_t row) noexcept nogil:
         self.load(lane, row)
         if lane.n.nsensordata and not self.skipsensor:
+            if not self.shortcuts.callbacks:
+                view_for_physics(lane)
             refresh_sensors(lane, &self.shortcuts, FULL)
         memcpy(row_of(self.sensordata, row, lane.n.nsensordata), lane.d.sensordata, 8 * lane.n.nsensordata)
 
 
-def forward(Engine engine, tuple shortcuts, env_ids, state, warmstart, bint skipsensor, Py_ssize_t chunk):
-    cdef Forward task = Forward()
-    sensordata = np.empty((len(state), engine.n.nsensordata))
-    task.env_ids = <int64_t*>address(env_ids)
-    task.state, task.warmstart = <double*>address(state), <double*>address(warmstart)
-    task.shortcuts, task.skipsensor = allowed_shortcuts(shortcuts), skipsensor
-    task.sensordata = <double*>address(sensordata)
-    engine.run(task, len(state), chunk)
+cdef class Reset(Forward):
+    """The next step may go on from these states."""
+
+    cdef void run(self, Lane* lane, Py_ssize_t row) noexcept nogil:
+        self.engine.chain.forget(lane.env)
+        Forward.run(self, lane, row)
+        if not self.skipsensor:
+            self.engine.chain.remember(lane.env, row_of(self.state, row, lane.n.nstate), lane.d.sensordata)
+
+
+cdef class Recall(Forward):
+    cdef void run(self, Lane* lane, Py_ssize_t env) noexcept nogil:
+        cdef double* sensordata = row_of(self.sensordata, env, lane.n.nsensordata)
+        if not self.engine.chain.recall(env, lane.m, row_of(self.state, env, lane.n.nstate), sensordata):
+            Forward.run(self, lane, env)
+
+
+def forward(Engine engine, env_ids, state, warmstart, bint skipsensor, Py_ssize_t chunk):
+    """With `env_ids`, this resets those envs."""
+    cdef Forward task = Forward() if env_ids is None else Reset()
+    sensordata = empty((len(state), engine.n.nsensordata))
+    task.env_ids, task.warmstart = <int64_t*>address(env_ids), <double*>address(warmstart)
+    task.skipsensor = skipsensor
+    task.start(engine, state, sensordata, chunk)
+    return sensordata
+
+
+def first_sensors(Engine engine, state, Py_ssize_t chunk):
+    """What a controller sees at step 0: the sensors that each env's last call ended with, or else a forward's."""
+    sensordata = empty((len(state), engine.n.nsensordata))
+    if engine.n.nsensordata:
+        Recall().start(engine, state, sensordata, chunk)
     return sensordata
 
 
@@ -65,21 +95,26 @@ cdef class Jacobians(Query):
 
     cdef void run(self, Lane* lane, Py_ssize_t env) noexcept nogil:
         cdef Py_ssize_t i, block, size = 3 * lane.n.nv
+        cdef Model* m = lane.m
+        cdef int site
         self.load(lane, env)
-        mj.kinematics(lane.m.raw, lane.d.raw)
-        mj.comPos(lane.m.raw, lane.d.raw)
+        view_for_bodies(lane, lane.n.nbody, self.engine.no_geoms)
+        mj.kinematics(lane.model, lane.d.raw)
+        mj.comPos(lane.model, lane.d.raw)
         for i in range(self.nsite):
-            block = env * self.nsite + i
-            mj.jacSite(
-                lane.m.raw, lane.d.raw, row_of(self.jacp, block, size), row_of(self.jacr, block, size), self.sites[i]
+            site, block = self.sites[i], env * self.nsite + i
+            mj.local2Global(
+                lane.d.raw, lane.d.site_xpos + 3 * site, NULL, m.site_pos + 3 * site, NULL,
+                m.site_bodyid[site], m.site_sameframe[site],
             )
+            mj.jacSite(m.raw, lane.d.raw, row_of(self.jacp, block, size), row_of(self.jacr, block, size), site)
 
 
 def site_jacobians(Engine engine, state, sites, bint with_jacp, bint with_jacr, Py_ssize_t chunk):
     cdef Jacobians task = Jacobians()
     shape = (engine.nbatch, *sites.shape, 3, engine.n.nv)
-    jacp = np.empty(shape) if with_jacp else None
-    jacr = np.empty(shape) if with_jacr else None
+    jacp = empty(shape) if with_jacp else None
+    jacr = empty(shape) if with_jacr else None
     task.state = <double*>address(state)
     task.sites, task.nsite = <int64_t*>address(sites), sites.size
     task.jacp, task.jacr = <double*>address(jacp), <double*>address(jacr)
@@ -136,10 +171,16 @@ cdef class Heights(Query):
         cdef double* axes = lane.d.geom_xmat + 9 * self.geom
         cdef double xx = 1, xy = 0, yx = 0, yy = 1  # turns an offset into the world's x and y
         cdef double yaw, x, y, z
+        cdef Model* m = lane.m
         cdef Py_ssize_t i
         self.load(lane, env)
-        mj.kinematics(lane.m.raw, lane.d.raw)
-        if lane.m.geom_type[self.geom] != mj.GEOM_HFIELD:
+        view_for_bodies(lane, max(self.body, m.geom_bodyid[self.geom]) + 1, self.engine.no_geoms)  # parents come first
+        mj.kinematics(lane.model, lane.d.raw)
+        mj.local2Global(
+            lane.d.raw, centre, axes, m.geom_pos + 3 * self.geom, m.geom_quat + 4 * self.geom,
+            m.geom_bodyid[self.geom], m.geom_sameframe[self.geom],
+        )
+        if m.geom_type[self.geom] != mj.GEOM_HFIELD:
             mj.error("geom %d is not a height field in this env's model", self.geom)
         if axes[8] <= 0:
             mj.error("geom %d is a height field that does not face up", self.geom)
@@ -157,7 +198,7 @@ cdef class Heights(Query):
 
 def hfield_heights(Engine engine, state, int geom, offsets, int body, int alignment, bint clearance, Py_ssize_t chunk):
     cdef Heights task = Heights()
-    heights = np.empty((engine.nbatch, len(offsets)))
+    heights = empty((engine.nbatch, len(offsets)))
     task.state = <double*>address(state)
     task.geom, task.body, task.alignment, task.clearance = geom, body, alignment, clearance
     task.offsets, task.npoint = <double*>address(offsets), len(offsets)

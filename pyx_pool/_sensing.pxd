@@ -5,10 +5,10 @@ cdef enum:  # the values of sensors.Refresh
     POSVEL = 1
     FULL = 2
 
-cdef struct Shortcuts:  # the fields of sensors.Shortcuts
-    bint skippable, kinematic, subtree_velocity, acceleration
+cdef struct Shortcuts:
+    bint skippable, kinematic, subtree_velocity, acceleration, contacts, splittable  # the fields of sensors.Shortcuts
+    bint callbacks  # an mjcb_* is installed: it may read anything, and in Python it needs the model itself, not a view
 
-cdef Shortcuts allowed_shortcuts(tuple model_allows) except *
+cdef Shortcuts allowed_shortcuts(Shortcuts model_allows) noexcept
+cdef bint needs_solver(Shortcuts* shortcuts, int refresh) noexcept nogil
 cdef void refresh_sensors(Lane* lane, Shortcuts* shortcuts, int refresh) noexcept nogil
-cdef void step_without_sensors(Lane* lane) noexcept nogil
-cdef void restore_sensors(Lane* lane) noexcept nogil

@@ -3,23 +3,29 @@
 from pyx_pool._binding cimport has_global_callbacks, mj
 
 
-cdef Shortcuts allowed_shortcuts(tuple model_allows) except *:
-    cdef Shortcuts shortcuts
-    shortcuts.skippable, shortcuts.kinematic, shortcuts.subtree_velocity, shortcuts.acceleration = model_allows
-    if has_global_callbacks():  # they may read sensors, or anything else
+cdef Shortcuts allowed_shortcuts(Shortcuts model_allows) noexcept:
+    cdef Shortcuts shortcuts = model_allows
+    shortcuts.callbacks = has_global_callbacks()
+    if shortcuts.callbacks:
         shortcuts.skippable = shortcuts.kinematic = False
     return shortcuts
 
 
+cdef bint needs_solver(Shortcuts* shortcuts, int refresh) noexcept nogil:
+    return refresh == FULL and (shortcuts.acceleration or not shortcuts.skippable)
+
+
 cdef void refresh_sensors(Lane* lane, Shortcuts* shortcuts, int refresh) noexcept nogil:
-    cdef void* m = lane.m.raw
+    cdef void* m = lane.model
     cdef void* d = lane.d.raw
-    if refresh == FULL and (shortcuts.acceleration or not shortcuts.skippable):
+    if needs_solver(shortcuts, refresh):
         mj.forward(m, d)
     elif shortcuts.kinematic:
         mj.kinematics(m, d)
         mj.comPos(m, d)
         mj.camlight(m, d)
+        if shortcuts.contacts:
+            mj.collision(m, d)
         mj.sensorPos(m, d)
         mj.comVel(m, d)
         if shortcuts.subtree_velocity:  # mj_sensorVel would trust a flag that only mj_fwdVelocity clears
@@ -30,18 +36,3 @@ cdef void refresh_sensors(Lane* lane, Shortcuts* shortcuts, int refresh) noexcep
         mj.sensorPos(m, d)
         mj.fwdVelocity(m, d)
         mj.sensorVel(m, d)
-
-
-cdef void step_without_sensors(Lane* lane) noexcept nogil:
-    # No other thread is using this model: it is the lane's copy or the env's own.
-    if not lane.m.disableflags[0] & mj.DSBL_SENSOR:
-        lane.muted_flags = lane.m.disableflags
-        lane.muted_flags[0] |= mj.DSBL_SENSOR
-    mj.step(lane.m.raw, lane.d.raw)
-    restore_sensors(lane)
-
-
-cdef void restore_sensors(Lane* lane) noexcept nogil:
-    if lane.muted_flags != NULL:
-        lane.muted_flags[0] &= ~mj.DSBL_SENSOR
-        lane.muted_flags = NULL

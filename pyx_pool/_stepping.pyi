@@ -10,17 +10,16 @@ class Stepping:
     def __init__(
         self,
         engine: Engine,
-        shortcuts: tuple[bool, ...],
         nstep: int,
         control_spec: int,
         ncontrol: int,
         warmstart: Floats | None,
+        carry: bool,
         refresh: int,
         return_sensor: bool,
         return_control: bool,
-        chunk: int,
-        carry: bool,
         return_warmstart: bool,
+        chunk: int,
     ) -> None: ...
 
 class OpenLoop(Stepping):

@@ -7,6 +7,8 @@ import mujoco
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pyx_pool._checks import are_ids
+
 Floats = NDArray[np.float64]
 Ids = NDArray[np.int64]
 T = TypeVar("T")
@@ -45,7 +47,9 @@ def optional_floats(name: str, value: ArrayLike | None, *shapes: tuple[int, ...]
 
 def ids(name: str, value: ArrayLike, count: int) -> Ids:
     """One id or a flat sequence of them, each below `count`, as a new array of the same shape."""
-    array = np.asarray(value)
+    array = np.array(value)
+    if are_ids(array, count):
+        return array
     if array.size and array.dtype.kind not in "iu":
         hint = "; for a mask, pass np.flatnonzero(mask)" if array.dtype.kind == "b" else ""
         raise TypeError(f"{name} must be of an integer type, got {array.dtype}{hint}")
@@ -58,6 +62,8 @@ def ids(name: str, value: ArrayLike, count: int) -> Ids:
 
 
 def one_id(name: str, value: int, count: int) -> int:
+    if type(value) is int and 0 <= value < count:
+        return value
     return int(ids(name, integer(name, value, -_INT_MAX), count))
 
 

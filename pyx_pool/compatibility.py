@@ -46,8 +46,6 @@ def _check_supported(model: mujoco.MjModel) -> None:
     ipc = int(getattr(mujoco.mjtEnableBit, "mjENBL_IPC", 0))  # older versions have neither
     if model.opt.enableflags & ipc or np.any(getattr(model, "flex_ipc", False)):
         raise ValueError("the pool does not support IPC contact: its multipliers are not part of the state")
-    if model.nq == 0:
-        raise ValueError("the model has no joints, so there is nothing to step")
 
 
 def _check_same_sizes(first: mujoco.MjModel, other: mujoco.MjModel, index: int) -> None:

@@ -20,6 +20,7 @@ from pyx_pool.status import report
 from pyx_pool.threads import Turns, choose_threads, exclusive
 
 _CTRL = int(mujoco.mjtState.mjSTATE_CTRL)
+_CARRIES = {"carry": True, "zero": False}
 _ALIGNMENTS = {"world": 0, "none": 0, "yaw": 1, "body": 2, "full": 2}
 _IS_CLEARANCE = {"height": False, "terrain_height": False, "clearance": True}
 
@@ -29,7 +30,8 @@ class BatchEnvPool:
 
     Args:
         model: one model, or a sequence of 1 or `nbatch` models of the same sizes. They are copied.
-        nthread: how many threads work, the caller among them. None means every CPU that this process may use.
+        nthread: how many threads work, the caller among them. None means every CPU that this process may use,
+            up to a container's quota.
         cpu_ids: pins worker `i` to `cpu_ids[i]` (Linux). The caller is not pinned, and then only waits.
         on_unstable: what a call does when it has flagged envs in `status`.
     """
@@ -107,18 +109,20 @@ class BatchEnvPool:
         """Advance every env by `nstep` substeps.
 
         Args:
-            control: `(nbatch, ncontrol)` or `(nbatch, nstep, ncontrol)`, laid out as `control_spec` says. Warmstart
-                carries across substeps, and an env stops at its first MuJoCo warning.
+            control: `(nbatch, ncontrol)` or `(nbatch, nstep, ncontrol)`, laid out as `control_spec` says. An env
+                stops at its first MuJoCo warning.
             control_callback: `fn(step_index, state, sensordata) -> control`, a `PDController` or a C function, run
-                before each substep. The result equals a loop of `step(nstep=1)`. The arrays are read-only and may be
-                kept.
-            initial_sensordata: what the callback sees at step 0, in place of `forward(initial_state)`.
+                before each substep. The arrays are read-only and may be kept.
+            initial_sensordata: what the callback sees at step 0. By default, an env that goes on from the state that
+                its last `step` or `reset` returned gets the sensors that call ended with, and any other a `forward`.
+            warmstart: "carry" hands the solver's warmstart from substep to substep, as `mj_step` does; it is the
+                default with `control`. "zero" clears it, as a loop of `step(nstep=1)` does; it is a callback's default.
             post_step_forward_sensor: MuJoCo's sensors describe the state before a substep. True recomputes them
                 after it; "posvel" recomputes only those of positions and velocities, for much less.
 
         Returns:
-            The final state. With `return_sensor` or `return_control`, a tuple of it, the `(nbatch, nsensordata)`
-            sensor data and the `(nbatch, nstep, ncontrol)` controls, leaving out what was not asked for.
+            The final state. With any `return_*`, a tuple of it, the `(nbatch, nsensordata)` sensor data, the
+            `(nbatch, nstep, ncontrol)` controls and the `(nbatch, nv)` warmstart, leaving out what was not asked for.
         """
         models = self._begin()
         engine, nbatch, callback = models.engine, self._nbatch, control_callback
@@ -126,13 +130,24 @@ class BatchEnvPool:
         nstep = integer("nstep", nstep, 1)
         spec = _CTRL if control_spec is _CTRL else arguments.control_spec(control_spec)
         ncontrol = self._nu if spec == _CTRL else mujoco.mj_stateSize(models.shared, spec)
-        carry = choice("warmstart", warmstart, {None: callback is None, "carry": True, "zero": False})
+        carry = callback is None if warmstart is None else choice("warmstart", warmstart, _CARRIES)
         first = optional_floats("initial_warmstart", initial_warmstart, (nbatch, self._nv))
         sensors = optional_floats("initial_sensordata", initial_sensordata, (nbatch, self._nsensordata))
         refresh = choice("post_step_forward_sensor", post_step_forward_sensor, REFRESHES)
         chunk = arguments.chunk(chunk_size)
-        options = refresh, return_sensor, return_control, chunk, carry, return_warmstart
-        job = engine, models.shortcuts, nstep, spec, ncontrol, first, *options
+        job = (
+            engine,
+            nstep,
+            spec,
+            ncontrol,
+            first,
+            carry,
+            refresh,
+            return_sensor,
+            return_control,
+            return_warmstart,
+            chunk,
+        )
 
         loop: OpenLoop | NativeLoop | CallbackLoop
         if callback is None:
@@ -153,7 +168,7 @@ class BatchEnvPool:
             if not callback_sensordata:
                 sensors = None
             elif sensors is None:
-                sensors = _queries.forward(engine, models.shortcuts, None, state, None, False, chunk)
+                sensors = _queries.first_sensors(engine, state, chunk)
             else:
                 sensors = sensors.copy()
             if function := function_address(callback):
@@ -164,12 +179,14 @@ class BatchEnvPool:
                 result = loop(state.copy(), callback, sensors)
 
         self._finish(models)
+        if not (return_control or return_warmstart):
+            return result if return_sensor else result[0]
         results = list(result[: 2 if return_sensor else 1])
         if return_control:
             results.append(loop.applied_controls)
         if return_warmstart:
             results.append(loop.last_warmstart)
-        return tuple(results) if len(results) > 1 else results[0]
+        return tuple(results)
 
     @exclusive
     def forward(
@@ -185,7 +202,7 @@ class BatchEnvPool:
         state = floats("initial_state", initial_state, self._state_shape)
         warmstart = optional_floats("initial_warmstart", initial_warmstart, (self._nbatch, self._nv))
         chunk = arguments.chunk(chunk_size)
-        sensordata = _queries.forward(models.engine, models.shortcuts, None, state, warmstart, skipsensor, chunk)
+        sensordata = _queries.forward(models.engine, None, state, warmstart, skipsensor, chunk)
         self._finish(models)
         return sensordata
 
@@ -211,8 +228,8 @@ class BatchEnvPool:
         warmstart = optional_floats("initial_warmstart", initial_warmstart, (len(envs), self._nv))
         chunk = arguments.chunk(chunk_size)
         if randomization:
-            models.randomize(envs, randomization, chunk)
-        sensordata = _queries.forward(models.engine, models.shortcuts, envs, state, warmstart, skipsensor, chunk)
+            models.editor.randomize(envs, randomization, chunk)
+        sensordata = _queries.forward(models.engine, envs, state, warmstart, skipsensor, chunk)
         self._finish(models)
         return state.copy(), sensordata
 
@@ -278,12 +295,12 @@ class BatchEnvPool:
     @exclusive
     def get_field(self, env_id: int, name: str) -> Floats:
         """A flat copy of one of `SUPPORTED_FIELDS`."""
-        return self._open().read(one_id("env_id", env_id, self._nbatch), find_field(name)).ravel()
+        return self._open().editor.read(one_id("env_id", env_id, self._nbatch), find_field(name)).ravel()
 
     @exclusive
     def get_field_indexed(self, env_id: int, name: str, indices: ArrayLike) -> Any:
         """A scalar or `(k,)` of a one-wide field, and `(width,)` or `(k, width)` of the others."""
-        values = self._open().read(one_id("env_id", env_id, self._nbatch), find_field(name))
+        values = self._open().editor.read(one_id("env_id", env_id, self._nbatch), find_field(name))
         rows = arguments.ids("indices", indices, len(values))
         picked = values[rows, 0] if values.shape[1] == 1 else values[rows]
         return picked if picked.ndim else float(picked)
@@ -291,13 +308,13 @@ class BatchEnvPool:
     @exclusive
     def set_field_indexed(self, env_id: int, name: str, indices: ArrayLike, value: ArrayLike) -> None:
         """Write what `get_field_indexed` would read."""
-        self._open().write_rows(one_id("env_id", env_id, self._nbatch), find_field(name), indices, value)
+        self._open().editor.write_rows(one_id("env_id", env_id, self._nbatch), find_field(name), indices, value)
 
     @exclusive
     def get_model(self, env_ids: ArrayLike) -> Any:
-        """An env's live model, or a list of them. From then on each of these envs costs a whole model's memory."""
+        """An env's live model, or a list of them. Each shares its memory with the others until it is edited."""
         models, envs = self._open(), arguments.ids("env_ids", env_ids, self._nbatch)
-        return [models.own_model(env) for env in envs.tolist()] if envs.ndim else models.own_model(int(envs))
+        return [models.hand_out(env) for env in envs.tolist()] if envs.ndim else models.hand_out(int(envs))
 
     def get_all_models(self) -> list[mujoco.MjModel]:
         return self.get_model(range(self._nbatch))

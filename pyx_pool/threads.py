@@ -1,6 +1,7 @@
 """How many threads a pool gets, on which CPUs, and how Python threads take turns on it."""
 
 import functools
+import math
 import os
 import threading
 import weakref
@@ -11,6 +12,7 @@ import numpy as np
 
 from pyx_pool._team import Team
 from pyx_pool.arguments import integer
+from pyx_pool.quota import cpu_quotas
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -23,6 +25,7 @@ def choose_threads(nthread: int | None, cpu_ids: Sequence[int] | None) -> tuple[
     if cpu_ids is None:
         if nthread is None:
             nthread = len(available) if available else os.cpu_count() or 1
+            nthread = min([nthread, *map(math.ceil, cpu_quotas())])
         return nthread, None
 
     if isinstance(cpu_ids, str | bytes) or not isinstance(cpu_ids, Sequence | np.ndarray):

@@ -1,107 +1,122 @@
 """Runs inside one peer's venv: `measure.py JOB_AS_JSON`. Prints a line of JSON for each cell."""
 
+import ctypes
 import gc
-import itertools
 import json
 import random
 import sys
 import time
+import timeit
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import contenders
+import calls
 import mujoco
 import numpy as np
 import psutil
-from contenders import Run
-from floor import floor
-from workload import Workload, make_workload
+import stepping
+from workload import FULLPHYSICS, Workload, make_workload
 
 from pyx_pool import BatchEnvPool
 
+Job = dict[str, Any]
 SAMPLE_SECONDS = 0.01
-MAX_SUBSTEPS = 40  # in one trajectory: G1 would topple in a longer one
+CHAINED_CALLS = 3
 
 
-def race(runs: dict[str, Run], work: Workload, seconds: float, min_rounds: int) -> dict[str, list[float]]:
-    """Seconds per call for each contender in each round. A round runs all of them once, in a shuffled order."""
-    calls = max(1, round(SAMPLE_SECONDS / min(runs["ours"](1)[0] for _ in range(2))))
-    ncall = min(calls, max(1, MAX_SUBSTEPS // work.nstep))
-    repeats = calls // ncall
-    reached = {name: run(ncall)[1] for name, run in runs.items()}  # also the warm-up
-    for name, qpos in reached.items():
-        np.testing.assert_allclose(qpos, reached["floor"], atol=1e-12, rtol=0, err_msg=f"{name} did other physics")
-
-    samples: dict[str, list[float]] = {name: [] for name in runs}
-    shuffle, deadline = random.Random(0), time.monotonic() + seconds
-    while len(samples["ours"]) < min_rounds or time.monotonic() < deadline:
-        for name in shuffle.sample(list(runs), len(runs)):
+def race(timers: dict[str, Callable[[], float]], rounds: int) -> dict[str, list[float]]:
+    """Each contender's seconds in each round. A round runs all of them once, in a shuffled order."""
+    samples: dict[str, list[float]] = {name: [] for name in timers}
+    repeats = max(1, round(SAMPLE_SECONDS / min(min(timer(), timer()) for timer in timers.values())))
+    shuffle = random.Random(0)
+    for _ in range(rounds):
+        for name in shuffle.sample(list(timers), len(timers)):
             time.sleep(0.001)  # lets the last contender's threads stop spinning
-            samples[name].append(sum(runs[name](ncall)[0] for _ in range(repeats)) / (repeats * ncall))
+            samples[name].append(sum(timers[name]() for _ in range(repeats)) / repeats)
     return samples
 
 
-def speed_runs(work: Workload, job: dict[str, Any]) -> dict[str, Run]:
-    return {
-        "ours": contenders.ours(work),
-        "ours, PDController": contenders.ours_pd(work),
-        "floor": floor(work, Path(job["floor"]), profiler=True),
-        "floor, timers off": floor(work, Path(job["floor"]), profiler=False),
-    } | {name: contenders.PEERS[name](work) for name in job["peers"]}
+def plain_loop(work: Workload, nstep: int) -> np.ndarray:
+    data, state = mujoco.MjData(work.model), work.state.copy()
+    for _ in range(nstep):
+        for row, control in zip(state, work.pd(state), strict=True):
+            mujoco.mj_setState(work.model, data, row, FULLPHYSICS)
+            data.ctrl[:], data.qacc_warmstart[:] = control, 0
+            mujoco.mj_step(work.model, data)
+            mujoco.mj_getState(work.model, data, row, FULLPHYSICS)
+    return state
 
 
-def sensor_runs(work: Workload, job: dict[str, Any]) -> dict[str, Run]:
-    runs = {
-        "ours": contenders.ours_with_sensors(work, refresh=False),
-        "posvel": contenders.ours_with_sensors(work, refresh="posvel"),
-        "full": contenders.ours_with_sensors(work, refresh=True),
-        "no initial_sensordata": contenders.ours(work, sensors=True),
-        "floor": floor(work, Path(job["floor"]), profiler=True),
-    }
-    if "mujoco-uni-runtime" in job["peers"]:
-        runs["mujoco-uni-runtime"] = contenders.uni_runtime(work, sensors=True)
-    return runs
+def time_steps(work: Workload, job: Job) -> dict[str, list[float]]:
+    steps = stepping.ours(work, ctypes.CDLL(job["law"])) | stepping.PEERS[job["peer"]](work)
+    expected = plain_loop(work, 2 * work.nstep)
+    for name, step in steps.items():
+        step(True)
+        reached = step(False)[:, : expected.shape[1]]
+        np.testing.assert_allclose(reached, expected, atol=1e-12, rtol=0, err_msg=f"{name} did other physics")
+
+    def timer(step: stepping.Step) -> float:
+        step(True)
+        return timeit.timeit(partial(step, False), timer=getattr(time, job["clock"]), number=CHAINED_CALLS)
+
+    samples = race({name: partial(timer, step) for name, step in steps.items()}, job["rounds"])
+    return {name: [each / CHAINED_CALLS for each in seconds] for name, seconds in samples.items()}
 
 
-def resident_kib() -> int:
-    return psutil.Process().memory_info().rss // 1024
+def time_calls(work: Workload, job: Job) -> Iterator[tuple[str, dict[str, list[float]]]]:
+    ours, theirs = calls.of_pool(work, stepping.our_pool(work)), calls.PEERS[job["peer"]](work)
+    for name in filter(theirs.__contains__, ours):
+        pair = {"ours": ours[name], "theirs": theirs[name]}
+        timers = {
+            who: partial(timeit.Timer(call, timer=getattr(time, job["clock"])).timeit, 10) for who, call in pair.items()
+        }
+        yield name, {who: [each / 10 for each in seconds] for who, seconds in race(timers, job["rounds"]).items()}
 
 
 def memory(work: Workload) -> dict[str, float]:
-    """Growth of the resident set for each env, counting the threads' MjData and model copies too."""
-    rng, model = np.random.default_rng(0), work.model
-    randomization = {
-        name: getattr(model, name).ravel() * rng.uniform(0.8, 1.2, (work.nbatch, getattr(model, name).size))
-        for name in ("body_mass", "geom_friction")
-    }
-    before = resident_kib()
-    with BatchEnvPool(model, nbatch=work.nbatch, nthread=work.nthread) as pool:
-        pool.step(work.state, nstep=1)
-        plain = resident_kib()
-        pool.reset(np.arange(work.nbatch), work.state, randomization=randomization)
-        pool.step(work.state, nstep=1)
-        return {"plain": (plain - before) / work.nbatch, "randomized": (resident_kib() - before) / work.nbatch}
+    """In MB and seconds. Pages of the pool's file count whole, and once, however many models map them."""
+
+    def megabytes() -> float:
+        usage = psutil.Process().memory_info()
+        return (usage.rss - usage.shared) / 1e6
+
+    size, before, start = work.model.nbuffer / 1e6, megabytes(), time.perf_counter()
+    with BatchEnvPool(work.model, nbatch=work.nbatch, nthread=16) as pool:
+        result = {"model": size, "seconds to build": time.perf_counter() - start}
+        pool.step(work.state, nstep=4)
+        result["pool on 16 threads"] = size + megabytes() - before
+        before, start = megabytes(), time.perf_counter()
+        pool.get_all_models()
+        result["seconds for get_model"] = (time.perf_counter() - start) / work.nbatch
+        pool.step(work.state, nstep=4)
+        return result | {"get_model": (megabytes() - before) / work.nbatch}
 
 
-def main(job: dict[str, Any]) -> None:
-    def measure(kind: str, name: str, nbatch: int, nstep: int) -> None:
-        work = make_workload(name, Path(job["models"][name]), nbatch, nstep, job["threads"])
-        cell = {"kind": kind, "mujoco": mujoco.__version__, "model": name, "nbatch": nbatch, "nstep": nstep}
-        if kind == "memory":
-            cell["kib"] = memory(work)
-        else:
-            runs = (speed_runs if kind == "speed" else sensor_runs)(work, job)
-            cell["seconds"] = race(runs, work, job["seconds"], job["rounds"])
-        print(json.dumps(cell), flush=True)
-        gc.collect()
-
-    if "g1" in job["models"]:
-        measure("memory", "g1", 4096, 1)  # first, while there is no freed memory for the pool to reuse
-    for name, nbatch, nstep in itertools.product(job["models"], job["nbatch"], job["nstep"]):
-        measure("speed", name, nbatch, nstep)
-    for name in job["models"]:
-        measure("sensors", name, 256, 4)
+def cells(job: Job) -> Iterator[dict[str, Any]]:
+    wheels = Path(job["wheels"])
+    if "memory" in job["kinds"]:  # first, while there is little freed memory for the pool to reuse
+        yield {"kind": "memory", "name": "G1 (Playground)", **memory(make_workload("G1 (Playground)", wheels, 256))}
+    for name in job["models"] if "step" in job["kinds"] else ():
+        work = make_workload(name, wheels, 256)
+        for nthread in job["threads"]:
+            seconds = time_steps(replace(work, nthread=nthread), job)
+            yield {"kind": "step", "name": name, "threads": nthread, "seconds": seconds}
+    for nthread in job["threads"] if "call" in job["kinds"] else ():
+        # Without what is only drawn: mujoco-uni-runtime copies the whole model for each env that it randomizes.
+        work = replace(make_workload("Go1 on a height field", wheels, 256, visual=False), nthread=nthread)
+        for name, seconds in time_calls(work, job):
+            yield {"kind": "call", "name": name, "threads": nthread, "seconds": seconds}
+        seconds = time_steps(work.first(1), job)
+        peer = next(name for name in seconds if name.startswith(job["peer"]))
+        seconds = {"ours": seconds["callback"], "theirs": seconds[peer]}
+        yield {"kind": "call", "name": "step, nbatch=1", "threads": nthread, "seconds": seconds}
 
 
 if __name__ == "__main__":
-    main(json.loads(sys.argv[1]))
+    job = json.loads(sys.argv[1])
+    for cell in cells(job):
+        print(json.dumps(cell | {"peer": job["peer"], "mujoco": mujoco.__version__}), flush=True)
+        gc.collect()

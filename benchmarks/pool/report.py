@@ -1,33 +1,28 @@
-"""Turns samples into Markdown tables, a verdict on each target, and a plot. Ratios are medians of paired ratios."""
+"""Turns samples into Markdown tables and a plot. A ratio is the median over rounds of a peer's time over the pool's."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
+from statistics import geometric_mean
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
 Cell = dict[str, Any]
-PEERS = ["mujoco-uni-runtime", "mjbatch-uni", "mujoco.batch", "mujoco.rollout"]
-PD, TIMERS_OFF = "ours, PDController", "floor, timers off"
-ROBOTS, ALL = ("go2", "g1"), (16, 256, 4096)
-TITLES = {"cartpole": "cartpole", "go2": "Go2", "g1": "G1"}
-# (models, nbatch, slower, faster, least ratio, greatest ratio)
-TARGETS = [
-    *((tuple(TITLES), ALL, peer, "ours", 0.98, None) for peer in PEERS),
-    *((("cartpole",), (n,), PEERS[0], "ours", least, None) for n, least in zip(ALL, (2.5, 1.7, 1.4), strict=True)),
-    (("cartpole",), ALL, "mujoco.batch", "ours", 1.6, None),
-    (("go2",), (16,), PEERS[0], "ours", 1.10, None),
-    (("go2",), (16, 256), "mujoco.batch", "ours", 1.05, None),
-    (ROBOTS, (16,), "ours", "floor", None, 1.05),
-    (ROBOTS, (256, 4096), "ours", "floor", None, 1.02),
-    (ROBOTS, ALL, PD, "floor", None, 1.00),
-    (ROBOTS, ALL, "full", "posvel", 1.6, None),
+PEERS = ["mujoco.batch", "mujoco.rollout", "mjbatch-uni", "mujoco-uni-runtime"]
+FRESH_PEERS = ["mujoco.batch, fresh", "persistent mujoco.batch, fresh", "mujoco-uni-runtime, fresh"]
+PAIRS = [(ours, peer) for ours in ("callback", "workers") for peer in PEERS] + [
+    (ours, peer) for ours in ("callback, fresh", "workers, fresh") for peer in FRESH_PEERS
 ]
 
 
-def ratio(cell: Cell, over: str, under: str) -> float:
-    return float(np.median(np.divide(cell["seconds"][over], cell["seconds"][under])))
+def ratios(cells: Iterable[Cell], ours: str, peer: str) -> dict[tuple[str, int], float]:
+    """By name and number of threads."""
+    return {
+        (cell["name"], cell["threads"]): float(np.median(np.divide(cell["seconds"][peer], cell["seconds"][ours])))
+        for cell in cells
+        if peer in cell["seconds"]
+    }
 
 
 def _markdown(title: str, header: list[str], rows: Iterable[list[object]]) -> str:
@@ -35,85 +30,67 @@ def _markdown(title: str, header: list[str], rows: Iterable[list[object]]) -> st
     return f"### {title}\n\n" + "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
 
 
-def _ratios(cell: Cell, pairs: Iterable[tuple[str, str]]) -> list[str]:
-    return [f"{ratio(cell, *pair):.2f}" if set(pair) <= set(cell["seconds"]) else "" for pair in pairs]
+def _of_kind(cells: list[Cell], kind: str) -> list[Cell]:
+    return [cell for cell in cells if cell["kind"] == kind]
 
 
-def _speed_table(cells: list[Cell]) -> str:
-    peers = [peer for peer in PEERS if peer in cells[0]["seconds"]]
-    pairs = [(peer, "ours") for peer in peers] + [(a, b) for a in ("ours", PD) for b in ("floor", TIMERS_OFF)]
-    header = ["Model", "nbatch", "nstep", "Rounds", "Ours, µs an env-step", *(f"{peer} / ours" for peer in peers)]
-    header += ["Ours / floor", "Ours / untimed floor", "PD / floor", "PD / untimed floor"]
-    rows: list[list[object]] = []
-    for cell in cells:
-        ours, nbatch, nstep = cell["seconds"]["ours"], cell["nbatch"], cell["nstep"]
-        microseconds = 1e6 * np.median(ours) / (nbatch * nstep)
-        rows.append([TITLES[cell["model"]], nbatch, nstep, len(ours), f"{microseconds:.2f}", *_ratios(cell, pairs)])
-    return _markdown(f"MuJoCo {cells[0]['mujoco']}", header, rows)
+def _by_threads(found: dict[tuple[str, int], float], name: str) -> str:
+    return " / ".join(f"{value:.2f}" for (each, _), value in found.items() if each == name)
 
 
-def _verdicts(cells: list[Cell]) -> Iterator[list[object]]:
-    for models, sizes, over, under, least, greatest in TARGETS:
-        chosen = [c for c in cells if c["model"] in models and c["nbatch"] in sizes and over in c.get("seconds", ())]
-        chosen = [c for c in chosen if c["kind"] == ("sensors" if over == "full" else "speed")]
-        found = [ratio(cell, over, under) for cell in chosen]
-        if found:
-            misses = sum(not (least or 0) <= value <= (greatest or np.inf) for value in found)
-            yield [
-                f"{over} / {under}",
-                ", ".join(TITLES[name] for name in models),
-                ", ".join(map(str, sorted({cell["nbatch"] for cell in chosen}))),
-                f"≥ {least:.2f}" if least else f"≤ {greatest:.2f}",
-                f"{min(found):.3f} to {max(found):.3f}",
-                f"**missed** in {misses} of {len(found)}" if misses else "met",
-            ]
+def _step_table(cells: list[Cell]) -> str:
+    names, rows = list(dict.fromkeys(cell["name"] for cell in cells)), []
+    for ours, peer in PAIRS:
+        if found := ratios(cells, ours, peer):
+            robots = [value for (name, _), value in found.items() if name != "cartpole"]
+            summary = f"{geometric_mean(robots):.2f} ({min(robots):.2f}-{max(robots):.2f})" if robots else ""
+            rows.append([ours, peer, summary, *(_by_threads(found, name) for name in names)])
+    header = ["Ours", "Peer", "Robots: geometric mean (range)", *names]
+    return _markdown("Steps, for each number of threads", header, rows)
+
+
+def _call_table(cells: list[Cell]) -> str:
+    peers = dict.fromkeys(cell["peer"] for cell in cells)
+    found = [ratios((cell for cell in cells if cell["peer"] == peer), "ours", "theirs") for peer in peers]
+    first = {cell["name"]: cell for cell in reversed(cells)}
+    rows = [
+        [name, f"{1e6 * np.median(first[name]['seconds']['ours']):.1f}", *(_by_threads(each, name) for each in found)]
+        for name in dict.fromkeys(cell["name"] for cell in cells)
+    ]
+    return _markdown("Other calls, for each number of threads", ["Call", "Ours, µs", *peers], rows)
+
+
+def _memory_table(cells: list[Cell]) -> str:
+    columns = ["model", "pool on 16 threads", "seconds to build", "get_model", "seconds for get_model"]
+    rows = ([cell["mujoco"], *(f"{cell[column]:.3g}" for column in columns)] for cell in cells)
+    return _markdown("Memory in MB; get_model is for each env", ["MuJoCo", *columns], rows)
 
 
 def tables(cells: list[Cell]) -> str:
-    speed, sensors, memory = ([c for c in cells if c["kind"] == kind] for kind in ("speed", "sensors", "memory"))
-    pairs = [
-        ("ours", "floor"),
-        ("posvel", "floor"),
-        ("full", "floor"),
-        ("full", "posvel"),
-        ("no initial_sensordata", "ours"),
-        (PEERS[0], "ours"),
-    ]
-    return "\n".join(
-        [
-            _markdown("Targets", ["Ratio of times", "Models", "nbatch", "Target", "Measured", ""], _verdicts(cells)),
-            *(
-                _speed_table([cell for cell in speed if cell["mujoco"] == version])
-                for version in dict.fromkeys(cell["mujoco"] for cell in speed)
-            ),
-            _markdown(
-                "Sensors at every substep",
-                ["MuJoCo", "Model", *(f"{over} / {under}" for over, under in pairs)],
-                ([cell["mujoco"], TITLES[cell["model"]], *_ratios(cell, pairs)] for cell in sensors),
-            ),
-            _markdown(
-                "Memory at 4096 G1 envs, KiB an env (target: 8)",
-                ["MuJoCo", "Plain", "Mass and friction randomized"],
-                ([cell["mujoco"], *(f"{kib:.1f}" for kib in cell["kib"].values())] for cell in memory),
-            ),
-        ]
-    )
+    makers = {"step": _step_table, "call": _call_table, "memory": _memory_table}
+    return "\n".join(make(chosen) for kind, make in makers.items() if (chosen := _of_kind(cells, kind)))
 
 
 def plot(cells: list[Cell], path: Path) -> None:
-    speed = [cell for cell in cells if cell["kind"] == "speed"]
-    nstep, sizes = speed[0]["nstep"], sorted({cell["nbatch"] for cell in speed})
-    models = list(dict.fromkeys(cell["model"] for cell in speed))
-    figure = Figure(figsize=(12, 3.8), layout="constrained")
-    for axes, model in zip(figure.subplots(1, len(models), squeeze=False)[0], models, strict=True):
-        for place, peer in enumerate(PEERS):
-            shown = [c for c in speed if (c["model"], c["nstep"]) == (model, nstep) and peer in c["seconds"]]
-            positions = [sizes.index(cell["nbatch"]) + 0.21 * (place - 1.5) for cell in shown]
-            bars = axes.bar(positions, [ratio(c, peer, "ours") for c in shown], 0.2, label=peer, color=f"C{place}")
-            axes.bar_label(bars, fmt="%.2f", fontsize=7)
+    """Each bar is the geometric mean over the numbers of threads."""
+    steps = _of_kind(cells, "step")
+    names = list(dict.fromkeys(cell["name"] for cell in steps))
+    panels = {
+        "A NumPy callback, default arguments": [("callback", peer) for peer in PEERS],
+        "A controller inside the workers, with fresh sensors": [("workers, fresh", peer) for peer in FRESH_PEERS],
+    }
+    colours = {peer: f"C{index}" for index, peer in enumerate([*PEERS, "persistent mujoco.batch"])}
+    figure = Figure(figsize=(11, 6.5), layout="constrained")
+    for axes, (title, pairs) in zip(figure.subplots(2, 1), panels.items(), strict=True):
+        for place, (ours, peer) in enumerate(pairs):
+            if found := ratios(steps, ours, peer):
+                heights = [geometric_mean(value for key, value in found.items() if key[0] == name) for name in names]
+                label, offset = peer.removesuffix(", fresh"), 0.21 * (place - (len(pairs) - 1) / 2)
+                bars = axes.bar(np.arange(len(names)) + offset, heights, 0.2, label=label, color=colours[label])
+                axes.bar_label(bars, fmt="%.2f", fontsize=7)
+                axes.legend(ncols=4, frameon=False, loc="upper left", fontsize=9)
         axes.axhline(1, color="black", linewidth=0.8)
-        axes.set(title=TITLES[model], xlabel="nbatch", xticks=range(len(sizes)), xticklabels=sizes)
+        axes.set(title=title, ylabel="peer's time / pyx_pool's time", ymargin=0.2)
+        axes.set_xticks(range(len(names)), names, fontsize=8)
         axes.spines[["top", "right"]].set_visible(False)
-    figure.axes[0].set_ylabel(f"peer's time / pyx_pool's time (nstep {nstep})")
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
-    figure.savefig(path, dpi=130)
+    figure.savefig(path, dpi=120)

@@ -77,11 +77,13 @@ ACCELERATION = """
   <accelerometer site="imu"/><touch site="belly"/><actuatorfrc actuator="a"/><force site="toe"/>
   <contact geom1="floor" geom2="torso" data="found"/><e_kinetic/>
 """
+CONTACTS = '<contact geom1="floor" data="found"/><contact body1="left" data="found dist pos normal" num="2"/>'
 SENSORS = {
     "none": "",
     "kinematic": KINEMATIC,
     "posvel": POSVEL,
     "imu": KINEMATIC + '<accelerometer site="imu"/>',
+    "contacts": KINEMATIC + CONTACTS + '<accelerometer site="imu"/>',
     "all": KINEMATIC + POSVEL + ACCELERATION,
     "history": '<gyro site="imu" nsample="4" delay="0.008"/><jointpos joint="left" nsample="2" interval="0.008"/>'
     '<accelerometer site="imu" nsample="3"/>',
@@ -189,6 +191,21 @@ def assert_same():
             np.testing.assert_allclose(actual, expected, atol=1e-12, rtol=0, equal_nan=False)
 
     return check
+
+
+@pytest.fixture(scope="session")
+def as_c_function():
+    """Runs a batched Python law inside the workers, one env at a time."""
+
+    def wrap(law, pool):
+        def function(env, step, state, sensordata, control):
+            rows = [np.array([pointer[:n]]) for pointer, n in ((state, pool.nstate), (sensordata, pool.nsensordata))]
+            for i, value in enumerate(law(step, *rows)[0]):
+                control[i] = value
+
+        return pyx_pool.CONTROL_FUNCTION(function)
+
+    return wrap
 
 
 @pytest.fixture

@@ -67,7 +67,6 @@ def test_step(pool, state, assert_same, arguments, error, text):
         ({"on_unstable": "error"}, ValueError, "'warn', 'raise', 'ignore'"),
         ({"model": "robot.xml"}, TypeError, "MjModel"),
         ({"model": []}, ValueError, r"length 1 or nbatch \(2\)"),
-        ({"model": mujoco.MjModel.from_xml_string("<mujoco/>")}, ValueError, "no joints"),
     ],
 )
 def test_constructor(model, arguments, error, text):

@@ -22,3 +22,21 @@ def test_import_names_the_way_out(tmp_path, flags, text):
     )
     assert "ImportError" in done.stderr
     assert text in done.stderr
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "mujoco.MjModel.qpos0 = mujoco.MjModel.body_mass",
+        "mujoco.MjModel.nsite = 1",
+        "mujoco.MjOption.integrator = 0",
+        "del mujoco.MjModel._from_model_ptr",
+    ],
+)
+def test_an_unknown_layout_fails_at_import(change):
+    script = f"import mujoco; {change}; import pyx_pool"
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=Path(pyx_pool.__file__).parents[1], capture_output=True, text=True
+    )
+    assert "ImportError: pyx_pool cannot use MuJoCo" in done.stderr
+    assert "3.5 to 4.2" in done.stderr

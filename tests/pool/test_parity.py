@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 from pyx_pool import BatchEnvPool
 
 INTEGRATORS = ["Euler", "implicitfast", "RK4"]
-SENSOR_SETS = ["none", "kinematic", "posvel", "imu", "all", "history"]
+RARE_INTEGRATORS = ["implicit", *(["discrete"] if hasattr(mujoco.mjtIntegrator, "mjINT_DISCRETE") else [])]
+FLAGS = [name for name in ("fwdinv", "speculative") if hasattr(mujoco.mjtEnableBit, f"mjENBL_{name.upper()}")]
+SENSOR_SETS = ["none", "kinematic", "posvel", "imu", "contacts", "all", "history"]
 INPUTS = ["CTRL", "QFRC_APPLIED", "XFRC_APPLIED", "EQ_ACTIVE", "MOCAP_POS", "MOCAP_QUAT", "USERDATA"]
 
 
@@ -36,7 +38,7 @@ def make_law(model, inputs, reads_sensors):
 
 
 @pytest.fixture(scope="session")
-def check_callback(reference, states, assert_same):
+def check_callback(reference, states, assert_same, as_c_function):
     def check(model, *, inputs=("CTRL",), reads=True, refresh=False, warm=False, nthread=2, chunk=None, **sizes):
         nbatch, nstep, seed = sizes.get("nbatch", 5), sizes.get("nstep", 6), sizes.get("seed", 0)
         start, spec, law = states(model, nbatch, seed), spec_of(inputs), make_law(model, inputs, reads)
@@ -64,6 +66,12 @@ def check_callback(reference, states, assert_same):
                 initial_warmstart=warmstart,
                 **options,
             )
+            if reads:
+                native = as_c_function(law, pool)
+                assert_same(
+                    pool.step(start, nstep=nstep, control_callback=native, initial_warmstart=warmstart, **options),
+                    result,
+                )
             by_hand = [(start, pool.forward(start))]
             for step in range(nstep):
                 control, warmth = law(step, *by_hand[-1]), None if step else warmstart
@@ -95,6 +103,41 @@ def test_callback_on_any_threads_and_chunks(check_callback, model, nthread, chun
 @pytest.mark.parametrize(("reads", "refresh"), [(False, False), (True, False), (True, True), (True, "posvel")])
 def test_callback_with_every_shortcut(check_callback, walker, integrator, sensors, reads, refresh):
     check_callback(walker(sensors, integrator=integrator), reads=reads, refresh=refresh, nbatch=3)
+
+
+@pytest.mark.parametrize("integrator", RARE_INTEGRATORS)
+@pytest.mark.parametrize("refresh", [True, "posvel"])
+def test_callback_with_other_integrators(check_callback, walker, integrator, refresh):
+    check_callback(walker("contacts", integrator=integrator), refresh=refresh)
+
+
+@pytest.mark.parametrize("flag", FLAGS)
+@pytest.mark.parametrize("sensors", ["contacts", "all"])
+@pytest.mark.parametrize("refresh", [False, True, "posvel"])
+def test_callback_with_optional_features(check_callback, walker, flag, sensors, refresh):
+    model = walker(sensors)
+    model.opt.enableflags |= int(getattr(mujoco.mjtEnableBit, f"mjENBL_{flag.upper()}"))
+    check_callback(model, refresh=refresh)
+
+
+def test_fresh_contact_sensors_with_contacts_that_exert_no_force(check_callback, walker):
+    check_callback(walker("contacts", edit=('type="plane"', 'type="plane" margin="0.05" gap="0.04"')), refresh="posvel")
+
+
+@pytest.mark.parametrize("refresh", [True, "posvel"])
+def test_a_native_controller_diverges_as_a_callback_does(walker, states, as_c_function, refresh):
+    model = walker("imu", "motors")
+    start, results = states(model, 2), []
+
+    def law(step, state, sensordata):
+        return np.full((len(state), 2), 5e9 if step == 1 else 0.5)
+
+    with BatchEnvPool(model, nbatch=2, on_unstable="ignore") as pool:
+        for callback in (law, as_c_function(law, pool)):
+            options = {"control_callback": callback, "post_step_forward_sensor": refresh, "return_sensor": True}
+            results.append(np.hstack(pool.step(start, nstep=5, **options)))
+            assert pool.status.all()
+    np.testing.assert_array_equal(*results)
 
 
 @pytest.mark.parametrize("inputs", [*([name] for name in INPUTS), INPUTS], ids="+".join)

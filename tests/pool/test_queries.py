@@ -97,3 +97,17 @@ def test_bad_height_arguments(arguments, text):
     good = {"hfield_geom_id": 0, "offsets": [[0, 0]], "frame_body_id": 1}
     with BatchEnvPool(terrain(np.zeros((2, 2))), nbatch=1) as pool, pytest.raises(ValueError, match=text):
         pool.sample_hfield_height(body_at([0, 0, 0]), **good | arguments)
+
+
+def test_a_model_without_joints(assert_same):
+    model = mujoco.MjModel.from_xml_string("""<mujoco><asset><hfield name="h" nrow="2" ncol="2" size="1 1 1 1"/></asset>
+        <worldbody><body pos="0 0 3"><site name="s"/></body><body pos="0 0 1"><geom type="hfield" hfield="h"/></body>
+        </worldbody><sensor><framepos objtype="site" objname="s"/></sensor></mujoco>""")
+    state = np.zeros((2, 1))
+    with BatchEnvPool(model, nbatch=2) as pool:
+        pool.set_field_indexed(0, "body_mass", 1, 2.0)
+        pool.get_model(1).hfield_data[:] = 0.5
+        assert_same(pool.sample_hfield_height(state, 0, [[0, 0]], 1, output="clearance"), np.array([[2], [1.5]]))
+        assert_same(pool.forward(state), np.array([[0, 0, 3]] * 2))
+        assert_same(pool.step(state, nstep=2), state + 2 * model.opt.timestep)
+        assert pool.get_field(0, "kp").shape == (0,)

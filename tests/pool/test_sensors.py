@@ -7,23 +7,40 @@ import numpy as np
 import pytest
 
 from pyx_pool import BatchEnvPool
-from pyx_pool.sensors import Shortcuts, find_shortcuts
+from pyx_pool.sensors import find_shortcuts
 
 
 @pytest.mark.parametrize(
     ("sensors", "expected"),
     [
-        ("kinematic", Shortcuts(skippable=True, kinematic=True, subtree_velocity=True, acceleration=False)),
-        ("posvel", Shortcuts(skippable=True, kinematic=False, subtree_velocity=True, acceleration=False)),
-        ("imu", Shortcuts(skippable=True, kinematic=True, subtree_velocity=True, acceleration=True)),
-        ("history", Shortcuts(skippable=False, kinematic=False, subtree_velocity=False, acceleration=True)),
+        ("kinematic", {"skippable", "kinematic", "subtree_velocity"}),
+        ("posvel", {"skippable", "subtree_velocity"}),
+        ("imu", {"skippable", "kinematic", "subtree_velocity", "acceleration"}),
+        ("history", {"acceleration"}),
     ],
 )
 def test_the_parity_models_do_take_the_shortcuts(walker, sensors, expected):
-    assert find_shortcuts([walker(sensors)]) == expected
+    shortcuts = find_shortcuts([walker(sensors)])
+    assert {name for name, allowed in shortcuts._asdict().items() if allowed} - {"splittable"} == expected
+    assert shortcuts.splittable or (shortcuts.acceleration and mujoco.mj_version() < 3_006_000)
 
 
-@pytest.mark.parametrize("sensors", ["none", "kinematic", "posvel", "all", "history", "<e_kinetic/><e_potential/>"])
+def test_an_envs_energy_is_its_own(walker, states, assert_same):
+    model, results = walker("<e_kinetic/><e_potential/>"), []
+    for flags in (0, int(mujoco.mjtEnableBit.mjENBL_ENERGY)):
+        model.opt.enableflags = flags
+        with BatchEnvPool(model, nbatch=3, nthread=0) as pool:
+            results.append(pool.step(states(model, 3), nstep=1, return_sensor=True))
+    assert_same(*results)
+
+
+def test_a_contact_sensor_leaves_the_short_refresh_open(walker):
+    assert find_shortcuts([walker("contacts")]).kinematic
+
+
+@pytest.mark.parametrize(
+    "sensors", ["none", "kinematic", "posvel", "contacts", "all", "history", "<e_kinetic/><e_potential/>"]
+)
 def test_forward_and_reset_equal_mj_forward(walker, states, reference, assert_same, sensors):
     model = walker(sensors)
     start = states(model, 4)

@@ -1,0 +1,7 @@
+import mujoco
+
+BUFFER_WORD: int
+
+class Template:
+    def __init__(self, model: mujoco.MjModel) -> None: ...
+    def copy(self) -> mujoco.MjModel: ...
