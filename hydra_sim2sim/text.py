@@ -58,8 +58,3 @@ def command(name: str, run: Callable[[], int]) -> int:
     except Exception:
         emit(f"{traceback.format_exc()}{name}: this is a bug, and nothing was checked. Please report it.", error=True)
     return 2
-
-
-def discard_stdout() -> None:
-    """For a pipe that was closed, as by `| head`. Python would flush into it again as it exits."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -41,7 +41,11 @@ def answer(request: Request) -> Answer:
     beyond = [
         f"contract {number} against contract 1: {kind}: {line}"
         for number, group in numbered
-        for kind, lines in {"error": group.diff.errors, "warning": group.diff.warnings}.items()
+        for kind, lines in {
+            "error": group.diff.errors,
+            "warning": group.diff.warnings,
+            "unchecked": group.diff.unchecked,
+        }.items()
         for line in lines
     ]
     lines = [f"contract {n}: {', '.join(short(run.file or run.folder) for run in each.runs)}" for n, each in numbered]
@@ -69,7 +73,7 @@ def answer(request: Request) -> Answer:
 def _signature(diff: RunDiff) -> str:
     differing = (each.difference for each in diff.judgement.decisions if each.verdict in _LISTS)
     rows = sorted((each.label, repr(each.target)) for each in differing if each.kind != "unchecked order")
-    return repr((rows, diff.errors, diff.warnings))
+    return repr((rows, diff.errors, diff.warnings, diff.unchecked))
 
 
 def _value(diff: RunDiff, difference: Difference) -> Value:

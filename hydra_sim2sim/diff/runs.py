@@ -21,6 +21,8 @@ class RunDiff:
     """Beyond the config: another task, dimension, joint or term."""
     warnings: list[str]
     """Beyond the config: another default pose, gain, limit or period."""
+    unchecked: list[str]
+    """Beyond the config: what only one run recorded."""
 
     @property
     def compatible(self) -> bool:
@@ -61,6 +63,7 @@ def diff_runs(source: Run, target: Run, contract: Contract) -> RunDiff:
             *layout_faults(*interfaces),
         ],
         warnings=[*source.warnings, *target.warnings, *number_differences(*interfaces), *judgement.cautions],
+        unchecked=sorted({*source.dimensions, *interfaces[0]} ^ {*target.dimensions, *interfaces[1]}),
     )
 
 

@@ -38,6 +38,7 @@ def answer(request: Request) -> Answer | None:
         "other_count": len(groups["other"]),
         "errors": diff.errors,
         "warnings": diff.warnings,
+        "recorded_by_one": diff.unchecked,
     }
     lines = [*files, *_findings(diff, groups, request.everything), *_summary(diff, groups)]
     return Answer("\n".join(lines), document, diff.compatible, diff.not_compared)
@@ -64,6 +65,7 @@ def _findings(diff: RunDiff, groups: dict[str, list[Difference]], everything: bo
         "warnings beyond the config": [f"  {warning}" for warning in diff.warnings],
         "harmless": _rows(groups["harmless"]),
         "unchecked": _rows(groups["unchecked"]),
+        "unchecked, since only one run recorded it": [f"  {', '.join(diff.unchecked)}"] if diff.unchecked else [],
         "other": _rows(other if everything else other[:_FIRST_FEW]),
     }
     if len(other) > _FIRST_FEW and not everything:
@@ -76,11 +78,8 @@ def _summary(diff: RunDiff, groups: dict[str, list[Difference]]) -> list[str]:
         return []
     if diff.compatible and diff.judgement.checks_nothing:
         return ["Identical: every key is equal. None of them is protected."]
-    denied, warned, unchecked = (
-        len(groups["denied"]),
-        len(groups["warned"]) + len(diff.warnings),
-        len(groups["unchecked"]),
-    )
+    denied, warned = len(groups["denied"]), len(groups["warned"]) + len(diff.warnings)
+    unchecked = len(groups["unchecked"]) + len(diff.unchecked)
     counts = [f"{denied} denied", f"{warned} warned", f"{unchecked} unchecked"]
     counts += [count(len(diff.errors), "error")] if diff.errors else []
     counts += [f"{len(groups['other'])} other"] if groups["other"] else []

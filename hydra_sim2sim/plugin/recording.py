@@ -11,6 +11,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.job import NODE
+from hydra_sim2sim.plugin.rerun import noticed_in_reruns
 from hydra_sim2sim.tree.search_path import Tree
 from hydra_sim2sim.tree.task_folders import Layout
 
@@ -33,12 +34,13 @@ def before_hydra_saves() -> None:
 @contextlib.contextmanager
 def recording() -> Iterator[None]:
     """Around the task function. Failing to record never stops a job."""
-    record = None
+    job = record = None
     with _warning("this job's contract was not recorded"):
         if job := _job():
             record = job.start_record()
     try:
-        yield
+        with noticed_in_reruns(job.config) if job else contextlib.nullcontext():
+            yield
     finally:
         with _warning("this job's checkpoints were not noted"):
             if record:

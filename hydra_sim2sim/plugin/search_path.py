@@ -7,11 +7,13 @@ from hydra.plugins.search_path_plugin import SearchPathPlugin
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.job import NODE
 from hydra_sim2sim.plugin import hooks
+from hydra_sim2sim.plugin.rerun import refuse_the_flag_in_a_rerun
 from hydra_sim2sim.plugin.source import LayeredSource, add_layered_source
 
 __all__ = ["LayeredSource", "Sim2SimSearchPathPlugin", "UnguardedSource"]
 
 _MISSING = hooks.install()
+refuse_the_flag_in_a_rerun()
 
 
 class Sim2SimSearchPathPlugin(SearchPathPlugin):

@@ -16,7 +16,7 @@ log = logging.getLogger("hydra_sim2sim")
 
 class HydraJob:
     def __init__(self, config: DictConfig, is_layered: bool) -> None:
-        self._config, self._options = config, Options.of(config)
+        self.config, self._options = config, Options.of(config)
         self._folder = folder = RunFolder(Path(config.hydra.runtime.output_dir).resolve())
         self._plays_here = folder.is_source(self._options.source_run)
         self._is_started_here = folder.log_dir == Path(config.hydra.runtime.cwd).resolve()
@@ -31,14 +31,14 @@ class HydraJob:
     def start_record(self) -> JobRecord | None:
         if not self._is_wanted:
             return None
-        if (self._is_started_here or self._config.hydra.output_subdir is None) and not self._is_in_a_run():
+        if (self._is_started_here or self.config.hydra.output_subdir is None) and not self._is_in_a_run():
             if self._options.record:
                 log.warning(
                     "sim2sim: nothing recorded, since this job has no output folder of its own. "
                     "Pass hydra.run.dir=DIR hydra.output_subdir=.hydra, or call ExperimentTracker."
                 )
             return None
-        document = new_document(self._config, None)
+        document = new_document(self.config, None)
         record = JobRecord(self._folder.log_dir, document, automatic=True, plays_here=self._plays_here)
         record.open()
         return record

@@ -66,10 +66,21 @@ def spelling(container: Any, segment: Any) -> Any:
     if isinstance(container, dict):
         if segment in container:
             return int(segment) if isinstance(segment, Index) else segment
-        return next((own for own in container if str(own) == str(segment)), None)
+        return next((own for own in _spelled_alike(str(segment)) if own in container), None)
     if isinstance(container, list) and str(segment).isdecimal() and int(segment) < len(container):
         return Index(segment)
     return None
+
+
+def _spelled_alike(text: str) -> Iterator[Any]:
+    """The keys that print as `text`."""
+    yield text
+    if text in ("True", "False"):
+        yield text == "True"
+    elif re.fullmatch(r"0|-?[1-9]\d{0,30}", text):
+        yield int(text)
+    elif re.fullmatch(r"-?\d+\.\d+", text):
+        yield float(text)
 
 
 def get(tree: Any, key: Key, default: Any = None) -> Any:

@@ -54,6 +54,14 @@ def test_equal_configs_with_other_joints_are_incompatible(tmp_path, diff):
     assert (code, "joints[0] is hip" in text) == (1, True)
 
 
+def test_what_only_one_run_recorded_is_unchecked(tmp_path, diff):
+    ExperimentTracker(tmp_path / "a", {"action_scale": 1}).start().record_interface(joints=["hip"])
+    ExperimentTracker(tmp_path / "b", {"action_scale": 1}).start()
+    assert (
+        "only one run recorded it: joints Compatible, with unchecked parts" in diff(tmp_path / "a", tmp_path / "b")[1]
+    )
+
+
 def test_having_nothing_to_compare_is_not_a_pass(tmp_path, diff):
     for name in "ab":
         ExperimentTracker(tmp_path / name, {"name": name}).start()

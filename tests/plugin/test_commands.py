@@ -171,3 +171,15 @@ def test_tab_completion_prints_no_report(drifted, monkeypatch):
     monkeypatch.setenv("COMP_LINE", "python app.py task=walk/motrix +sim2sim.source_run=run env.act")
     done = drifted.shell("-sc", "query=bash")
     assert ("env.action_scale=" in done.stdout, "sim2sim" in done.stderr) == (True, False)
+
+
+def test_a_rerun_refuses_the_flag_that_it_would_ignore(project):
+    callback = "+hydra.callbacks.save._target_=hydra.experimental.callbacks.PickleJobInfoCallback"
+    project.shell("task=walk/mujoco", "hydra.run.dir=run", callback)
+    rerun = ["--experimental-rerun", "run/.hydra/config.pickle"]
+    if "--experimental-rerun" not in project.shell("--hydra-help").stdout:
+        pytest.skip("this Hydra has no rerun")
+    assert "TASK RAN" in project.shell(*rerun).stdout
+    done = project.shell(*rerun, "+sim2sim.source_run=run")
+    assert (done.returncode, done.stdout, "would check nothing" in done.stderr) == (1, "", True)
+    assert b"hydra_sim2sim" not in (project.folder / "run/.hydra/config.pickle").read_bytes()
