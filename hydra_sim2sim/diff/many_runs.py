@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from hydra_sim2sim.contract.difference import Difference
+from hydra_sim2sim.contract.period import control_period
 from hydra_sim2sim.contract.terms import term_names
 from hydra_sim2sim.diff.request import Answer, Request, verdict
 from hydra_sim2sim.diff.runs import RunDiff, diff_runs, open_saved
@@ -30,11 +31,11 @@ def answer(request: Request) -> Answer:
     runs = list(map(open_saved, request.paths))
     diffs = [diff_runs(runs[0], run, request.contract) for run in runs]
     groups: dict[str, _Group] = {}
-    for run, diff in zip(runs, diffs, strict=True):  # Runs that differ from the first in the same way are alike.
+    for run, diff in zip(runs, diffs, strict=True):
         groups.setdefault(_signature(diff), _Group([], diff)).runs.append(run)
     found: dict[str, tuple[str, Difference]] = {}
     for kind, name in {**_LISTS, **({Verdict.FREE: "other"} if request.everything else {})}.items():
-        for decision in (each for diff in diffs for each in diff.judgement.having(kind)):
+        for decision in (each for group in groups.values() for each in group.diff.judgement.having(kind)):
             found.setdefault(decision.difference.label, (name, decision.difference))
     cells = {label: [_value(group.diff, each) for group in groups.values()] for label, (_, each) in found.items()}
     numbered = list(enumerate(groups.values(), start=1))
@@ -50,6 +51,10 @@ def answer(request: Request) -> Answer:
     ]
     lines = [f"contract {n}: {', '.join(short(run.file or run.folder) for run in each.runs)}" for n, each in numbered]
     rows = [(name, label, *map(show, cells[label])) for label, (name, _) in found.items()]
+    if any(each.sets_period for _, each in found.values()):
+        judgements = (group.diff.judgement for group in groups.values())
+        rates = (control_period(each.target.values, each.contract) or "unknown" for each in judgements)
+        rows.append(("", "control rate", *map(str, rates)))
     lines += table([("", "key", *(f"contract {number}" for number, _ in numbered)), *rows]) if rows else []
     compatible = all(diff.compatible for diff in diffs)
     not_compared = next((diff.not_compared for diff in diffs if diff.not_compared), None) if compatible else None
@@ -71,9 +76,14 @@ def answer(request: Request) -> Answer:
 
 
 def _signature(diff: RunDiff) -> str:
+    """Equal for runs that differ from the first in the same way. Of the control period, only the result counts."""
     differing = (each.difference for each in diff.judgement.decisions if each.verdict in _LISTS)
-    rows = sorted((each.label, repr(each.target)) for each in differing if each.kind != "unchecked order")
-    return repr((rows, diff.errors, diff.warnings, diff.unchecked))
+    rows = {
+        each.note if each.sets_period else f"{each.label} {each.target!r}"
+        for each in differing
+        if each.kind != "unchecked order" and (each.objective or not each.harmless)
+    }
+    return repr((sorted(rows), diff.errors, diff.warnings, diff.unchecked))
 
 
 def _value(diff: RunDiff, difference: Difference) -> Value:

@@ -1,4 +1,4 @@
-"""`--experimental-rerun` runs a pickled config. It ignores the flag and loads no plugin, so nothing would be checked."""
+"""`--experimental-rerun` runs a pickled config. It ignores the flag and loads no plugin, so it checks nothing."""
 
 import contextlib
 import sys

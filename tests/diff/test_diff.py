@@ -135,6 +135,13 @@ def test_three_runs_are_grouped_by_contract(save, diff):
     assert diff("a", "c", "a")[0] == 0
 
 
+def test_runs_with_one_control_rate_share_a_contract(save, diff):
+    steps = {"a": (0.005, 4), "b": (0.002, 10), "c": (0.01, 1)}
+    text = diff(*(save(name, f"{{sim: {{dt: {dt}}}, decimation: {n}}}") for name, (dt, n) in steps.items()))[1]
+    assert "contract 1: a/config.yaml, b/config.yaml contract 2" in text
+    assert "control rate 50 Hz 100 Hz Compatible, with warnings" in text
+
+
 def test_names_reach_any_terminal_as_text(save):
     a, b = save("größe\x1b[2J", "action_scale: größe"), save("b", "action_scale: größe")
     command = [sys.executable, "-m", "hydra_sim2sim.diff.cli", a, b]
