@@ -24,7 +24,6 @@ from typing import Any
 import hydra
 
 import sim2sim_lab
-from hydra_sim2sim import check_dimensions, check_interface, check_probes
 from sim2sim_lab.checkpoints import find_checkpoint
 from sim2sim_lab.trainers import trainer_class
 
@@ -80,9 +79,9 @@ def play(run: Path, label: str, *overrides: str) -> dict[str, Any]:
 
 
 def time_checks(run: Path, task: str) -> float:
-    """Dimensions, interface and both kinds of probe, as play calls them."""
+    """Dimensions, interface, body and every kind of probe, as play calls them."""
+    from sim2sim_lab.checks import checked_policy
     from sim2sim_lab.env import Env
-    from sim2sim_lab.trainers.base import on_lists
 
     with hydra.initialize_config_dir(str(sim2sim_lab.CONF), version_base="1.3"):
         cfg = hydra.compose("config", [task, f"+sim2sim.source_run='{run}'"])
@@ -90,9 +89,7 @@ def time_checks(run: Path, task: str) -> float:
         widths = env.obs_groups_spec["actor"], env.action_dim
         policy = trainer_class(cfg.algo.name).load(find_checkpoint(run), cfg.algo, *widths)
         start = time.perf_counter()
-        check_dimensions(run, obs_groups_spec=env.obs_groups_spec, action_dim=env.action_dim)
-        check_interface(run, **env.interface())
-        check_probes(run, observe=env.observe_at, act=on_lists(policy))
+        checked_policy(run, cfg, env, lambda: policy)
         return time.perf_counter() - start
 
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The whole story on Go2: lint, train in MuJoCo, play in both engines, then drift the config.
+# The whole story on Go2: lint, train in MuJoCo, play in both engines, drift the config and the robot, and export.
 # Arguments go to sim2sim-train, as in: examples/demo.sh algo.max_iterations=10
 set -euo pipefail
 
@@ -37,5 +37,14 @@ refused "${drifted[@]}"
 
 say "5. Play with the run's own values restored."
 run "${drifted[@]}" +sim2sim.mode=restore
+
+say "6. Someone flips a hip's axis in the robot's file. No config shows that, and play refuses."
+sed 's/"FL_hip" axis="1 0 0"/"FL_hip" axis="-1 0 0"/' "$conf/../sim2sim_lab/robots/go2.xml" >flipped.xml
+refused sim2sim-play "task=$task/motrix" +sim2sim.source_run=go2 env.scene.model_file=flipped.xml
+
+say "7. Export the policy for deployment, check the bundle against the run, and play it from its two files."
+run sim2sim-export go2 bundle
+run sim2sim-diff go2 bundle
+run sim2sim-play "task=$task/motrix" +sim2sim.source_run=bundle
 
 say "The run is in $folder/go2."

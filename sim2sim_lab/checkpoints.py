@@ -1,6 +1,8 @@
 """Where a run keeps its checkpoints: `model_<iteration>`, with the suffix of the trainer's format."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sim2sim_lab.errors import LabError
@@ -12,10 +14,15 @@ def checkpoint_name(iteration: int, suffix: str) -> str:
     return f"model_{iteration}{suffix}"
 
 
+def iteration_of(checkpoint: Path) -> int:
+    """0 for a file that has been given another name."""
+    match = _NAME.fullmatch(checkpoint.name)
+    return int(match[1]) if match else 0
+
+
 def list_checkpoints(run_dir: Path) -> list[Path]:
     """The run's checkpoints, from the first iteration to the last."""
-    found = [(int(match[1]), path) for path in run_dir.iterdir() if (match := _NAME.fullmatch(path.name))]
-    return [path for _, path in sorted(found)]
+    return sorted((path for path in run_dir.iterdir() if _NAME.fullmatch(path.name)), key=iteration_of)
 
 
 def find_checkpoint(source: Path) -> Path:
@@ -30,3 +37,16 @@ def find_checkpoint(source: Path) -> Path:
             "Give +sim2sim.source_run the run folder that sim2sim-train printed, or a checkpoint in it."
         )
     return checkpoints[-1]
+
+
+@contextmanager
+def reading(checkpoint: Path, algo: str) -> Iterator[None]:
+    """A damaged file raises nearly anything, and torch's own message advises loading it unsafely."""
+    try:
+        yield
+    except Exception as error:
+        raise LabError(
+            f"{checkpoint} cannot be read as a checkpoint of algo={algo} ({type(error).__name__}). "
+            "It is truncated or damaged, holds more than weights, or is of another trainer or network. "
+            "Copy it again, or name another checkpoint of the run."
+        ) from error

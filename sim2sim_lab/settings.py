@@ -128,6 +128,11 @@ class EnvSettings:
         return max(1, round(seconds / self.ctrl_dt))
 
 
+def env_config(cfg: DictConfig) -> DictConfig:
+    """A copy of what an `Env` reads from the config, to which keys may be added."""
+    return DictConfig({"sim_backend": cfg.sim_backend, "env": OmegaConf.to_container(cfg.env, resolve=True)})
+
+
 def read_settings(cfg: DictConfig) -> EnvSettings:
     try:
         values = OmegaConf.to_container(cfg.env, resolve=True, throw_on_missing=True)

@@ -10,12 +10,12 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from hydra_sim2sim import source_run
+from hydra_sim2sim.deploy import names_a_bundle
 from sim2sim_lab import CONF
 from sim2sim_lab.commands.options import check_play_options
-from sim2sim_lab.commands.results import results_json, results_table
+from sim2sim_lab.commands.results import results_json, results_row, results_table
 from sim2sim_lab.errors import LabError
 from sim2sim_lab.extras import needs_extra
-from sim2sim_lab.trainers import trainer_class
 
 log = logging.getLogger(__name__)
 
@@ -40,16 +40,19 @@ def main() -> None:
 def _play(cfg: DictConfig) -> dict[str, Any]:
     source = source_run(cfg)
     if source is None:
-        raise LabError("There is no run to play. Add +sim2sim.source_run=RUN, the folder that sim2sim-train printed.")
+        raise LabError("There is no run to play. Add +sim2sim.source_run=RUN, a folder of sim2sim-train or a bundle.")
     check_play_options(cfg)
-    for override in HydraConfig.get().overrides.task:
+    overrides = list(HydraConfig.get().overrides.task)
+    for override in overrides:
         if override.lstrip("+").startswith(("env.domain_rand", "env.noise_config")):
             log.warning("%s has no effect: noise and domain randomization act only in training.", override)
-    trainer = trainer_class(cfg.algo.name)
     with needs_extra("lab", "sim2sim-play"):
-        from sim2sim_lab.evaluation.checks import play
+        from sim2sim_lab.evaluation.rollout import rollout
+        from sim2sim_lab.evaluation.sources import from_bundle, from_run
 
-    result = play(cfg, trainer, source, _video_path(cfg))
+    with from_bundle(cfg, source, overrides) if names_a_bundle(source) else from_run(cfg, source) as (env, policy):
+        walk = rollout(env, policy, speed=cfg.play.speed, seconds=cfg.play.seconds, video=_video_path(cfg))
+    result = results_row(cfg.sim_backend, walk)
     path = Path(HydraConfig.get().runtime.output_dir, "play.json")
     path.write_text(results_json(result), encoding="utf-8")
     print(f"{results_table([result])}\nSaved to {path}")

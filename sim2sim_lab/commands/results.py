@@ -2,7 +2,10 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sim2sim_lab.evaluation.rollout import WalkResult
 
 _CELLS = {
     "job": "#{}",
@@ -15,6 +18,10 @@ _CELLS = {
     "foot_lift": "{:.3f} m",
 }
 _JSON_KEYS = ("backend", "episodes", "falls", "commanded_speed", "speed", "return")
+
+
+def results_row(backend: str, walk: "WalkResult") -> dict[str, Any]:
+    return {"backend": backend, **{key.removeprefix("episode_"): value for key, value in vars(walk).items()}}
 
 
 def results_json(result: Mapping[str, Any]) -> str:

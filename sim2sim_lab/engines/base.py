@@ -28,6 +28,8 @@ class Engine(Protocol):
     joints: Joints
     """The actuated joints in actuator order, with the gains and limits that this engine applies."""
     control_period: float
+    warnings: list[str]
+    """What the engine ignores in the file."""
 
     def __init__(self, robot: RobotFile, settings: EnvSettings, num_envs: int) -> None: ...
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -18,8 +17,6 @@ from sim2sim_lab.robots.feet import Foot
 from sim2sim_lab.robots.joints import Joints
 from sim2sim_lab.robots.mjcf import Mjcf, RobotFile
 from sim2sim_lab.settings import EnvSettings
-
-log = logging.getLogger(__name__)
 
 # Motrix has no divergence flag. No joint or base of a sound simulation comes near this, in rad/s or m/s.
 MAX_SPEED = 1e4
@@ -40,6 +37,11 @@ class MotrixEngine:
         self._servos = robot.mjcf.has_servos
         self.control_period = model.options.timestep * self._substeps
         self.joints = self._read_joints(robot.joints)
+        applied = np.isclose(self.joints.force_limits, robot.joints.select(self.joints.names).force_limits).all(axis=1)
+        ignored = ", ".join(np.array(self.joints.names)[~applied])
+        self.warnings = (
+            [f"Motrix ignores actuatorfrcrange on {ignored}. Use the actuators' forcerange."] if ignored else []
+        )
         if self._servos:
             for actuator, kp, kd in zip(model.actuators, self.joints.kp, self.joints.kd, strict=True):
                 self._set_gains(actuator, _native(np.full(num_envs, kp)), _native(np.full(num_envs, kd)))
@@ -102,8 +104,6 @@ class MotrixEngine:
         limits = np.array([_bounds(actuator.force_range) for actuator in actuators])
         if not self._servos:  # a motor's control is its torque
             limits = np.array([np.clip(f, *_bounds(a.ctrl_range)) for f, a in zip(limits, actuators, strict=True)])
-        if ignored := np.array(parsed.names)[~np.isclose(limits, parsed.force_limits).all(axis=1)].tolist():
-            log.warning("Motrix ignores actuatorfrcrange on %s. Use the actuators' forcerange.", ", ".join(ignored))
         return replace(
             parsed,
             qpos_index=np.array([joint.dof_pos_index for joint in joints]),
@@ -130,7 +130,7 @@ def _load(mjcf: Mjcf) -> Any:
             spec = mjcf.spec.copy()
             for texture in spec.textures:
                 texture.colorspace = mujoco.mjtColorSpace.mjCOLORSPACE_SRGB  # Motrix rejects "auto".
-            return motrixsim.msd.from_str(spec.to_xml(), file_path=str(mjcf.path)).build()
+            return motrixsim.msd.build(motrixsim.msd.from_str(spec.to_xml(), file_path=str(mjcf.path)))
     except RuntimeError as error:
         raise EnvConfigError(f"env.scene.model_file: MuJoCo reads {mjcf.path}, but Motrix does not: {error}") from error
 

@@ -35,6 +35,7 @@ class MujocoEngine:
         self._servos = robot.mjcf.has_servos
         self.control_period = model.opt.timestep * self._substeps
         self.joints = robot.joints
+        self.warnings: list[str] = []
         if self._servos:
             model.actuator_gainprm[:, 0] = self.joints.kp
             model.actuator_biasprm[:, 1] = -self.joints.kp

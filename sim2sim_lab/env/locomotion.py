@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,9 +10,10 @@ from typing import Any
 import numpy as np
 from omegaconf import DictConfig
 
+from hydra_sim2sim import mujoco_interface
 from sim2sim_lab.engines import engine_class
 from sim2sim_lab.env.actions import Actuation
-from sim2sim_lab.env.observations import Observer, Situation
+from sim2sim_lab.env.observations import JOINT_TERMS, KINDS, Observer, Situation, TermHistory
 from sim2sim_lab.env.rewards import Transition, reward, reward_scales
 from sim2sim_lab.errors import EnvConfigError
 from sim2sim_lab.robots.joints import per_joint
@@ -20,6 +22,8 @@ from sim2sim_lab.settings import DomainRand, read_settings
 
 # An episode starts with the lowest foot this far up, in m: Motrix throws a robot that starts inside the floor.
 DROP_HEIGHT = 0.01
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -35,9 +39,14 @@ class Step:
 
 
 class Env:
-    """`cfg` is the whole composed config. With `training=False` there is no noise and no domain randomization."""
+    """`cfg` is the whole composed config. With `training=False` there is no noise and no domain randomization.
 
-    def __init__(self, cfg: DictConfig, num_envs: int, seed: int = 0, training: bool = True) -> None:
+    With `quiet`, warnings about the model file are left out, because another env of the job has logged them.
+    """
+
+    def __init__(
+        self, cfg: DictConfig, num_envs: int, seed: int = 0, training: bool = True, *, quiet: bool = False
+    ) -> None:
         if num_envs < 1:
             raise EnvConfigError(f"The number of envs must be at least 1, not {num_envs}.")
         self.settings = settings = read_settings(cfg)
@@ -48,6 +57,8 @@ class Env:
 
         self.robot = load_robot(settings.scene, settings.control)
         self.engine = engine_class(cfg.sim_backend)(self.robot, settings, num_envs)
+        for warning in [] if quiet else [*self.robot.mjcf.repairs, *self.engine.warnings]:
+            log.warning("%s: %s", self.robot.mjcf.path.name, warning)
         self.actuation = Actuation(settings, self.engine.joints, num_envs)
         self.joints = self.actuation.joints
         self.action_dim = len(self.joints.names)
@@ -85,7 +96,7 @@ class Env:
         self._phase = self._phase + settings.ctrl_dt / settings.gait.period
         self.episode_length += 1
 
-        rewards, log = reward(Transition(settings, before, self.situation, self._pose_weights), self._reward_scales)
+        rewards, rates = reward(Transition(settings, before, self.situation, self._pose_weights), self._reward_scales)
         tilted = self._state.rotation[:, 2, 2] < np.cos(np.radians(settings.max_tilt_deg))
         terminated = tilted | (self._state.qpos[:, 2] < settings.min_base_height)
         truncated = ~terminated & (self.episode_length >= self.max_episode_length)
@@ -96,21 +107,41 @@ class Env:
         if ended.any():
             self._restart(ended)
             obs = self.observer.restart(ended, self.situation)
-        return Step(obs, rewards, terminated, truncated, final_obs, log)
+        return Step(obs, rewards, terminated, truncated, final_obs, rates)
 
     def interface(self) -> dict[str, Any]:
-        """The arguments of `record_interface` and `check_interface`, as the engine loaded them."""
-        joints = self.joints
+        """The arguments of `record_interface` and `check_interface`, as the engine loaded them.
+
+        The body is MuJoCo's reading of the file in every engine. The foot probes check what the engine made of it.
+        """
+        joints, actuation, actor = self.joints, self.actuation, self.settings.observations["actor"]
         return {
             "observations": {name: dict(terms) for name, terms in self.observer.widths.items()},
+            "terms": {name: self._describe(term) for name, term in self.observer.groups["actor"].items()},
+            "history_layout": "by_frame" if actor.history_by_frame else "by_term",
+            "history_order": "newest_first" if actor.newest_first else "oldest_first",
             "joints": list(joints.names),
             "default_pose": joints.default_pose.tolist(),
             "kp": joints.kp.tolist(),
             "kd": joints.kd.tolist(),
             "force_limits": joints.force_limits.tolist(),
             "joint_limits": joints.joint_limits.tolist(),
+            "action_scale": actuation.scale.tolist(),
+            "action_offset": actuation.offset.tolist(),
+            "action_clip": actuation.target_limits.tolist(),
             "control_period": self.engine.control_period,
+            "body": mujoco_interface(self.robot.mjcf.model, feet=self.settings.scene.feet)["body"],
         }
+
+    def _describe(self, term: TermHistory) -> dict[str, Any]:
+        options = term.options
+        description = {"kind": KINDS.get(term.name), "scale": options.scale, "history": options.history_length}
+        description |= {"clip": options.clip, "scale_first": term.scale_first}
+        if term.name in JOINT_TERMS:
+            description["joints"] = list(options.joints or self.joints.names)
+        if term.name == "gait_clock":
+            description["period"] = self.settings.gait.period
+        return description
 
     def close(self) -> None:
         self.engine.close()

@@ -51,6 +51,11 @@ TERMS: dict[str, Callable[[Situation], np.ndarray]] = {
     "last_action": lambda now: now.last_action,
     "gait_clock": _gait_clock,
 }
+# What `hydra_sim2sim` calls each term. A term that is not listed is recorded by its name alone.
+KINDS = {
+    name: name for name in ("base_lin_vel", "base_ang_vel", "projected_gravity", "command", "joint_vel", "last_action")
+}
+KINDS |= {"joint_pos": "joint_pos_rel", "joint_pos_abs": "joint_pos", "gait_clock": "gait_phase"}
 JOINT_TERMS = ("joint_pos", "joint_pos_abs", "joint_vel")
 
 

@@ -18,7 +18,7 @@ class Prober:
     """It owns an env of its own, without noise, so that no episode of another env is disturbed."""
 
     def __init__(self, cfg: DictConfig) -> None:
-        self._env = Env(cfg, num_envs=1, training=False)
+        self._env = Env(cfg, num_envs=1, training=False, quiet=True)
         self._joints = self._env.joints
         self.close = self._env.close
 

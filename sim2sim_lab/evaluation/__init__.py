@@ -1,1 +1,1 @@
-"""Check a policy against the run that trained it, roll it out, and film it."""
+"""Roll out the policy of a run or a bundle, measure how it walks, and film it."""

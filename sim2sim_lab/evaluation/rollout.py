@@ -11,7 +11,7 @@ import numpy as np
 from sim2sim_lab.env import Env
 from sim2sim_lab.errors import LabError
 from sim2sim_lab.evaluation.video import Camera, open_video
-from sim2sim_lab.trainers.base import Policy
+from sim2sim_lab.policy import Policy
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
+from hydra_sim2sim.body.soles import Shape
+from hydra_sim2sim.body.space import Pose
 from sim2sim_lab.errors import EnvConfigError
 
 # Geoms that reach within this of a foot's lowest point, in m, are part of its sole.
@@ -37,7 +39,7 @@ def find_foot(name: str, model: mujoco.MjModel, data: mujoco.MjData) -> Foot:
         raise EnvConfigError(f"env.scene.feet: the model has no site, geom or body {name}. {_candidates(model, data)}")
     if not len(geoms) or not model.body(body).name:
         raise EnvConfigError(f"env.scene.feet: {name} needs a geom that collides, on a body that has a name.")
-    bottoms = np.array([_bottom(model, data, geom) for geom in geoms])
+    bottoms = np.array([_bottom(model, data, geom) for geom in geoms.tolist()])
     sole = data.geom_xpos[geoms[bottoms < bottoms.min() + SOLE_THICKNESS]].mean(axis=0)
     sole[2] = bottoms.min()
     return Foot(name, False, body, data.xmat[body].reshape(3, 3).T @ (sole - data.xpos[body]))
@@ -54,23 +56,18 @@ _KINDS = {"site": mujoco.mjtObj.mjOBJ_SITE, "geom": mujoco.mjtObj.mjOBJ_GEOM, "b
 
 def _bottom(model: mujoco.MjModel, data: mujoco.MjData, geom: int) -> float:
     """The height of a geom's lowest point."""
-    up, size, kind = data.geom_xmat[geom, 6:], model.geom_size[geom], mujoco.mjtGeom(model.geom_type[geom])
-    if kind == mujoco.mjtGeom.mjGEOM_MESH:
-        mesh = model.geom_dataid[geom]
-        depth = -(model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]] @ up).min()
-    else:
-        depth = {
-            mujoco.mjtGeom.mjGEOM_SPHERE: size[0],
-            mujoco.mjtGeom.mjGEOM_CAPSULE: size[0] + size[1] * abs(up[2]),
-            mujoco.mjtGeom.mjGEOM_CYLINDER: size[0] * np.hypot(*up[:2]) + size[1] * abs(up[2]),
-            mujoco.mjtGeom.mjGEOM_ELLIPSOID: np.linalg.norm(size * up),
-        }.get(kind, size @ np.abs(up))
-    return float(data.geom_xpos[geom, 2] - depth)
+    position, rotation = data.geom_xpos[geom], data.geom_xmat[geom].reshape(3, 3)
+    kind = mujoco.mjtGeom(model.geom_type[geom]).name.removeprefix("mjGEOM_").lower()
+    if kind != "mesh":
+        return float(Shape(None, kind, model.geom_size[geom], Pose(position, rotation)).bottom)
+    mesh = model.geom_dataid[geom]
+    vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
+    return float(position[2] + (vertices @ rotation[2]).min())
 
 
 def _candidates(model: mujoco.MjModel, data: mujoco.MjData) -> str:
     """The bodies that the robot stands on, as a hint."""
     geoms = np.flatnonzero(collides(model) & (model.body_weldid[model.geom_bodyid] > 0))
-    bottoms = np.array([_bottom(model, data, geom) for geom in geoms])
+    bottoms = np.array([_bottom(model, data, geom) for geom in geoms.tolist()])
     lowest = np.unique(model.geom_bodyid[geoms[bottoms < bottoms.min(initial=np.inf) + SOLE_THICKNESS]])
     return f"It stands on these bodies: env.scene.feet=[{','.join(model.body(body).name for body in lowest)}]"

@@ -73,7 +73,7 @@ def read_mjcf(model_file: str) -> Mjcf:
         model = spec.compile()
         if not collides(model)[model.body_weldid[model.geom_bodyid] == 0].any():
             spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], contype=1, conaffinity=1)
-            model, repairs = spec.compile(), [*repairs, "a floor was added"]
+            model, repairs = spec.compile(), [*repairs, "It has no floor, so one was added."]
     except ValueError as error:
         raise EnvConfigError(f"env.scene.model_file: {path} is not valid MJCF: {error}") from error
 
@@ -90,9 +90,12 @@ def read_mjcf(model_file: str) -> Mjcf:
 def _drop_missing_meshes(spec: mujoco.MjSpec, path: Path) -> list[str]:
     folder = path.parent / spec.meshdir
     missing = {mesh.name: mesh for mesh in spec.meshes if mesh.file and not (folder / mesh.file).exists()}
-    for element in [*(geom for geom in spec.geoms if geom.meshname in missing), *missing.values()]:
+    geoms = [geom for geom in spec.geoms if geom.meshname in missing]
+    if weighed := [geom.meshname for geom in geoms if geom.density and not geom.parent.explicitinertial]:
+        raise EnvConfigError(f"{path}: the mesh {weighed[0]} is not in {folder}, and its body has no <inertial>.")
+    for element in [*geoms, *missing.values()]:
         spec.delete(element)
-    return [f"{len(missing)} meshes that are not in {folder} were left out"] if missing else []
+    return [f"{len(missing)} of its meshes are not in {folder}, so their geoms were left out."] if missing else []
 
 
 def _read_joints(mjcf: Mjcf, control: Control, qpos: np.ndarray) -> Joints:

@@ -16,10 +16,12 @@ import torch
 from omegaconf import DictConfig, OmegaConf
 
 from sim2sim_lab.env import Env
+from sim2sim_lab.policy import Observations
 from sim2sim_lab.settings import require_known
-from sim2sim_lab.trainers.base import AfterIteration, Observations, Policy, Trainer, critic_group
+from sim2sim_lab.trainers.base import AfterIteration, critic_group
 from sim2sim_lab.trainers.monitor import Monitor
-from sim2sim_lab.trainers.rsl_models import load_actor, mean_action, model_configs
+from sim2sim_lab.trainers.rsl_models import actor_network, mean_action, model_configs
+from sim2sim_lab.trainers.torch_trainer import TorchTrainer, read_checkpoint, with_own_settings
 
 # isort: split
 # These come after rsl_models, which prepares rsl-rl's import.
@@ -27,7 +29,7 @@ from uni_rl.algos.appo.learner import APPOLearner
 from uni_rl.algos.appo.runner import APPORunner
 
 
-class AppoTrainer(Trainer):
+class AppoTrainer(TorchTrainer):
     def __init__(self, cfg: DictConfig, env: Env) -> None:
         self._algo = algo = cfg.algo
         # The learner ignores an argument that it does not know.
@@ -47,7 +49,7 @@ class AppoTrainer(Trainer):
 
     def learn(self, after_iteration: AfterIteration) -> None:
         self._runner.after_iteration = after_iteration
-        # The runner insists on a last checkpoint of its own, which no probe would cover.
+        # The runner insists on a last checkpoint of its own, which the recorded probes would not match.
         with TemporaryDirectory() as scratch, closing(self._runner):
             self._runner.learn(self._algo.max_iterations, save_interval=0, log_dir=scratch, logger_type="no_print")
 
@@ -57,18 +59,27 @@ class AppoTrainer(Trainer):
     def save(self, path: Path) -> None:
         torch.save(self._runner.learner.get_state_dict(), path)
 
-    @staticmethod
-    def load(path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> Policy:
-        return load_actor(path, "actor", algo, obs_dim, action_dim)
+    def resume(self, path: Path) -> None:
+        self._runner.resumed = read_checkpoint(path)
+
+    @classmethod
+    def load_network(cls, path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> torch.nn.Module:
+        return actor_network(read_checkpoint(path)["actor"], algo, obs_dim, action_dim)
 
 
 class _Runner(APPORunner):
     """The runner has no callbacks, so this hooks three private methods. The version bound on unilab-rl guards them."""
 
     after_iteration: AfterIteration
+    resumed: dict[str, Any] | None = None  # its own `resume_path` would bring back the saved learning rate
 
     def _build_learner(self) -> Any:
         self.learner = learner = super()._build_learner()
+        if self.resumed:
+            learner.actor.load_state_dict(self.resumed["actor"])
+            learner.target_actor.load_state_dict(self.resumed["actor"])
+            learner.critic.load_state_dict(self.resumed["critic"])
+            learner.optimizer.load_state_dict(with_own_settings(self.resumed["optimizer"], learner.optimizer))
         self._steps = 0
         self._scalars: dict[str, float] = {}
         process_batch, update = learner.process_batch, learner.update
@@ -119,7 +130,7 @@ class _CollectorEnv:
 
     def __init__(self, cfg: DictConfig, num_envs: int, overrides: object) -> None:
         torch.set_num_threads(cfg.algo.num_threads)  # in both processes; with torch's default they starve each other
-        env = Env(cfg, num_envs=num_envs, seed=cfg.seed, training=True)
+        env = Env(cfg, num_envs=num_envs, seed=cfg.seed, training=True, quiet=True)
         self._monitor = Monitor(env, cfg.seed)
         self._groups = {"obs": "actor", "critic": critic_group(env.obs_groups_spec)}
         self.obs_groups_spec = {theirs: env.obs_groups_spec[ours] for theirs, ours in self._groups.items()}

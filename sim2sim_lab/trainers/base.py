@@ -1,17 +1,21 @@
-"""What `train` and `play` ask of a trainer."""
+"""What the commands ask of a trainer."""
+
+from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from omegaconf import DictConfig
 
 from sim2sim_lab.env import Env
+from sim2sim_lab.policy import Observations, Policy
 
-Observations = Mapping[str, np.ndarray]  # {group: (n, width) float32}
-Policy = Callable[[Observations], np.ndarray]  # deterministic; returns (n, action_dim)
+if TYPE_CHECKING:
+    import torch
+
 AfterIteration = Callable[[int, dict[str, float]], None]  # takes the env steps so far, and scalars to log
 
 
@@ -33,17 +37,21 @@ class Trainer(ABC):
     def save(self, path: Path) -> None:
         """Write a checkpoint in the library's own format."""
 
-    @staticmethod
     @abstractmethod
-    def load(path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> Policy:
+    def resume(self, path: Path) -> None:
+        """Before `learn`, take up what a checkpoint holds. Learning rates stay as the config has them."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> Policy:
         """Read the actor and its normalizer from a checkpoint, running no code from it."""
+
+    @classmethod
+    @abstractmethod
+    def load_network(cls, path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> torch.nn.Module:
+        """The same policy as a module from the actor's observation to the action, for export to ONNX."""
 
 
 def critic_group(groups: Mapping[str, object]) -> str:
     """The critic sees what the actor sees, unless the task gives it a group of its own."""
     return "critic" if "critic" in groups else "actor"
-
-
-def on_lists(policy: Policy) -> Callable[[Mapping[str, Sequence[float]]], list[float]]:
-    """The policy as the probes call it: on one observation, in plain lists."""
-    return lambda obs: policy({group: np.array([row], np.float32) for group, row in obs.items()})[0].tolist()

@@ -1,4 +1,4 @@
-"""Train with any trainer, and record what `play` will check."""
+"""Run any trainer: record its env, show its progress, and save its checkpoints."""
 
 import itertools
 import logging
@@ -11,14 +11,14 @@ from pathlib import Path
 from omegaconf import DictConfig
 
 from hydra_sim2sim import ExperimentTracker
-from sim2sim_lab.checkpoints import checkpoint_name
+from sim2sim_lab.checkpoints import checkpoint_name, find_checkpoint, iteration_of, reading
+from sim2sim_lab.checks import checked_policy, record_env
 from sim2sim_lab.env import Env
-from sim2sim_lab.env.probes import Prober
 from sim2sim_lab.errors import LabError
-from sim2sim_lab.trainers.base import Trainer, on_lists
+from sim2sim_lab.policy import Policy, on_lists
+from sim2sim_lab.trainers import trainer_class
+from sim2sim_lab.trainers.base import Trainer
 from sim2sim_lab.trainers.progress import training_progress
-
-PROBES = 4
 
 log = logging.getLogger(__name__)
 
@@ -27,17 +27,35 @@ class _InterruptedError(Exception):
     """Unwinds a library's training loop from inside its callback."""
 
 
-def train(cfg: DictConfig, trainer_class: type[Trainer], tracker: ExperimentTracker) -> bool:
-    """Return False if Ctrl-C ended the run early. Either way, the last iteration is saved."""
+def train(cfg: DictConfig, tracker: ExperimentTracker, source: Path | None) -> bool:
+    """Train from random weights, or on from the checkpoint that `source` names.
+
+    Returns False if Ctrl-C ended the run early. Either way, the last iteration is saved.
+    """
+    trainer_type = trainer_class(cfg.algo.name)
     with closing(Env(cfg, num_envs=cfg.algo.num_envs, seed=cfg.seed, training=True)) as env:
-        tracker.record_dimensions(obs_groups_spec=env.obs_groups_spec, action_dim=env.action_dim)
-        tracker.record_interface(**env.interface())
-        with closing(Prober(cfg)) as prober:
-            tracker.record_probes(prober.states(PROBES), prober.observe)
-        return _learn(cfg.algo, trainer_class(cfg, env), tracker)
+        trainer = trainer_type(cfg, env)
+        done = _resume(trainer, source, cfg, env) if source else 0
+        record_env(tracker, cfg, env)
+        return _learn(cfg.algo, trainer, tracker, done)
 
 
-def _learn(algo: DictConfig, trainer: Trainer, tracker: ExperimentTracker) -> bool:
+def _resume(trainer: Trainer, source: Path, cfg: DictConfig, env: Env) -> int:
+    """Take up the checkpoint, after the same checks as before playing it. Returns its iteration."""
+    checkpoint = find_checkpoint(source)
+
+    def load() -> Policy:
+        with reading(checkpoint, cfg.algo.name):
+            trainer.resume(checkpoint)
+            return trainer.load(checkpoint, cfg.algo, env.obs_groups_spec["actor"], env.action_dim)
+
+    checked_policy(source, cfg, env, load)
+    log.info("Continuing from %s for %s more iterations", checkpoint, cfg.algo.max_iterations)
+    return iteration_of(checkpoint)
+
+
+def _learn(algo: DictConfig, trainer: Trainer, tracker: ExperimentTracker, done: int) -> bool:
+    """Checkpoints are numbered on from the `done` iterations of an earlier run."""
     run_dir = tracker.log_dir
     iterations = itertools.count(1)
 
@@ -46,9 +64,9 @@ def _learn(algo: DictConfig, trainer: Trainer, tracker: ExperimentTracker) -> bo
         show(iteration, steps, scalars)
         stopping = interrupted.is_set()
         if stopping or iteration == algo.max_iterations or iteration % algo.save_interval == 0:
-            _save(trainer, tracker, run_dir / checkpoint_name(iteration, trainer.suffix))
+            _save(trainer, tracker, run_dir / checkpoint_name(done + iteration, trainer.suffix))
         if stopping:
-            raise _InterruptedError(iteration)
+            raise _InterruptedError(done + iteration)
 
     try:
         with _deferred_ctrl_c() as interrupted, training_progress(algo.name, algo.max_iterations, run_dir) as show:

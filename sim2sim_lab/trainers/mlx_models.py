@@ -26,7 +26,10 @@ class Normalizer(nn.Module):
         self.freeze()
 
     def __call__(self, obs: mx.array) -> mx.array:
-        return (obs - self.mean) / (mx.sqrt(self.var) + 0.01)
+        return (obs - self.mean) / self.spread()
+
+    def spread(self) -> mx.array:
+        return mx.sqrt(self.var) + 0.01
 
     def observe(self, obs: mx.array) -> None:
         self.count = self.count + len(obs)

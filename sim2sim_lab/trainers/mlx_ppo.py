@@ -1,7 +1,7 @@
 """`algo=mlx_ppo`: clipped PPO (Schulman et al., 2017) on MLX, with safetensors checkpoints."""
 
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import mlx.core as mx
 import mlx.nn as nn
@@ -10,9 +10,13 @@ import numpy as np
 from omegaconf import DictConfig
 
 from sim2sim_lab.env import Env
-from sim2sim_lab.trainers.base import AfterIteration, Observations, Policy, Trainer, critic_group
+from sim2sim_lab.policy import Observations, Policy
+from sim2sim_lab.trainers.base import AfterIteration, Trainer, critic_group
 from sim2sim_lab.trainers.mlx_models import ActorCritic, Mlp
 from sim2sim_lab.trainers.monitor import Monitor
+
+if TYPE_CHECKING:
+    import torch
 
 Batch = dict[str, mx.array]
 
@@ -94,13 +98,32 @@ class MlxPpoTrainer(Trainer):
     def save(self, path: Path) -> None:
         self._model.save_weights(str(path))
 
-    @staticmethod
-    def load(path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> Policy:
-        saved = cast(dict[str, mx.array], mx.load(str(path), format="safetensors"))
-        mx.eval(saved)  # read all of it now, so that a truncated file fails here
-        actor = Mlp(algo, obs_dim, action_dim)
-        actor.load_weights([(name.removeprefix("actor."), saved[name]) for name in saved if name.startswith("actor.")])
+    def resume(self, path: Path) -> None:
+        """The optimizer is not in a checkpoint, so it starts anew."""
+        self._model.load_weights(list(_read(path).items()))
+
+    @classmethod
+    def load(cls, path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> Policy:
+        actor = _load_actor(path, algo, obs_dim, action_dim)
         return lambda obs: np.array(actor(mx.array(obs["actor"])))
+
+    @classmethod
+    def load_network(cls, path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> "torch.nn.Module":
+        from sim2sim_lab.trainers.mlx_to_torch import TorchMlp
+
+        return TorchMlp(_load_actor(path, algo, obs_dim, action_dim), algo.policy.activation).eval()
+
+
+def _read(path: Path) -> dict[str, mx.array]:
+    saved = cast(dict[str, mx.array], mx.load(str(path), format="safetensors"))
+    mx.eval(saved)  # read all of it now, so that a truncated file fails here
+    return saved
+
+
+def _load_actor(path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> Mlp:
+    actor, saved = Mlp(algo, obs_dim, action_dim), _read(path)
+    actor.load_weights([(name.removeprefix("actor."), saved[name]) for name in saved if name.startswith("actor.")])
+    return actor
 
 
 def advantages(rewards: np.ndarray, values: np.ndarray, dones: np.ndarray, gamma: float, lam: float) -> np.ndarray:

@@ -12,12 +12,14 @@ from rsl_rl.runners import OnPolicyRunner
 from tensordict import TensorDict
 
 from sim2sim_lab.env import Env
-from sim2sim_lab.trainers.base import AfterIteration, Observations, Policy, Trainer, critic_group
+from sim2sim_lab.policy import Observations
+from sim2sim_lab.trainers.base import AfterIteration, critic_group
 from sim2sim_lab.trainers.monitor import Monitor
-from sim2sim_lab.trainers.rsl_models import load_actor, mean_action, model_configs
+from sim2sim_lab.trainers.rsl_models import actor_network, mean_action, model_configs
+from sim2sim_lab.trainers.torch_trainer import TorchTrainer, read_checkpoint, with_own_settings
 
 
-class PpoTrainer(Trainer):
+class PpoTrainer(TorchTrainer):
     def __init__(self, cfg: DictConfig, env: Env) -> None:
         self._algo = algo = cfg.algo
         torch.set_num_threads(algo.num_threads)
@@ -46,9 +48,15 @@ class PpoTrainer(Trainer):
     def save(self, path: Path) -> None:
         self._runner.save(str(path))
 
-    @staticmethod
-    def load(path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> Policy:
-        return load_actor(path, "actor_state_dict", algo, obs_dim, action_dim)
+    def resume(self, path: Path) -> None:
+        saved, alg = read_checkpoint(path), self._runner.alg
+        saved["optimizer_state_dict"] = with_own_settings(saved["optimizer_state_dict"], alg.optimizer)
+        alg.load(saved, load_cfg=None, strict=True)
+        self._runner.current_learning_iteration = saved["iter"]
+
+    @classmethod
+    def load_network(cls, path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> torch.nn.Module:
+        return actor_network(read_checkpoint(path)["actor_state_dict"], algo, obs_dim, action_dim)
 
 
 class _VecEnv:

@@ -1,7 +1,6 @@
 """rsl-rl's actor and critic, which PPO and APPO both train."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 # rsl-rl imports GitPython for a logger that we do not use, and that import fails where git is not installed.
@@ -13,7 +12,7 @@ from omegaconf import DictConfig
 from rsl_rl.models import MLPModel
 from tensordict import TensorDict
 
-from sim2sim_lab.trainers.base import Observations, Policy
+from sim2sim_lab.policy import Observations
 
 
 def model_configs(algo: DictConfig) -> dict[str, dict[str, Any]]:
@@ -34,9 +33,9 @@ def mean_action(actor: MLPModel, obs: Observations) -> np.ndarray:
     return actor(TensorDict({group: torch.from_numpy(obs["actor"])})).numpy()
 
 
-def load_actor(path: Path, key: str, algo: DictConfig, obs_dim: int, action_dim: int) -> Policy:
-    """Load the actor that the checkpoint holds under `key`. rsl-rl's own `load` would unpickle anything."""
+def actor_network(weights: dict[str, Any], algo: DictConfig, obs_dim: int, action_dim: int) -> torch.nn.Module:
+    """The deterministic actor with these weights, on plain tensors."""
     options = {name: value for name, value in model_configs(algo)["actor"].items() if name != "class_name"}
     actor = MLPModel(TensorDict(actor=torch.zeros(1, obs_dim)), {"actor": ["actor"]}, "actor", action_dim, **options)
-    actor.load_state_dict(torch.load(path, map_location="cpu", weights_only=True)[key])
-    return lambda obs: mean_action(actor, obs)
+    actor.load_state_dict(weights)
+    return actor.as_onnx().eval()

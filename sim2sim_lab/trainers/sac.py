@@ -1,8 +1,6 @@
 """`algo=sac`: unilab-rl's `SACLearner` in a replay loop of our own, since its runner refuses a CPU."""
 
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -11,11 +9,13 @@ from uni_rl.algos.common.normalization import EmpiricalNormalization
 from uni_rl.algos.sac.learner import SACActor, SACLearner
 
 from sim2sim_lab.env import Env
-from sim2sim_lab.trainers.base import AfterIteration, Observations, Policy, Trainer, critic_group
+from sim2sim_lab.policy import Observations
+from sim2sim_lab.trainers.base import AfterIteration, critic_group
 from sim2sim_lab.trainers.monitor import Monitor
+from sim2sim_lab.trainers.torch_trainer import TorchTrainer, read_checkpoint, with_own_settings
 
 
-class SacTrainer(Trainer):
+class SacTrainer(TorchTrainer):
     def __init__(self, cfg: DictConfig, env: Env) -> None:
         self._algo = algo = cfg.algo
         torch.set_num_threads(algo.num_threads)
@@ -64,23 +64,27 @@ class SacTrainer(Trainer):
         return losses | self._learner.update_actor(batch)
 
     def act(self, obs: Observations) -> np.ndarray:
-        return _mean_action(self._learner.actor, self._learner.normalize_obs, obs)
+        normalized = self._learner.normalize_obs(torch.from_numpy(obs["actor"]))
+        return self._learner.actor.explore(normalized, deterministic=True).numpy()
 
     def save(self, path: Path) -> None:
         torch.save(self._learner.get_state_dict(), path)
 
-    @staticmethod
-    def load(path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> Policy:
-        state = torch.load(path, map_location="cpu", weights_only=True)
+    def resume(self, path: Path) -> None:
+        """The replay buffer is not in a checkpoint, so it starts empty."""
+        saved = read_checkpoint(path)
+        for name in ("actor_optimizer", "q_optimizer", "alpha_optimizer"):
+            saved[name] = with_own_settings(saved[name], getattr(self._learner, name))
+        self._learner.load_state_dict(saved)
+
+    @classmethod
+    def load_network(cls, path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> torch.nn.Module:
+        state = read_checkpoint(path)
         actor = SACActor(obs_dim, action_dim, algo.policy.actor_hidden_dim, use_layer_norm=algo.policy.use_layer_norm)
         actor.load_state_dict(state["actor"])
         normalizer = EmpiricalNormalization(obs_dim, "cpu") if algo.obs_normalization else torch.nn.Identity()
         normalizer.load_state_dict(state["obs_normalizer"])
-        return partial(_mean_action, actor, normalizer.eval())
-
-
-def _mean_action(actor: SACActor, normalize: Any, obs: Observations) -> np.ndarray:
-    return actor.explore(normalize(torch.from_numpy(obs["actor"])), deterministic=True).numpy()
+        return torch.nn.Sequential(normalizer, actor.as_export_module()).eval()
 
 
 class Replay:

@@ -14,6 +14,7 @@ from pathlib import Path
 import hydra
 import pytest
 
+import sim2sim_lab.commands.export
 import sim2sim_lab.commands.play
 import sim2sim_lab.commands.train
 from sim2sim_lab.env import Env
@@ -84,6 +85,22 @@ def play(tmp_path_factory):
         return run_command(sim2sim_lab.commands.play.main, tmp_path_factory.mktemp("play"), arguments)
 
     return play
+
+
+@pytest.fixture(scope="session")
+def export(tmp_path_factory):
+    def export(run, *arguments, out=None):
+        out, printed, err, code = out or tmp_path_factory.mktemp("bundle"), io.StringIO(), io.StringIO(), 0
+        with pytest.MonkeyPatch.context() as patch, redirect_stdout(printed), redirect_stderr(err):
+            patch.setattr(sys, "argv", ["sim2sim-export", str(run), str(out), *arguments])
+            patch.setattr(logging.getLogger(), "handlers", [])
+            try:
+                sim2sim_lab.commands.export.main()
+            except SystemExit as stop:
+                code = stop.code
+        return Outcome(code, printed.getvalue(), err.getvalue(), out)
+
+    return export
 
 
 @pytest.fixture(scope="session")

@@ -9,15 +9,16 @@ import pytest
 import torch
 
 from sim2sim_lab.checkpoints import list_checkpoints
-from sim2sim_lab.engines import motrix_engine
+from sim2sim_lab.engines import ENGINES, motrix_engine
 from sim2sim_lab.env import observations
+from sim2sim_lab.env.actions import Actuation
 from sim2sim_lab.robots import find_model
 from sim2sim_lab.trainers import TRAINERS, trainer_class
 
 pytestmark = pytest.mark.slow
 
 MOTRIX = "task=go2_joystick_flat/motrix"
-on_both_engines = pytest.mark.parametrize("task", [MOTRIX, "task=go2_joystick_flat/mujoco"])
+on_both_engines = pytest.mark.parametrize("task", [f"task=go2_joystick_flat/{name}" for name in ENGINES])
 
 
 @pytest.fixture(scope="module")
@@ -104,6 +105,84 @@ def test_another_joint_count_fails_on_dimensions_before_the_checkpoint_is_read(p
     assert not loads
 
 
+def on_joints(pattern, **values):
+    def edit(spec):
+        for joint in (joint for joint in spec.joints if pattern in joint.name and joint.name):
+            for name, value in values.items():
+                setattr(joint, name, value)
+
+    return edit
+
+
+def slippery_feet(spec):
+    for geom in (geom for geom in spec.geoms if geom.classname.name == "sole"):
+        geom.friction[0], geom.priority = 0.05, 1
+
+
+def longer_thighs(spec):
+    for body in (body for body in spec.bodies if body.name.endswith("calf")):
+        body.pos *= 1.1
+
+
+def twice_the_mass(spec):
+    for body in spec.bodies[1:]:
+        body.mass *= 2
+
+
+@on_both_engines
+@pytest.mark.parametrize(
+    ("edit", "words"),
+    [
+        (on_joints("FL_hip", axis=[-1, 0, 0]), ("FL_hip", "axis flipped")),
+        (on_joints("RR_thigh", axis=[0, -1, 0]), ("RR_thigh", "axis flipped")),
+        (on_joints("FR_calf", axis=[0, -1, 0]), ("FR_calf", "axis flipped")),
+        (on_joints("calf", ref=0.2), ("zero", "0.2 rad")),
+    ],
+)
+def test_other_geometry_is_an_error_that_says_what_it_is(play_edited, task, edit, words):
+    message = play_edited(edit, task).refusal
+
+    assert all(word in message for word in words)
+
+
+@on_both_engines
+@pytest.mark.parametrize(
+    ("edit", "word"),
+    [
+        (slippery_feet, "friction"),
+        (longer_thighs, "moved by 21 mm"),
+        (twice_the_mass, "mass"),
+        (on_joints("_", armature=0.1), "armature"),
+        (on_joints("_", damping=[2, 0, 0]), "damping"),
+        (on_joints("_", frictionloss=2), "friction loss"),
+    ],
+)
+def test_other_dynamics_are_a_warning_that_says_what_they_are(play_edited, task, edit, word):
+    assert word in warnings(play_edited(edit, task))
+
+
+def test_engine_that_misreads_the_file_is_caught_by_the_foot_probes(trained, play, monkeypatch, tmp_path):
+    run, misread = trained(), tmp_path / "go2.xml"
+    misread.write_text(find_model("go2").read_text().replace('"RL_thigh" axis="0 1 0"', '"RL_thigh" axis="0 -1 0"'))
+    monkeypatch.setattr(motrix_engine, "_load", lambda mjcf: motrix_engine.motrixsim.load_model(misread))
+
+    message = play(run, MOTRIX).refusal
+
+    assert "RL_foot" in message
+    assert "FL_foot" not in message
+
+
+@pytest.mark.parametrize(
+    ("change", "word"),
+    [(lambda a: 2 * a, "scale"), (lambda a: a + 1, "offset"), (lambda a: a.clip(-1, 1), "clip"), (np.fliplr, "order")],
+)
+def test_action_code_that_changed_is_an_error_naming_how(trained, play, monkeypatch, change, word):
+    run, targets = trained(), Actuation.targets
+    monkeypatch.setattr(Actuation, "targets", lambda self, actions: targets(self, change(actions)))
+
+    assert f": {word}: " in play(run, MOTRIX).refusal
+
+
 def blamed_terms(message):
     assert "CrossBackendIncompatibleError" in message
     return {term for term in observations.TERMS if term in message}
@@ -181,7 +260,7 @@ def test_another_runs_checkpoint_is_an_error_saying_that_the_policy_differs(trai
 def test_run_recorded_without_interface_and_probes_plays_with_them_unchecked(train, play, monkeypatch):
     from hydra_sim2sim import ExperimentTracker
 
-    for method in ("record_interface", "record_probes", "record_policy"):
+    for method in ("record_interface", "record_probes", "record_action_probes", "record_foot_probes", "record_policy"):
         monkeypatch.setattr(ExperimentTracker, method, lambda *args, **kwargs: None)
     run = train("task=go2_joystick_flat/mujoco").folder
 

@@ -6,12 +6,15 @@ import os
 import shutil
 import subprocess
 import sys
+from itertools import permutations
+from pathlib import Path
 
 import pytest
 import torch
 
 from sim2sim_lab.checkpoints import list_checkpoints
-from sim2sim_lab.evaluation import checks as playing
+from sim2sim_lab.engines import ENGINES
+from sim2sim_lab.evaluation import sources
 from sim2sim_lab.robots import find_model
 from sim2sim_lab.trainers import TRAINERS
 
@@ -19,10 +22,11 @@ pytestmark = pytest.mark.slow
 
 MOTRIX = "task=go2_joystick_flat/motrix"
 BOTH = "task=go2_joystick_flat/mujoco,go2_joystick_flat/motrix"
+RELEASED_RUN = Path(__file__).with_name("released_run")  # trained by release 0.1.0; never regenerate it
 ALWAYS_FALLS = "env.min_base_height=1.0"
 
 
-@pytest.mark.parametrize(("source", "target"), [("mujoco", "motrix"), ("motrix", "mujoco")])
+@pytest.mark.parametrize(("source", "target"), list(permutations(ENGINES, 2)))
 @pytest.mark.parametrize("task", ["g1_walk_flat", "go2_joystick_flat"])
 @pytest.mark.parametrize("algo", TRAINERS)
 def test_every_trainer_crosses_engines_with_all_checks_and_no_alarm(trained, play, algo, task, source, target):
@@ -31,7 +35,7 @@ def test_every_trainer_crosses_engines_with_all_checks_and_no_alarm(trained, pla
     assert outcome.result["backend"] == target
     assert f"({algo}) in {target}" in outcome.err
     assert "obs_groups_spec, action_dim" in outcome.err
-    assert "observation probes, policy probes" in outcome.err
+    assert "body, observation probes, policy probes, action probes, foot probes" in outcome.err
     assert "0 warned, 0 unchecked" in outcome.err
     assert "WARNING" not in outcome.err
 
@@ -119,7 +123,7 @@ def test_action_scale_edited_in_the_backend_file_is_refused_before_any_env(
     backend_file = lab_conf / "task/go2_joystick_flat/motrix.yaml"
     backend_file.write_text(backend_file.read_text().replace("\nenv:\n", "\nenv:\n  action_scale: 0.5\n"))
     envs = []
-    monkeypatch.setattr(playing, "Env", lambda *args, **kwargs: envs.append(args))
+    monkeypatch.setattr(sources, "Env", lambda *args, **kwargs: envs.append(args))
 
     message = play(run, f"--config-path={lab_conf}", *arguments).refusal
 
@@ -183,13 +187,35 @@ def test_pickled_code_in_a_checkpoint_does_not_run(trained, play, copy_of, tmp_p
     assert not (tmp_path / "ran").exists()
 
 
-def test_playing_another_model_than_the_runs_is_a_warning(trained, play, tmp_path):
-    model = shutil.copy(find_model("go2"), tmp_path)
-
-    outcome = play(trained(), f"env.scene.model_file={model}")
+def test_the_same_model_under_another_file_name_raises_no_alarm(trained, play, tmp_path):
+    outcome = play(trained(), f"env.scene.model_file={shutil.copy(find_model('go2'), tmp_path)}")
 
     assert outcome.code == 0
-    assert f"WARNING: The run was trained with env.scene.model_file=go2, not {model}." in outcome.err
+    assert "warning" not in outcome.err.lower()
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        ["env.simulate_action_latency=true"],
+        ["env.action_scale=0.5", "+sim2sim.allow=[env.action_scale]"],
+        ["env.observations.actor.terms.command.scale=2", "+sim2sim.allow=[env.observations]"],
+    ],
+)
+def test_a_difference_that_the_contract_lets_through_is_played_and_no_probe_refuses_it(trained, play, overrides):
+    assert play(trained(), *overrides).result != play(trained()).result
+
+
+@pytest.mark.parametrize("backend", ENGINES)
+def test_run_of_release_0_1_0_plays_with_the_body_unchecked(play, backend):
+    outcome = play(RELEASED_RUN, f"task=go2_joystick_flat/{backend}")
+
+    assert outcome.result["episodes"] == 4
+    assert "0 warned" in outcome.err
+    assert "observation probes, policy probes\n" in outcome.err
+    warnings = [line for line in outcome.err.splitlines() if line.startswith("WARNING")]
+    assert all("unchecked against" in line for line in warnings)
+    assert all(name in " ".join(warnings) for name in ("body", "action probes", "foot probes"))
 
 
 @pytest.mark.parametrize("override", ["env.domain_rand.push_speed=50", "env.noise_config.joint_pos=9"])

@@ -6,18 +6,23 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
+import numpy as np
 import pytest
+import torch
+from omegaconf import OmegaConf
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from sim2sim_lab.checkpoints import list_checkpoints
+from sim2sim_lab.robots import find_model
 from sim2sim_lab.trainers import TRAINERS, trainer_class
 
 GO2 = "task=go2_joystick_flat/mujoco"
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.mark.slow
@@ -87,12 +92,15 @@ def test_ctrl_c_keeps_a_checkpoint_that_plays(play, tmp_path, algo):
 
 
 @pytest.mark.slow
-def test_a_trained_run_is_not_trained_over(train, trained, play, copy_of):
+@pytest.mark.parametrize("arguments", [[], ["--multirun", "hydra.sweep.subdir=."]])
+def test_a_trained_run_is_not_trained_over(train, trained, play, copy_of, arguments):
     run = copy_of(trained())
     before = contents(run)
 
-    outcome = train(GO2, "env.action_scale=0.5", folder=run)
+    outcome = train(GO2, "env.action_scale=0.5", *arguments, folder=run)
 
+    (run / "multirun.yaml").unlink(missing_ok=True)
+    assert run / ".hydra/config.yaml" in before
     assert "already holds a trained run" in outcome.refusal
     assert contents(run) == before
     assert play(run).code == 0
@@ -119,8 +127,81 @@ def test_a_checkpoint_that_another_job_wrote_meanwhile_is_kept(train, tmp_path, 
 
 
 @pytest.mark.slow
-def test_a_source_run_is_not_mistaken_for_resuming(train, trained):
-    assert "starts from random weights" in train(GO2, f"+sim2sim.source_run={trained()}").err
+@pytest.mark.parametrize("change", ["env.action_scale=0.25", "env.action_scale=0.5"])
+def test_a_job_that_has_no_checkpoint_yet_keeps_its_folder(train, play, tmp_path, monkeypatch, change):
+    learn = trainer_class("ppo").learn
+
+    def learn_after_a_second_job_has_tried(*arguments):
+        before = contents(tmp_path / ".hydra")
+        command = [sys.executable, "-m", "sim2sim_lab.commands.train", GO2, change, f"hydra.run.dir={tmp_path}"]
+        assert "Another job is training" in subprocess.run(command, capture_output=True, text=True).stderr
+        assert contents(tmp_path / ".hydra") == before
+        learn(*arguments)
+
+    monkeypatch.setattr(trainer_class("ppo"), "learn", learn_after_a_second_job_has_tried)
+    outcome = train(GO2, folder=tmp_path)
+
+    assert outcome.code == 0, outcome.err
+    assert "0 restored, 0 warned, 0 unchecked" in play(tmp_path).err
+
+
+@pytest.mark.slow
+def test_a_failed_job_keeps_an_earlier_jobs_sidecar(train, trained, copy_of):
+    run = copy_of(trained())
+    for checkpoint in list_checkpoints(run):
+        checkpoint.unlink()
+    before = (run / "run_config.json").read_bytes()
+
+    assert "nowhere.xml" in train(GO2, "env.scene.model_file=nowhere.xml", folder=run).refusal
+    assert (run / "run_config.json").read_bytes() == before
+
+
+def actions(checkpoint):
+    algo = OmegaConf.load(checkpoint.parent / ".hydra/config.yaml").algo
+    obs = np.random.default_rng(0).normal(0, 0.1, (8, 50)).astype(np.float32)
+    return trainer_class(algo.name).load(checkpoint, algo, 50, 12)({"actor": obs})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("algo", TRAINERS)
+def test_training_continues_from_a_source_run_into_a_new_folder(train, trained, play, algo):
+    run = trained(algo, "go2_joystick_flat/mujoco", "algo.obs_normalization=false")
+    first, last = list_checkpoints(run)
+    before = contents(run)
+    rates = ["actor_lr", "critic_lr"] if algo == "sac" else ["learning_rate"]
+    frozen = [f"algo.learner.{rate}=1e-12" for rate in rates]
+    frozen += ["algo.learner.schedule=fixed"] if algo in ("ppo", "appo") else []
+
+    still = train(f"+sim2sim.source_run={first}", "seed=1", "algo.max_iterations=1", *frozen)
+    further = train("task=go2_joystick_flat/motrix", f"+sim2sim.source_run={run}", "algo.max_iterations=2")
+
+    assert (still.code, further.code) == (0, 0), still.err + further.err
+    (kept,), (moved,) = list_checkpoints(still.folder), list_checkpoints(further.folder)
+    assert (kept.stem, moved.stem) == ("model_6", "model_12")
+    np.testing.assert_allclose(actions(kept), actions(first), atol=1e-6)
+    assert np.abs(actions(moved) - actions(last)).max() > 1e-4
+    assert contents(run) == before
+    assert "WARNING" not in further.err + play(further.folder).err
+
+
+@pytest.mark.slow
+def test_continuing_keeps_the_normalizer_and_takes_a_run_of_release_0_1_0(train):
+    released = Path(__file__).with_name("released_run")
+
+    outcome = train(f"+sim2sim.source_run={released}", "algo.max_iterations=1")
+
+    old, new = (torch.load(list_checkpoints(run)[-1])["actor_state_dict"] for run in (released, outcome.folder))
+    assert new["obs_normalizer.count"] == old["obs_normalizer.count"] + 16 * 4
+
+
+@pytest.mark.slow
+def test_continuing_is_held_to_the_runs_contract_and_robot(train, trained, tmp_path):
+    source, flipped = f"+sim2sim.source_run={trained()}", tmp_path / "go2.xml"
+    flipped.write_text(find_model("go2").read_text().replace('"FL_hip" axis="1 0 0"', '"FL_hip" axis="-1 0 0"'))
+
+    assert "env.action_scale" in train(source, "env.action_scale=0.5").refusal
+    assert "axis flipped" in train(source, f"env.scene.model_file={flipped}").refusal
+    assert train(source, "env.reward.scales.tilt=-1", "+sim2sim.allow=[env.reward.scales]").code == 0
 
 
 def test_a_misspelt_argument_of_appos_learner_is_named(train):

@@ -1,0 +1,36 @@
+"""`sim2sim-export RUN OUT`"""
+
+import argparse
+import logging
+import sys
+from pathlib import Path
+
+from hydra_sim2sim import Sim2SimError
+from sim2sim_lab.errors import LabError
+from sim2sim_lab.extras import needs_extra
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="sim2sim-export",
+        description="Write a run's policy as OUT/exported/policy.onnx and OUT/params/deploy.yaml, in Unitree's layout.",
+    )
+    parser.add_argument("run", metavar="RUN", type=Path, help="a folder of sim2sim-train, or a checkpoint in it")
+    parser.add_argument("out", metavar="OUT", type=Path, help="the bundle's folder; no file in it is overwritten")
+    parser.add_argument("--model-file", metavar="MJCF", help="the run's robot model, if it has moved")
+    arguments = parser.parse_args()
+    logging.basicConfig(format="%(levelname)s: %(message)s")
+    logging.getLogger("sim2sim_lab").setLevel(logging.INFO)
+    try:
+        with needs_extra("lab", "sim2sim-export"):
+            from sim2sim_lab.bundles.export import export
+
+            files = export(arguments.run.expanduser(), arguments.out.expanduser(), arguments.model_file)
+    except (LabError, Sim2SimError) as error:
+        print(f"sim2sim-export: {error}", file=sys.stderr)
+        sys.exit(1)
+    print(*(f"Wrote {file}" for file in files), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,42 @@
+"""Keep a job out of a folder that holds a trained run, or in which another job is training."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sim2sim_lab.checkpoints import list_checkpoints
+from sim2sim_lab.errors import LabError
+from sim2sim_lab.extras import needs_extra
+
+LOCK_FILE = ".training.lock"
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Hold the folder for one training. The system lets go of the lock if the job is killed."""
+    with needs_extra("lab", "sim2sim-train"):
+        from filelock import FileLock, Timeout
+
+    if list_checkpoints(folder):
+        raise LabError(
+            f"{folder} already holds a trained run. Choose another hydra.run.dir, or delete that folder. "
+            "To train it further, give it as +sim2sim.source_run."
+        )
+    try:
+        lock = FileLock(folder / LOCK_FILE).acquire(blocking=False)
+    except Timeout:
+        raise LabError(f"Another job is training in {folder}. Give each training its own hydra.run.dir.") from None
+    with lock:
+        yield
+
+
+def hydra_subdir(output_dir: str | None) -> str | None:
+    """The value of `hydra.output_subdir`: null in a folder in use, since Hydra writes there before a job can refuse."""
+    folder = Path(output_dir) if output_dir else None
+    if folder and folder.is_dir() and (list_checkpoints(folder) or (folder / LOCK_FILE).exists()):
+        try:
+            with claimed(folder):
+                pass
+        except LabError:
+            return None
+    return ".hydra"

@@ -1,0 +1,225 @@
+"""`sim2sim-export`, and `sim2sim-play` on a bundle."""
+
+import shutil
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+import yaml
+from omegaconf import OmegaConf
+
+from sim2sim_lab.bundles.onnx_policy import OnnxPolicy
+from sim2sim_lab.checkpoints import list_checkpoints
+from sim2sim_lab.engines import ENGINES
+from sim2sim_lab.robots import find_model
+from sim2sim_lab.trainers import TRAINERS, trainer_class
+
+pytestmark = pytest.mark.slow
+
+GO2 = "task=go2_joystick_flat/mujoco"
+AS_TRAINED = "env.sim_dt=0.01"
+UNUSUAL = (
+    "+env.control.joints=[RL_thigh,FR_calf,FL_hip]",
+    "+env.control.default_pose={*_thigh:0.7}",
+    "+env.control.target_limits={low:-1.6,high:0.75}",
+    "env.control.kp={F*:30,R*:40}",
+    "env.action_scale={*_thigh:0.5,*_calf:0.3,*_hip:0.1}",
+    "env.gait.period=0.4",
+    "~env.observations",
+    "+env.observations.actor={history_by_frame:true,terms:{gait_clock:{history_length:2},"
+    "joint_vel:{history_length:2,scale:0.1,clip:[-1,1]},joint_pos:{history_length:2,joints:[RR_hip,FR_calf]},"
+    "command:{history_length:2,scale:[2,2,0.25]}}}",
+)
+
+
+@pytest.fixture(scope="module")
+def exported(export, trained):
+    """The bundle of a run, exported once. Change only a copy of it."""
+
+    @cache
+    def folder(run):
+        outcome = export(run)
+        assert outcome.code == 0, outcome.err
+        return outcome.folder
+
+    return lambda run=None: folder(run or trained())
+
+
+@pytest.fixture
+def edited(exported, copy_of):
+    """A bundle whose ONNX has no metadata, after `edit(document)` of its deploy.yaml."""
+
+    def edited(edit):
+        bundle = copy_of(exported())
+        model = onnx.load(bundle / "exported/policy.onnx")
+        model.ClearField("metadata_props")
+        onnx.save(model, bundle / "exported/policy.onnx")
+        document = yaml.safe_load((bundle / "params/deploy.yaml").read_text())
+        edit(document)
+        (bundle / "params/deploy.yaml").write_text(yaml.safe_dump(document, sort_keys=False))
+        return bundle
+
+    return edited
+
+
+def diff(*paths):
+    script = "import sys; from hydra_sim2sim.diff.cli import main; sys.exit(main())"
+    return subprocess.run([sys.executable, "-c", script, *paths], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("algo", TRAINERS)
+def test_train_export_diff_and_play_give_the_checkpoints_actions(trained, exported, play, monkeypatch, algo):
+    run = trained(algo)
+    bundle, seen, call = exported(run), [], OnnxPolicy.__call__
+    monkeypatch.setattr(OnnxPolicy, "__call__", lambda self, obs: seen.append((obs, call(self, obs))) or seen[-1][1])
+
+    outcome = play(bundle, GO2, AS_TRAINED)
+
+    assert outcome.result == pytest.approx(play(run).result, abs=1e-4)
+    assert "warning" not in outcome.err.lower()
+    checkpoint = trainer_class(algo).load(
+        list_checkpoints(run)[-1], OmegaConf.load(run / ".hydra/config.yaml").algo, 50, 12
+    )
+    assert len(seen) > 20
+    for obs, actions in seen[1:]:
+        np.testing.assert_allclose(actions, checkpoint(obs), rtol=0, atol=1e-5)
+    for done in (diff(bundle), diff(run, bundle)):
+        assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_every_setting_survives_the_way_through_a_bundle(trained, exported, play):
+    run = trained("ppo", "go2_joystick_flat/mujoco", *UNUSUAL)
+
+    expected = play(run, "+sim2sim.mode=restore").result
+    assert play(exported(run), GO2, AS_TRAINED).result == pytest.approx(expected, abs=1e-4)
+
+
+def test_export_is_in_unitrees_layout_and_names_the_terms_that_its_runner_lacks(trained, export):
+    outcome = export(trained("ppo", "go2_joystick_flat/mujoco", *UNUSUAL))
+    stock = export(Path(__file__).with_name("released_run"))
+
+    document = yaml.safe_load((outcome.folder / "params/deploy.yaml").read_text())
+    assert document["joint_ids_map"][:3] == [10, 2, 3]
+    assert document["stiffness"] == [30] * 6 + [40] * 6
+    assert document["default_joint_pos"][:3] == [0.7, -1.5, 0]
+    assert list(document["observations"])[:4] == ["gait_phase", "joint_vel_rel", "joint_pos_rel", "velocity_commands"]
+    assert "lacks" not in outcome.err
+    assert "Unitree's runner lacks the term base_lin_vel" in stock.err
+    assert sys.prefix.encode() not in (stock.folder / "exported/policy.onnx").read_bytes()
+    assert b"site-packages" not in (stock.folder / "exported/policy.onnx").read_bytes()
+
+
+def test_export_overwrites_nothing(trained, export, tmp_path):
+    (tmp_path / "params").mkdir()
+    (tmp_path / "params/deploy.yaml").write_text("mine")
+
+    assert "deploy.yaml would be overwritten" in export(trained(), out=tmp_path).refusal
+    assert [path.read_text() for path in tmp_path.rglob("*.*")] == ["mine"]
+
+
+def test_export_of_a_checkpoint_that_the_run_did_not_record_writes_nothing(trained, export, copy_of):
+    run = copy_of(trained())
+    shutil.copy(list_checkpoints(trained("ppo", "go2_joystick_flat/mujoco", "seed=1"))[-1], run)
+
+    outcome = export(run)
+
+    assert "policy differs" in outcome.refusal
+    assert not list(outcome.folder.iterdir())
+
+
+def test_export_and_training_take_only_a_run(exported, export, train, tmp_path):
+    assert "is not a run" in export(exported()).refusal
+    assert "does not exist" in export(tmp_path / "nowhere").refusal
+    assert "is a deploy bundle" in train(GO2, f"+sim2sim.source_run={exported()}").refusal
+
+
+def test_run_with_an_export_inside_is_still_played_from_its_checkpoint(trained, exported, play, copy_of):
+    run = shutil.copytree(exported(), copy_of(trained()), dirs_exist_ok=True)
+
+    assert "Playing model_10.pt" in play(run).err
+    assert "Playing policy.onnx" in play(run / "exported/policy.onnx", GO2).err
+
+
+def test_typed_value_is_held_to_the_bundles(exported, play):
+    bundle, doubled = exported(), "env.action_scale=0.5"
+    plain = play(bundle, GO2).result
+
+    assert "env.action_scale: source 0.25, target 0.5" in play(bundle, GO2, doubled).refusal
+    assert play(bundle, GO2, "env.action_scale=0.25").result == plain
+    assert play(bundle, GO2, doubled, "+sim2sim.mode=restore").result == plain
+    assert play(bundle, GO2, doubled, "+sim2sim.allow=[env.action_scale]").result != plain
+    assert "env.ctrl_dt" in play(bundle, GO2, "env.ctrl_dt=0.04").err.partition("WARNING")[2]
+    assert "env.ctrl_dt" in play(bundle, GO2, "env.ctrl_dt=0.04", "+sim2sim.mode=strict").refusal
+
+
+def test_own_export_is_refused_on_another_body(exported, play, tmp_path):
+    flipped = tmp_path / "go2.xml"
+    flipped.write_text(find_model("go2").read_text().replace('"FL_hip" axis="1 0 0"', '"FL_hip" axis="-1 0 0"'))
+
+    assert "FL_hip: axis flipped" in play(exported(), GO2, f"env.scene.model_file={flipped}").refusal
+    assert "robot lacks: FR_hip" in play(exported(), "task=g1_walk_flat/mujoco").refusal
+
+
+def test_bundle_without_names_is_taken_in_the_order_of_unitrees_motors(exported, edited, play, tmp_path):
+    """Whatever order the model's actuators have, and however it spells its joints."""
+    lines = find_model("go2").read_text().splitlines()
+    motors = iter([line for line in lines if "<motor" in line][::-1])
+    text = "\n".join(next(motors) if "<motor" in line else line for line in lines)
+    for part in ("hip", "thigh", "calf"):
+        text = text.replace(f'_{part}"', f'_{part}_joint"')
+    (tmp_path / "other.xml").write_text(text)
+    bundle = edited(lambda document: document.pop("joint_sdk_names"))
+
+    outcome = play(bundle, GO2, f"env.scene.model_file={tmp_path}/other.xml")
+
+    assert outcome.result == pytest.approx(play(exported(), GO2).result, abs=1e-4)
+    assert "body is unchecked" in outcome.err
+
+
+def rename_the_first_term(document):
+    terms = document["observations"]
+    document["observations"] = {"height_scan": terms.pop("base_lin_vel"), **terms}
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (rename_the_first_term, "cannot compute the bundle's height_scan"),
+        (lambda document: document["observations"].pop("gait_phase"), "input_width"),
+        (lambda document: document["observations"]["gait_phase"].update(params={}), "period of its term gait_phase"),
+    ],
+)
+def test_bundle_that_cannot_be_played_says_why(edited, play, edit, message):
+    assert message in play(edited(edit), GO2).refusal
+
+
+@pytest.mark.parametrize(("absent", "message"), [("exported", "holds no ONNX file"), ("params", "deploy.yaml")])
+def test_half_a_bundle_names_the_other_half(edited, play, absent, message):
+    bundle = edited(lambda document: None)
+    shutil.rmtree(bundle / absent)
+
+    assert message in play(bundle, GO2).refusal
+
+
+@pytest.mark.parametrize("backend", ENGINES)
+@pytest.mark.parametrize("model", [None, "models/unitree-mujoco/g1_29dof.xml"])
+@pytest.mark.parametrize("name", ["unitree-rl-lab-g1", "mjlab-g1-waist-mismatch"])
+def test_unitrees_published_policies_walk(shared, play, name, model, backend):
+    arguments = [f"task=g1_walk_flat/{backend}", "play.speed=0.5", "play.seconds=4", "play.episodes=2"]
+    if model:
+        arguments += [
+            f"env.scene.model_file={shared / model}",
+            "env.scene.feet=[left_ankle_roll_link,right_ankle_roll_link]",
+        ]
+    if "mismatch" in name:
+        assert "action_scale.waist_yaw_joint" in play(shared / "deploy" / name, *arguments).refusal
+        arguments.append("+sim2sim.allow=[action_scale.waist_yaw_joint]")
+
+    result = play(shared / "deploy" / name, *arguments).result
+
+    assert result["falls"] == 0
+    assert result["speed"] > 0.35
