@@ -12,7 +12,7 @@ WHEEL := build/wheel/hydra_sim2sim-*.whl
 HYDRAS := hydra-1.3.2 hydra-1.4.0rc3
 MUJOCOS := mujoco-3.5.0 mujoco-3.11.0
 
-.PHONY: test test-all lint demo bench bench-pool bench-lint bench-plugin bench-lab sanitize wheel $(HYDRAS) $(MUJOCOS)
+.PHONY: test test-all lint demo bench bench-pool bench-lint bench-plugin bench-record bench-lab sanitize wheel $(HYDRAS) $(MUJOCOS)
 
 test: $(INSTALLED)
 	$(PYTEST) -m "not slow"
@@ -36,7 +36,7 @@ bench: bench-pool
 bench-pool: $(INSTALLED)
 	$(BIN)/python benchmarks/pool/run.py
 
-bench-lint bench-plugin bench-lab: bench-%: $(INSTALLED)
+bench-lint bench-plugin bench-record bench-lab: bench-%: $(INSTALLED)
 	$(BIN)/python benchmarks/$*.py
 
 sanitize: $(INSTALLED)

@@ -19,10 +19,10 @@ def read_file(file: Path) -> Run:
     if file.name == "config.yaml" and hydra_folder.run_folder(file.parent) != file.parent:
         return hydra_folder.read(file)
     document = read_mapping(file)
-    if file.name.startswith("run_config") or sidecar.recognises(document):
-        return sidecar.as_run(sidecar.checked(document, file), file)
     if wandb_files.recognises(document):
         return wandb_files.as_run(document, file)
+    if file.name.startswith("run_config") or sidecar.recognises(document):
+        return sidecar.as_run(sidecar.checked(document, file), file)
     if plain_config.is_apps_config(document):
         return Run(file.parent)
     is_part = file.stem in isaac_lab.PARTS and file.suffix != ".json" and file.stem not in document

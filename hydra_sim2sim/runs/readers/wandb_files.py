@@ -13,7 +13,6 @@ _OWN_KEYS = ("_wandb", "wandb_version")
 _RSL_RL_PARTS = {"env_cfg": "env", "train_cfg": "agent", "runner_cfg": "agent"}
 """What rsl-rl logs, and its name in the `params/` of the same run."""
 _SLICE = ("slice_start", "slice_stop", "slice_step")
-_NOT_FINITE = ("Infinity", "-Infinity", "NaN")
 
 
 def find(folder: Path) -> list[Path]:
@@ -25,7 +24,7 @@ def recognises(document: dict[Value, Value]) -> bool:
     wrapped = (
         isinstance(entry, dict) and {"value"} <= entry.keys() <= {"desc", "value"} for entry in document.values()
     )
-    return any(key in document for key in _OWN_KEYS) or all(wrapped)
+    return any(key in document for key in _OWN_KEYS) or (bool(document) and all(wrapped))
 
 
 def as_run(document: dict[Value, Value], file: Path) -> Run:
@@ -53,11 +52,9 @@ def _as_params(logged: dict[Value, Value]) -> dict[str, Value] | None:
 
 
 def _as_given(value: Value) -> Value:
-    """Undo what W&B does to the values that JSON lacks."""
+    """W&B writes a slice as a mapping."""
     if isinstance(value, dict):
         if value.keys() == set(_SLICE):
             return slice_text(*(value[name] for name in _SLICE))
         return {name: _as_given(child) for name, child in value.items()}
-    if isinstance(value, list):
-        return [_as_given(item) for item in value]
-    return float(value) if value in _NOT_FINITE else value
+    return [_as_given(item) for item in value] if isinstance(value, list) else value
