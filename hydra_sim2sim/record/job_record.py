@@ -90,9 +90,11 @@ class JobRecord:
         if self._lock is None or not self._folder.path.is_dir():
             return
         with locks.exclusive(self._folder.path):
-            if not self._automatic and self.file.exists() and not self._stored():  # UniLab wrote its file over ours.
+            job = self._stored()
+            if job is None and not self._automatic and self.file.exists():  # UniLab wrote its file over ours.
                 self._create(_new_id())
-            job, is_last = self._stored(), self._leave()
+                job = self._stored()
+            is_last = self._leave()
             if job is None:
                 return
             stamps = self._folder.stamps()

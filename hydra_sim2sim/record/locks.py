@@ -36,7 +36,7 @@ def this_process() -> str:
 
 @contextlib.contextmanager
 def exclusive(folder: Path) -> Iterator[None]:
-    """Hold while reading and then changing a run's sidecars. Readers need no lock, since each write is atomic."""
+    """Hold while reading and then changing a run's sidecars. Readers need no lock."""
     (folder / _FOLDER).mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(folder / _FOLDER / "lock").acquire(timeout=_PATIENCE, poll_interval=0.002):

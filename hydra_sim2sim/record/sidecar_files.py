@@ -1,11 +1,9 @@
-"""Put a sidecar on disk, whole or not at all, and only if it can be read back."""
+"""Put a sidecar on disk so that it can be read at every moment."""
 
 import contextlib
 import json
 import os
-import shutil
 import uuid
-from collections.abc import Iterator
 from pathlib import Path
 
 from hydra_sim2sim.errors import Sim2SimError
@@ -14,44 +12,35 @@ from hydra_sim2sim.values.documents import MAX_BYTES
 from hydra_sim2sim.values.keys import Value
 
 _BETWEEN_POLICIES = ",\n      "
-_END = "\n    ]\n  }\n}\n"
-"""How a sidecar with policy probes ends. They come last, one on each line, so that another can be appended."""
 
 
 def write(file: Path, document: dict[str, Value]) -> None:
-    with _staged(file) as staged:
-        try:
-            text = _dumps(document).encode()
-        except RecursionError:
-            raise Sim2SimError(f"Not recorded in {file}: a value is nested too deeply.") from None
+    """Replace the file in one step, unless the reader would refuse it."""
+    staged = file.with_name(f".run_config.{uuid.uuid4().hex}.json")
+    try:
+        text = _dumps(document).encode()
         _require_room(file, len(text))
         staged.write_bytes(text)
-        try:
-            sidecar.read(staged)
-        except Sim2SimError as error:
-            cause = str(error).partition(": ")[2].partition(". ")[0].rstrip(".")
-            raise Sim2SimError(f"Not recorded in {file}, which could then not be read: {cause}.") from None
+        _require_readable(staged, file)
+        staged.replace(file)
+    except RecursionError:
+        raise Sim2SimError(f"Not recorded in {file}: a value is nested too deeply.") from None
+    finally:
+        staged.unlink(missing_ok=True)
 
 
 def append_policy(file: Path, record_id: str, policy: dict[str, Value]) -> bool:
-    """Add a policy probe without parsing the file. False if it is not this record's, or does not end in one."""
-    try:
-        with file.open("rb") as stream:
-            start = stream.read(200)
-            size = stream.seek(0, os.SEEK_END)
-            stream.seek(max(size - len(_END) - 3, 0))
-            if record_id.encode() not in start or stream.read() != f"]]}}{_END}".encode():
-                return False
-    except FileNotFoundError:
-        return False
-    line = f"{_BETWEEN_POLICIES}{json.dumps(policy)}".encode()
-    _require_room(file, size + len(line))
-    with _staged(file) as staged:
-        shutil.copyfile(file, staged)
-        with staged.open("r+b") as copy:
-            copy.seek(-len(_END), os.SEEK_END)
-            copy.write(line + _END.encode())
-    return True
+    """Add a policy probe in place, at a cost that does not grow. False if the file needs to be written whole."""
+    line, ending = f"{_BETWEEN_POLICIES}{json.dumps(policy)}".encode(), (sidecar.POLICY_END + sidecar.END).encode()
+    with contextlib.suppress(FileNotFoundError), file.open("r+b") as stream:
+        start, size = stream.read(200), stream.seek(0, os.SEEK_END)
+        stream.seek(max(size - len(ending), 0))
+        if record_id.encode() in start and stream.read() == ending:
+            _require_room(file, size + len(line))
+            stream.seek(size - len(sidecar.END))
+            stream.write(line + sidecar.END.encode())
+            return True
+    return False
 
 
 def _dumps(document: dict[str, Value]) -> str:
@@ -61,7 +50,7 @@ def _dumps(document: dict[str, Value]) -> str:
     if not policies:
         return json.dumps({**content, "probes": probes} if probes else content, indent=2) + "\n"
     head = json.dumps({**content, "probes": {**probes, "policies": [0]}}, indent=2) + "\n"
-    return head.removesuffix(f"0{_END}") + _BETWEEN_POLICIES.join(map(json.dumps, policies)) + _END
+    return head.removesuffix(f"0{sidecar.END}") + _BETWEEN_POLICIES.join(map(json.dumps, policies)) + sidecar.END
 
 
 def _require_room(file: Path, size: int) -> None:
@@ -72,12 +61,9 @@ def _require_room(file: Path, size: int) -> None:
         )
 
 
-@contextlib.contextmanager
-def _staged(file: Path) -> Iterator[Path]:
-    """A temporary file that takes the place of `file` if the block succeeds."""
-    staged = file.with_name(f".run_config.{uuid.uuid4().hex}.json")
+def _require_readable(staged: Path, file: Path) -> None:
     try:
-        yield staged
-        staged.replace(file)
-    finally:
-        staged.unlink(missing_ok=True)
+        sidecar.read(staged)
+    except Sim2SimError as error:
+        cause = str(error).partition(": ")[2].partition(". ")[0].rstrip(".")
+        raise Sim2SimError(f"Not recorded in {file}, which could then not be read: {cause}.") from None

@@ -32,7 +32,7 @@ def checkpoint_files(folder: Path) -> list[Path]:
 
     Exports, such as `policy.onnx` and `exported/policy.pt`, count only if there is nothing else: play jobs write them.
     """
-    files = [file for file in _files(folder) if is_checkpoint(file)]
+    files = [file for file in _files(folder) if is_checkpoint(file) and file.is_file()]
     trained = [file for file in files if not _is_export(file.relative_to(folder))]
     if any(file.name == "policy.onnx" or _NUMBERED.fullmatch(file.name) for file in files):
         trained = [file for file in trained if file.name != "policy.pt"]  # rsl-rl's TorchScript export.
@@ -71,15 +71,20 @@ def fingerprint(file: Path) -> str:
 
 def _files(folder: Path) -> Iterator[Path]:
     """The files below a folder, but for hidden ones, W&B's copies, and those of other runs inside it."""
-    for parent, subfolders, names in islice(os.walk(folder), _MAX_FOLDERS):
+    seen = set()
+    for parent, subfolders, names in islice(os.walk(folder, followlinks=True), _MAX_FOLDERS):
         here = Path(parent)
+        if (real := here.resolve()) in seen or real in folder.resolve().parents:
+            subfolders.clear()
+            continue
+        seen.add(real)
         subfolders[:] = [
             name
             for name in subfolders
             if not name.startswith((".", "__")) and name != "wandb"
             if not any((here / name / marker).exists() for marker in _OTHER_RUN)
         ]
-        yield from (here / name for name in names if not name.startswith(".") and (here / name).is_file())
+        yield from (here / name for name in names if not name.startswith("."))
 
 
 def _is_export(file: PurePath) -> bool:

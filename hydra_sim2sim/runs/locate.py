@@ -15,6 +15,7 @@ from hydra_sim2sim.text import listing
 
 _MAX_FOLDERS = 5000
 _PROJECT_FILES = (".git", "pyproject.toml", "setup.py")
+_CONFIG_FOLDERS = ("cfg", "cfgs", "config", "configs")
 _WAY_OUT = "Give a run folder, or a checkpoint or saved config inside one."
 
 
@@ -74,9 +75,7 @@ def _open_folder(start: Path) -> Run:
         return run
     checkpoints, inside = checkpoint_files(folder), sorted(islice(_runs_below(folder), 11))
     loose = [file for file in checkpoints if not any(file.is_relative_to(each) for each in inside)]
-    if len(inside) == 1 and loose and len(loose) == len(checkpoints) and (run := _read_own(inside[0])):
-        return replace(run, folder=folder)
-    if loose and (run := _around(folder)):
+    if loose and (run := _read_below(folder) or _around(folder)):
         return run
     if inside:
         raise Sim2SimError(f"{folder} is not a run but a folder of runs. Pick one:{listing(inside)}")
@@ -94,9 +93,12 @@ def _read(folder: Path, part: Path | None = None, *, near: bool = True, with_hyd
     return saved_config.read_folder(folder, near=near, with_hydra=with_hydra)
 
 
-def _read_own(subfolder: Path) -> Run | None:
-    """A config that the app saved in a subfolder, such as `cfg/env.yaml`; not another job's output."""
-    return None if sidecar.find(subfolder) else saved_config.read_folder(subfolder, with_hydra=False)
+def _read_below(folder: Path) -> Run | None:
+    """The config in a subfolder that is named for it, such as `cfg/env.yaml`. Beside code, that is an app's."""
+    if any(folder.glob("*.py")):
+        return None
+    found = (saved_config.read_folder(folder / name, near=False, with_hydra=False) for name in _CONFIG_FOLDERS)
+    return next((replace(run, folder=folder) for run in found if run), None)
 
 
 def _around(part: Path) -> Run | None:
@@ -108,7 +110,10 @@ def _around(part: Path) -> Run | None:
         is_shared = height > 0 and hydra_folder.is_working_folder(folder)
         if (is_shared or (is_root and height > 1)) and not sidecar.find(folder):
             return None
-        if (run := _read(folder, part, near=height <= 1)) or is_root:
+        run = _read(folder, part, near=height <= 1)
+        if run or is_root:
+            return run
+        if height == 0 and (run := _read_below(folder)):
             return run
     return None
 

@@ -52,7 +52,10 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
 
 def read_mapping(path: Path) -> dict[Any, Any]:
     """The mapping in a run's `.json` or YAML file."""
-    text = read_text(path)
+    return parse_mapping(read_text(path), path)
+
+
+def parse_mapping(text: str, path: Path) -> dict[Any, Any]:
     try:
         if not text.strip():
             raise ValueError("it is empty")

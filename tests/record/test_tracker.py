@@ -131,3 +131,21 @@ def test_what_the_reader_would_refuse_is_not_written(tmp_path, monkeypatch):
     with pytest.raises(Sim2SimError, match=r"Not recorded.*deeper than 100"):
         tracker.record_probes([deep], lambda _: {"actor": [1]})
     assert (sidecars(tmp_path), tracker.path.read_bytes()) == (["run_config.json"], before)
+
+
+def test_a_job_killed_while_it_records_a_policy_loses_only_that_one(tmp_path):
+    tracker = ExperimentTracker(tmp_path, CFG).start()
+    tracker.record_probes([0.5], observe)
+    for step in (1, 2):
+        before = tracker.path.read_bytes()
+        tracker.record_policy(f"model_{step}.pt", lambda _: [1])
+    after = tracker.path.read_bytes()
+    for cut in range(len(before) - 13, after.rindex(b"]]}")):
+        tracker.path.write_bytes(after[:cut] + before[cut:])
+        assert [policy["checkpoint"] for policy in open_run(tmp_path).probes["policies"]] == ["model_1.pt"]
+    tracker.record_policy("model_3.pt", lambda _: [1])
+    tracker.close()
+    assert len(json.loads(tracker.path.read_text())["probes"]["policies"]) == 2
+    tracker.path.write_bytes(tracker.path.read_bytes()[:-20])
+    with pytest.raises(Sim2SimError, match="truncated"):
+        open_run(tmp_path)

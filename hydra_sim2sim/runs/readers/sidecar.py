@@ -11,12 +11,15 @@ from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.runs.readers import hydra_folder
 from hydra_sim2sim.runs.run import UNILAB, US, Run, follow
 from hydra_sim2sim.values.digests import is_digest
-from hydra_sim2sim.values.documents import read_mapping, shows_sorting
+from hydra_sim2sim.values.documents import parse_mapping, read_text, shows_sorting
 from hydra_sim2sim.values.keys import Key, Unknown, Value, get, parse_key, put, walk
 
 FORMAT = 2
 DIMENSIONS = ("obs_groups_spec", "action_dim")
 """Entries of the snapshot that describe the env, not the config."""
+
+POLICY_END, END = "]]}", "\n    ]\n  }\n}\n"
+"""How a policy probe ends, and the file after the last. They come last, so that another can be appended."""
 
 _NAME = re.compile(r"run_config(?:\.(\d+))?\.json")
 _KEY_TAG = "!!key "
@@ -44,7 +47,15 @@ def encoded(document: dict[str, Value]) -> dict[str, Value]:
 
 
 def load(file: Path) -> dict[str, Value]:
-    return checked(read_mapping(file), file)
+    text = read_text(file)
+    try:
+        return checked(parse_mapping(text, file), file)
+    except Sim2SimError:
+        # A job that has not ended may be appending a policy probe, or may have been killed while it was.
+        whole, policy_end, _ = text.rpartition(POLICY_END)
+        if '\n    "ended": false,' not in whole or '\n    "policies": [\n' not in whole:
+            raise
+        return checked(parse_mapping(whole + policy_end + END, file), file)
 
 
 def checked(raw: dict[Value, Value], file: Path) -> dict[str, Value]:
@@ -153,4 +164,6 @@ def _decode_key(key: Value) -> Value:
 def _with_keys(value: Value, convert: Callable[[Value], Value]) -> Value:
     if isinstance(value, dict):
         return {convert(key): _with_keys(child, convert) for key, child in value.items()}
-    return [_with_keys(item, convert) for item in value] if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [item if isinstance(item, float) else _with_keys(item, convert) for item in value]
+    return value
