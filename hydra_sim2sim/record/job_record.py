@@ -150,7 +150,7 @@ class JobRecord:
         }
         about = {"id": record_id, **document["run"], **({"automatic": self._tracker_id} if self._automatic else {})}
         document = {**document, "run": about, "checkpoints": notes}
-        file = self._folder.next_file(is_first_job=not (earlier and notes["found"]))
+        file = self._folder.next_file(is_first_job=not (notes["found"] and (earlier or self._plays_here)))
         sidecar_files.write(file, document)
         self._is_creator, self._was_ended = True, False
         self._announce(file, record_id)

@@ -41,7 +41,7 @@ def hide_secrets(live: LiveConfig, contract: Contract) -> None:
         elif secret or type(given) is str:  # The app has resolved its config. The call says as much, and hides more.
             put(values, key, call)
     secrets = {key for key, value in walk(values) if _is_secret(key, value)}
-    for key, value in list(walk(values)) if secrets else ():
+    for key, value in list(walk(values)) if secrets or texts else ():
         is_copy = isinstance(value, str) and any(text in value for text in texts)
         if _is_leaf(value) and (is_copy or not secrets.isdisjoint(live.chain(key))):
             put(values, key, digest(value) if contract.level(key).checked and type(value) is not Unknown else HIDDEN)

@@ -1,12 +1,16 @@
 """Finding and reading runs: ours, other frameworks', and damaged ones."""
 
+import http
 import json
 import math
-from pathlib import Path
+from collections import OrderedDict
+from pathlib import Path, PurePosixPath
 
 import pytest
+import yaml
 
 from hydra_sim2sim import Sim2SimError, check_dimensions, check_interface, check_probes
+from hydra_sim2sim.contract.rules import Level
 from hydra_sim2sim.runs import open_run
 
 SIDECAR = '{\n"config": {"name": "größe"},\n"contract_snapshot": {"action_scale": Infinity}\n}'
@@ -33,6 +37,8 @@ BAD_FILES = {
     "utf-16": ("run_config.json", SIDECAR.encode("utf-16"), "UTF-8"),
     "newer": ("run_config.json", '{"format": 3}', "Upgrade"),
     "bad section": ("run_config.json", '{"contract_snapshot": []}', "not a mapping"),
+    "bad level": ("run_config.json", '{"config": {"a": 1}, "levels": {"a": 4}}', "name of a level"),
+    "bad checkpoints": ("run_config.json", '{"checkpoints": {"found": {"a.pt": []}}}', "malformed"),
     "deep": ("run_config.json", '{"a":' * 101 + "1" + "}" * 101, "deeper than 100"),
     "very deep": ("run_config.json", "[" * 100_000, "deeper than 100"),
     "bad yaml": ("config.yaml", "a: [1", "line 2"),
@@ -134,6 +140,20 @@ def test_python_tags_are_read_as_data_and_run_nothing(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+def test_tags_read_as_the_plain_values_that_they_stand_for(tmp_path):
+    numpy = pytest.importorskip("numpy")
+    objects = [
+        slice(None),
+        http.HTTPStatus.OK,
+        PurePosixPath("/a/b.xml"),
+        OrderedDict(z=1, a=2),
+        {3},
+        numpy.float32(0.5),
+    ]
+    config = open_run(save(tmp_path, {"config.yaml": yaml.dump({"objects": objects})})).config
+    assert config["objects"] == ["slice(None,None,None)", 200, "/a/b.xml", {"z": 1, "a": 2}, [3], 0.5]
+
+
 def test_a_run_saved_in_format_1_opens_whole(project):
     """The fixture was written by the first release. Never regenerate it."""
     run = Path(__file__).parents[1] / "fixtures" / "format_1"
@@ -144,3 +164,27 @@ def test_a_run_saved_in_format_1_opens_whole(project):
     report = check_probes(run, observe=lambda state: {"actor": [state, -state]}, act=lambda obs: obs["actor"][:1])
     assert len(report.checked) == 2
     assert json.loads((run / "run_config.json").read_text())["format"] == 1
+
+
+def test_a_run_saved_in_format_2_opens_whole(project):
+    """Two jobs used this folder, each with its own action scale. Never regenerate it."""
+    run = Path(__file__).parents[1] / "fixtures" / "format_2"
+    with pytest.raises(Sim2SimError, match="ambiguous"):
+        open_run(run)
+    for job, scale in {1: 0.25, 2: 0.5}.items():
+        checkpoint = run / f"model_{job}.pt"
+        played = project.play(checkpoint, "+env.observations.actor.terms.gravity.pin=4711")
+        assert played.env.action_scale == scale
+        assert open_run(checkpoint).levels["algo", "lr"] == Level.DENY
+        assert len(check_dimensions(checkpoint, obs_groups_spec={"actor": 2}, action_dim=1).checked) == 2
+        body = open_run(checkpoint).interface["body"]
+        interface = check_interface(checkpoint, joints=["knee"], kp=20, body=body)
+        assert ("body" in interface.checked, interface.warnings) == (True, ("kp of knee: source 30, target 20",))
+        report = check_probes(
+            checkpoint,
+            observe=lambda state: {"actor": [state, -state]},
+            act=lambda observation, job=job: [job * observation["actor"][0]],
+            drive=lambda actions, scale=scale: [{"knee": scale * action[0]} for action in actions],
+            locate_feet=lambda pose: {"foot": [pose, 0, -0.4]},
+        )
+        assert len(report.checked) == 4
