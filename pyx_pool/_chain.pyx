@@ -3,6 +3,7 @@
 from libc.string cimport memcmp, memcpy
 
 from pyx_pool._binding cimport address
+from pyx_pool._platform cimport uint128_t
 
 import numpy as np
 
@@ -10,19 +11,20 @@ cdef enum:
     MAX_WATCHED_WORDS = 1 << 16  # to look through more would take longer than a forward
 
 
-cdef inline uint64_t mix(uint64_t digest, uint64_t word) noexcept nogil:
-    digest = (digest ^ word) * 0x9E3779B97F4A7C15ULL
-    return digest ^ (digest >> 32)
+cdef inline uint64_t mix(uint64_t digest, uint64_t first, uint64_t second) noexcept nogil:
+    cdef uint128_t product = <uint128_t>(first ^ 0x9E3779B97F4A7C15ULL) * (second ^ digest ^ 0xD1B54A32D192ED03ULL)
+    return <uint64_t>product ^ <uint64_t>(product >> 64)
 
 
 cdef uint64_t fingerprint(const uint64_t* words, Py_ssize_t count, uint64_t seed) noexcept nogil:
-    cdef uint64_t a = seed, b = 1, c = 2, d = 3  # four at once, for speed
+    cdef uint64_t a = seed, b = 0, c = 0, d = 0  # four at once, for speed
     cdef Py_ssize_t i
-    for i in range(0, count - 3, 4):
-        a, b, c, d = mix(a, words[i]), mix(b, words[i + 1]), mix(c, words[i + 2]), mix(d, words[i + 3])
-    for i in range(count - count % 4, count):
-        a = mix(a, words[i])
-    return mix(mix(mix(mix(0, a), b), c), d)
+    for i in range(0, count - 7, 8):
+        a, b = mix(a, words[i], words[i + 1]), mix(b, words[i + 2], words[i + 3])
+        c, d = mix(c, words[i + 4], words[i + 5]), mix(d, words[i + 6], words[i + 7])
+    for i in range(count - count % 8, count):
+        a = mix(a, words[i], 0)
+    return mix(mix(mix(a, b, 0), c, 0), d, 0)
 
 
 cdef class Chain:

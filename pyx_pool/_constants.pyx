@@ -11,13 +11,14 @@ from pyx_pool._platform cimport atom_or, atom_store
 
 import numpy as np
 
-from pyx_pool.layout import WORDS
+from pyx_pool.layout import MESH_WORDS
 
-# mj_setConst goes through every vertex and polygon for the last two, which no field changes. It is shown none.
+# mj_setConst goes through every vertex and polygon to find two sizes that no field changes. So it is shown no vertex or
+# polygon, and all four sizes are put back afterwards.
 cdef int64_t[4] mesh_sizes
-cdef int nmesh_size = 0
-if "nmeshdegmax" in WORDS:
-    mesh_sizes, nmesh_size = [WORDS[name] for name in ("nmeshvert", "nmeshpoly", "npolygonmax", "nmeshdegmax")], 4
+cdef int nmesh_size = len(MESH_WORDS)
+if MESH_WORDS:
+    mesh_sizes = MESH_WORDS
 
 
 cdef class SetConst(Task):

@@ -3,6 +3,7 @@ from posix.signal cimport sigset_t
 from posix.time cimport timespec
 
 cdef extern from "_platform.h" nogil:
+    ctypedef unsigned long long uint128_t "unsigned __int128"
     int64_t atom_load(int64_t* at)
     void atom_store(int64_t* at, int64_t value)
     int64_t atom_add(int64_t* at, int64_t value)

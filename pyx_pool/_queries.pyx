@@ -52,16 +52,6 @@ cdef class Forward(Query):
         memcpy(row_of(self.sensordata, row, lane.n.nsensordata), lane.d.sensordata, 8 * lane.n.nsensordata)
 
 
-cdef class Reset(Forward):
-    """The next step may go on from these states."""
-
-    cdef void run(self, Lane* lane, Py_ssize_t row) noexcept nogil:
-        self.engine.chain.forget(lane.env)
-        Forward.run(self, lane, row)
-        if not self.skipsensor:
-            self.engine.chain.remember(lane.env, row_of(self.state, row, lane.n.nstate), lane.d.sensordata)
-
-
 cdef class Recall(Forward):
     cdef void run(self, Lane* lane, Py_ssize_t env) noexcept nogil:
         cdef double* sensordata = row_of(self.sensordata, env, lane.n.nsensordata)
@@ -70,12 +60,20 @@ cdef class Recall(Forward):
 
 
 def forward(Engine engine, env_ids, state, warmstart, bint skipsensor, Py_ssize_t chunk):
-    """With `env_ids`, this resets those envs."""
-    cdef Forward task = Forward() if env_ids is None else Reset()
+    """With `env_ids`, this is a reset, and the next step may go on from it."""
+    cdef Forward task = Forward()
+    cdef Py_ssize_t row
     sensordata = empty((len(state), engine.n.nsensordata))
     task.env_ids, task.warmstart = <int64_t*>address(env_ids), <double*>address(warmstart)
     task.skipsensor = skipsensor
     task.start(engine, state, sensordata, chunk)
+    for row in range(0 if env_ids is None else len(state)):  # not on the workers, as an env may be named twice
+        if skipsensor or engine.failed:
+            engine.chain.forget(task.env_ids[row])
+        else:
+            engine.chain.remember(
+                task.env_ids[row], task.state + row * engine.n.nstate, task.sensordata + row * engine.n.nsensordata
+            )
     return sensordata
 
 

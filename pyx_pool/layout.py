@@ -17,7 +17,8 @@ WORD = 8
 _MAX_HEADER_WORDS = 512  # about twice what MuJoCo 4.2 has, and less than any whole struct
 _MAX_STRUCT_WORDS = 8192
 _MARK = 0x5EED1234
-_SIZES = "nbody", "ngeom", "nsite", "ncam", "nlight", "nmeshvert", "nmeshpoly", "npolygonmax", "nmeshdegmax"
+_SIZES = "nbody", "ngeom", "nsite", "ncam", "nlight"
+_MESH_SIZES = "nmeshvert", "nmeshpoly", "npolygonmax", "nmeshdegmax"  # older versions lack the last two
 _ARRAYS = "body_geomadr", "body_geomnum", "geom_bodyid", "geom_sameframe", "site_sameframe"
 _OPTIONS = "disableflags", "enableflags", "integrator"
 _PROBE = '<mujoco><worldbody><body><joint/><geom size="1"/><site/></body></worldbody></mujoco>'
@@ -82,8 +83,11 @@ HEADER_WORDS = _header_words(_model)
 STRUCT_WORDS, POINTERS = _struct_and_pointers(_model)
 
 # The words that hold some sizes and pointers, and the 4-byte ints that hold some options.
-WORDS = _find_in_header(_model, np.int64, {name: _model for name in _SIZES if hasattr(_model, name)}) | {
+WORDS = _find_in_header(_model, np.int64, dict.fromkeys(_SIZES, _model)) | {
     name: _only(name, np.flatnonzero(words_at(_model._address, STRUCT_WORDS) == getattr(_model, name).ctypes.data))
     for name in _ARRAYS
 }
 INTS = _find_in_header(_model, np.int32, dict.fromkeys(_OPTIONS, _model.opt) | {"bvactive": _model.vis.global_})
+MESH_WORDS: list[int] = []
+if all(hasattr(_model, name) for name in _MESH_SIZES):
+    MESH_WORDS = list(_find_in_header(_model, np.int64, dict.fromkeys(_MESH_SIZES, _model)).values())

@@ -68,12 +68,17 @@ def time_steps(work: Workload, job: Job) -> dict[str, list[float]]:
 
 def time_calls(work: Workload, job: Job) -> Iterator[tuple[str, dict[str, list[float]]]]:
     ours, theirs = calls.of_pool(work, stepping.our_pool(work)), calls.PEERS[job["peer"]](work)
+    if job["peer"] == "mujoco-uni-runtime" and work.model.nmesh:
+        del theirs["reset 256"]  # it copies the whole model for each env that it randomizes, which would take 10 GB
     for name in filter(theirs.__contains__, ours):
         pair = {"ours": ours[name], "theirs": theirs[name]}
         timers = {
             who: partial(timeit.Timer(call, timer=getattr(time, job["clock"])).timeit, 10) for who, call in pair.items()
         }
         yield name, {who: [each / 10 for each in seconds] for who, seconds in race(timers, job["rounds"]).items()}
+    steps = time_steps(work.first(1), job)
+    peer = min((name for name in steps if name.startswith(job["peer"])), key=lambda name: np.median(steps[name]))
+    yield "step, nbatch=1", {"ours": steps["callback"], "theirs": steps[peer]}
 
 
 def memory(work: Workload) -> dict[str, float]:
@@ -105,14 +110,10 @@ def cells(job: Job) -> Iterator[dict[str, Any]]:
             seconds = time_steps(replace(work, nthread=nthread), job)
             yield {"kind": "step", "name": name, "threads": nthread, "seconds": seconds}
     for nthread in job["threads"] if "call" in job["kinds"] else ():
-        # Without what is only drawn: mujoco-uni-runtime copies the whole model for each env that it randomizes.
-        work = replace(make_workload("Go1 on a height field", wheels, 256, visual=False), nthread=nthread)
-        for name, seconds in time_calls(work, job):
-            yield {"kind": "call", "name": name, "threads": nthread, "seconds": seconds}
-        seconds = time_steps(work.first(1), job)
-        peer = next(name for name in seconds if name.startswith(job["peer"]))
-        seconds = {"ours": seconds["callback"], "theirs": seconds[peer]}
-        yield {"kind": "call", "name": "step, nbatch=1", "threads": nthread, "seconds": seconds}
+        for visual, suffix in ((True, ""), (False, " (no meshes)")):
+            work = replace(make_workload("Go1 on a height field", wheels, 256, visual), nthread=nthread)
+            for name, seconds in time_calls(work, job):
+                yield {"kind": "call", "name": name + suffix, "threads": nthread, "seconds": seconds}
 
 
 if __name__ == "__main__":

@@ -132,12 +132,27 @@ def test_only_the_env_that_changed_gets_a_forward(pool, state, step_0_sees, asse
     assert_same(step_0_sees(pool, state), expected)
 
 
+def test_an_edit_to_any_array_of_a_live_model_gets_a_forward(pool, state, step_0_sees, assert_same):
+    live = pool.get_model(2)
+    for name in ("qpos_spring", "body_mass", "geom_rgba", "site_size", "tendon_width", "sensor_noise"):
+        for index in range(min(9, getattr(live, name).size)):
+            ended = pool.step(state, nstep=1, control_callback=reading_sensors)
+            getattr(live, name).flat[-index] += 1e-3
+            expected = pool.forward(ended)[2]
+            assert_same(step_0_sees(pool, ended)[2], expected)
+
+
 def test_a_reset_hands_on_its_sensors(walker, states, step_0_sees, assert_same):
     model = walker(edit=CAPPED)
     with BatchEnvPool(model, nbatch=4) as pool:
         state, sensors = pool.reset(range(4), states(model, 4), initial_warmstart=np.full((4, model.nv), -1.0))
         assert not np.allclose(sensors, pool.forward(state))
         assert_same(step_0_sees(pool, state), sensors)
+
+
+def test_an_env_that_is_reset_many_times_at_once_keeps_the_last(pool, model, states, step_0_sees, assert_same):
+    state, sensors = pool.reset([0, 1, 2, 3] * 50, states(model, 200), chunk_size=1)
+    assert_same(step_0_sees(pool, state[-4:]), sensors[-4:])
 
 
 def test_initial_sensordata_wins_and_results_are_the_callers(pool, state, step_0_sees, assert_same):

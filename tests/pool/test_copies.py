@@ -59,7 +59,7 @@ def test_threads_and_live_models_cost_no_copies(run_python):
         def private_bytes():
             return 1024 * int(dict(line.split(":") for line in open("/proc/self/status"))["RssAnon"].split()[0])
 
-        model = mujoco.MjModel.from_xml_string({LARGE!r})
+        model = mujoco.MjModel.from_xml_string({LARGE.replace("2048", "4096")!r})
         before = private_bytes()
         pool = BatchEnvPool(model, nbatch=16, nthread=16)
         pool.set_field_indexed(0, "body_mass", 1, 2.0)
