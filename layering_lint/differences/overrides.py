@@ -36,8 +36,12 @@ def overrides(task: Task, name: str, peers: list[str], sharing: Sharing) -> Iter
                 advice = f"Only {keepers[0]} keeps that value"
             yield Fault("override", difference, setter, other, advice=advice)
         elif alike == peers:
+            # A null in the base is a place left for the backends, as `???` is.
+            is_movable = not any(
+                task.is_in_base(each.layer) for each in setters(base.parts, key)
+            ) and sharing.has_room_for(key)
             in_each_file = setter.layer.name == f"{task.folder}/{name}"
-            if task.complete and in_each_file and difference.level.protected and sharing.has_room_for(key):
+            if task.complete and in_each_file and difference.level.protected and is_movable:
                 yield Fault("shared", difference, setter, other, advice="The backends agree, so move it to base.yaml")
         elif len(alike) <= len(keepers) and len(alike) + len(keepers) == len(peers):
             yield Fault("override", difference, setter, other)

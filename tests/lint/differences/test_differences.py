@@ -292,6 +292,10 @@ def test_what_could_not_move_without_changing_an_order_is_not_asked_to(project):
     assert project.findings() == []
 
 
+def test_a_null_in_the_base_is_left_for_backends_that_agree(project):
+    assert project.task(base="action_scale: null", mujoco="action_scale: 1", motrix="action_scale: 1").findings() == []
+
+
 def test_a_value_of_the_base_that_no_backend_keeps_is_said_to_be_dead(project):
     project.task(base="action_scale: 1", mujoco="action_scale: 2", motrix="action_scale: 2")
 
