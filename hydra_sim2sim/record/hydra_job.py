@@ -25,7 +25,7 @@ class HydraJob:
         self._is_wanted = by_default if self._options.record is None else self._options.record
 
     def keep_earlier_files(self) -> None:
-        if self._is_wanted and not hydra_folder.is_working_folder(self._folder.path):
+        if self._is_wanted:
             self._folder.keep_hydra_files(always=self._plays_here)
 
     def start_record(self) -> JobRecord | None:

@@ -7,6 +7,7 @@ from filelock import FileLock
 
 from hydra_sim2sim.record import locks, sidecar_files
 from hydra_sim2sim.record.run_folder import RunFolder
+from hydra_sim2sim.runs import checkpoints
 from hydra_sim2sim.runs.jobs import Job
 from hydra_sim2sim.runs.readers import sidecar
 from hydra_sim2sim.values.keys import Value, get
@@ -35,8 +36,9 @@ class JobRecord:
         self._tracker_id = self._record_id = _new_id()
         self._lock: FileLock | None = None
         self._is_creator = self._was_ended = False
-        self._before = {name: stamp for name, stamp in self._folder.stamps().items() if not since or stamp[0] < since}
-        self._found = self._folder.fingerprints(self._before)
+        stamps = checkpoints.stamps(self._folder.path)
+        self._before = {name: stamp for name, stamp in stamps.items() if not since or stamp[0] < since}
+        self._found = checkpoints.fingerprints(self._folder.path, self._before)
 
     def open(self) -> None:
         """Write or join a sidecar. A job that plays a run in its folder while it is still training gets none."""
@@ -97,9 +99,9 @@ class JobRecord:
             is_last = self._leave()
             if job is None:
                 return
-            stamps = self._folder.stamps()
+            stamps = checkpoints.stamps(self._folder.path)
             changed = {name for name, stamp in stamps.items() if self._before.get(name) != stamp}
-            marks = self._folder.fingerprints(changed if self._was_ended or job.ended else stamps)
+            marks = checkpoints.fingerprints(self._folder.path, changed if self._was_ended or job.ended else stamps)
             written = job.written | {n: mark for n, mark in marks.items() if n in changed or job.wrote(n, mark)}
             is_idle = not written and not get(job.document, ("probes", "policies"))
             if is_idle and is_last and self._is_creator and self._is_needless(job, failed):

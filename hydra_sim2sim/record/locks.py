@@ -39,17 +39,18 @@ def exclusive(folder: Path) -> Iterator[None]:
     """Hold while reading and then changing a run's sidecars. Readers need no lock."""
     (folder / _FOLDER).mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(folder / _FOLDER / "lock").acquire(timeout=_PATIENCE, poll_interval=0.002):
-            yield
+        lock = _acquired(folder / _FOLDER / "lock", _PATIENCE)
     except Timeout as error:
         raise Sim2SimError(f"Another process has held {error.lock_file} for {_PATIENCE} s. Is it stuck?") from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def announce(folder: Path, writer: Writer) -> FileLock:
     """Show other jobs that this one is running, for as long as the returned lock is held."""
-    lock = FileLock(folder / _FOLDER / f"{'.'.join(writer)}.lock", thread_local=False)
-    lock.acquire()
-    return lock
+    return _acquired(folder / _FOLDER / f"{'.'.join(writer)}.lock", _PATIENCE)
 
 
 def running(folder: Path) -> list[Writer]:
@@ -57,9 +58,16 @@ def running(folder: Path) -> list[Writer]:
     writers = []
     for file in (folder / _FOLDER).glob("*.*.*.lock"):
         try:
-            FileLock(file).acquire(timeout=0).lock.release()
+            _acquired(file, 0).release()
         except (Timeout, PermissionError):
             writers.append(Writer(*file.name.split(".")[:3]))
         else:
             file.unlink(missing_ok=True)
     return writers
+
+
+def _acquired(file: Path, timeout: float) -> FileLock:
+    lock = FileLock(file, thread_local=False)
+    with contextlib.suppress(NotImplementedError):  # Some cluster file systems have no locks. Training must go on.
+        lock.acquire(timeout=timeout, poll_interval=0.002)
+    return lock

@@ -2,13 +2,11 @@
 
 import contextlib
 import shutil
-from collections.abc import Collection
 from pathlib import Path
 
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.runs import Run, checkpoint_files, open_run, saved_config
-from hydra_sim2sim.runs.checkpoints import fingerprint
 from hydra_sim2sim.runs.jobs import Job, unrecorded
 from hydra_sim2sim.runs.readers import hydra_folder, sidecar
 
@@ -59,27 +57,14 @@ class RunFolder:
         contract = Contract(recorded=run.levels).for_config(run.config)
         return [job for job in jobs if not run.differences(job.run, contract)]
 
-    def stamps(self) -> dict[str, tuple[int, int]]:
-        """Each checkpoint's time of change and size."""
-        stamps = {}
-        for file in checkpoint_files(self.path):
-            with contextlib.suppress(OSError):  # A running job may have pruned it.
-                stamps[file.relative_to(self.path).as_posix()] = (status := file.stat()).st_mtime_ns, status.st_size
-        return stamps
-
-    def fingerprints(self, names: Collection[str]) -> dict[str, str]:
-        marks = {}
-        for name in names:
-            with contextlib.suppress(OSError):
-                marks[name] = fingerprint(self.path / name)
-        return marks
-
     def keep_hydra_files(self, always: bool = False) -> None:
         """Copy the `.hydra/` files of a trained run that has no sidecar of ours, before Hydra replaces them."""
         files = self.log_dir / hydra_folder.NAME
         if not (files / "config.yaml").is_file() or hydra_folder.has_original(self.path):
             return
-        if not any(job.run.format for job in self.jobs()) and (always or checkpoint_files(self.path)):
+        if any(job.run.format for job in self.jobs()) or hydra_folder.is_working_folder(self.path):
+            return
+        if always or checkpoint_files(self.path):
             (files / hydra_folder.ORIGINAL).mkdir(exist_ok=True)
             for file in files.glob("*.yaml"):
                 shutil.copy2(file, files / hydra_folder.ORIGINAL)

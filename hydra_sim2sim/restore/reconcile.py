@@ -75,7 +75,7 @@ def first_judgement(run: Run, cfg: DictConfig, composer: Composer, contract: Con
             "Check the path, list keys that moved under [renamed] in layering.toml, or give no mode to play unchecked."
         )
     if mode == "strict" and run.warnings:
-        raise Sim2SimError(f"{short(run.folder)}: {run.warnings[0]}. If it is, give {name} as the source run.")
+        raise Sim2SimError(f"{short(run.folder)}: {run.warnings[0]}. Name another checkpoint, or the record that fits.")
     if run.file and judgement.checks_nothing and not judgement.having(Verdict.REFUSE):
         if not any(protects):
             raise Sim2SimError(f"{name}: {messages.NO_PROTECTED_KEYS} or as +sim2sim.deny=[robot.action_gain].")

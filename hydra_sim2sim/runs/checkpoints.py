@@ -1,9 +1,10 @@
 """Which files of a run are checkpoints, going by their names. A checkpoint is never parsed."""
 
+import contextlib
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path, PurePath
 
@@ -55,7 +56,24 @@ def is_document(file: PurePath) -> bool:
     return bool(_DOCUMENTS.search(file.name.lower()))
 
 
-def fingerprint(file: Path) -> str:
+def stamps(folder: Path) -> dict[str, tuple[int, int]]:
+    """Each checkpoint's path inside the run, with its time of change and its size."""
+    found = {}
+    for file in checkpoint_files(folder):
+        with contextlib.suppress(OSError):  # A running job may have pruned it.
+            found[file.relative_to(folder).as_posix()] = (status := file.stat()).st_mtime_ns, status.st_size
+    return found
+
+
+def fingerprints(folder: Path, names: Iterable[str]) -> dict[str, str]:
+    marks = {}
+    for name in names:
+        with contextlib.suppress(OSError):
+            marks[name] = _fingerprint(folder / name)
+    return marks
+
+
+def _fingerprint(file: Path) -> str:
     """A digest of a file's size and of 64 kB spread over it, so that a large checkpoint costs no more than a small."""
     with file.open("rb", buffering=0) as stream:
         size = os.fstat(stream.fileno()).st_size

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from hydra_sim2sim.runs import saved_config
-from hydra_sim2sim.runs.checkpoints import checkpoint_files, fingerprint
+from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.runs import checkpoints, saved_config
 from hydra_sim2sim.runs.combine import combine
 from hydra_sim2sim.runs.readers import hydra_folder, sidecar
 from hydra_sim2sim.runs.run import Run
@@ -82,8 +82,7 @@ def read(folder: Path, part: Path | None) -> Run | None:
         return jobs[0].run
     writers: set[Job] = set()
     older, strangers = [], []
-    for file in _asked_for(folder, part, jobs):
-        name, mark = file.relative_to(folder).as_posix(), fingerprint(file)
+    for name, mark in _asked_for(folder, part, jobs).items():
         if own := _writers(jobs, name, mark):
             writers.update(own)
         elif jobs[0].had(mark):
@@ -106,14 +105,24 @@ def read(folder: Path, part: Path | None) -> Run | None:
 
 
 def read_named(file: Path) -> Run:
-    """The run in a sidecar that was named. UniLab's file comes with what we recorded for the same job."""
-    job = Job.load(file)
-    if not job.run.file:
-        return saved_config.read_folder(job.run.folder) or job.run
-    if job.run.format:
-        return job.run
-    ours = [each.run for each in _jobs(job.run.folder) if file.name in each.beside]
-    return ours[0] if ours and not ours[0].differences(job.run) else job.run
+    """The run in a sidecar that was named. Where several jobs wrote checkpoints, it comes with its own job's last."""
+    run = Job.load(file).run
+    if not run.file:
+        return saved_config.read_folder(run.folder) or run
+    try:
+        jobs = _jobs(run.folder)
+    except Sim2SimError:  # Naming a file is the way around a damaged one beside it.
+        return run
+    if not run.format:  # UniLab's file comes with what we recorded for the same job.
+        run = next((job.run for job in jobs if file.name in job.beside and not job.run.differences(run)), run)
+    marks = _asked_for(run.folder, None, jobs) if len(jobs) > 1 else {}
+    writers = {name: [job.file for job in _writers(jobs, name, mark)] for name, mark in marks.items()}
+    own = [name for name, files in writers.items() if run.file in files]
+    if not any(files and run.file not in files for files in writers.values()):
+        return run
+    if own:
+        return replace(run, checkpoint=run.folder / own[-1])
+    return replace(run, warnings=(f"other jobs wrote the checkpoints beside {file.name}, each with its own config",))
 
 
 def unrecorded(folder: Path) -> Run | None:
@@ -125,17 +134,20 @@ def _jobs(folder: Path) -> list[Job]:
     return [job for job in map(Job.load, sidecar.find(folder)) if job.run.file]
 
 
-def _asked_for(folder: Path, part: Path | None, jobs: list[Job]) -> list[Path]:
-    files = checkpoint_files(folder)
-    files = [file for file in files if part and file.is_relative_to(part)] or files
-    if len(jobs) == 1 and not jobs[0].found and not jobs[0].guest:  # There is no choice to make, so read little.
-        return sorted(files, key=lambda file: file.stat().st_mtime)[-1:]
-    return files
+def _asked_for(folder: Path, part: Path | None, jobs: list[Job]) -> dict[str, str]:
+    """The fingerprints of the checkpoints in `part`; or of all, if it is an export or has none."""
+    stamps = checkpoints.stamps(folder)
+    names = [name for name in stamps if part and (folder / name).is_relative_to(part)] or list(stamps)
+    if len(jobs) == 1 and not jobs[0].found and not jobs[0].guest:  # There is no choice to make, so read the newest.
+        names = sorted(names, key=stamps.__getitem__)[-1:]
+    return checkpoints.fingerprints(folder, names)
 
 
 def _writers(jobs: list[Job], name: str, mark: str) -> list[Job]:
     """The latest job that claims a checkpoint, and those that ran beside it and could have written it too."""
     claiming = [job for job in jobs if job.wrote(name, mark)]
+    if not claiming or not claiming[-1].lists_checkpoints:
+        return claiming
     return [job for job in claiming if job is claiming[-1] or job.file.name in claiming[-1].beside]
 
 

@@ -69,9 +69,7 @@ def _open_config(file: Path) -> Run:
 
 def _open_folder(start: Path) -> Run:
     folder = hydra_folder.run_folder(start.resolve() if start.is_symlink() else start)
-    if folder.name in ("params", "checkpoints") and saved_config.has_files(folder) and (run := _read(folder.parent)):
-        return run
-    if run := _read(folder):
+    if run := _read_holder(folder) or _read(folder):
         return run
     checkpoints, inside = checkpoint_files(folder), sorted(islice(_runs_below(folder), 11))
     loose = [file for file in checkpoints if not any(file.is_relative_to(each) for each in inside)]
@@ -93,6 +91,14 @@ def _read(folder: Path, part: Path | None = None, *, near: bool = True, with_hyd
     return saved_config.read_folder(folder, near=near, with_hydra=with_hydra)
 
 
+def _read_holder(folder: Path, part: Path | None = None) -> Run | None:
+    """The run above `params/` or Playground's `checkpoints/`. Their files are that run's, and rank among its others."""
+    names = {"params": "env.yaml", "checkpoints": "config.json"}
+    if folder.name not in names or not (folder / names[folder.name]).is_file():
+        return None
+    return _read(folder.parent, part, with_hydra=not hydra_folder.is_working_folder(folder.parent))
+
+
 def _read_below(folder: Path) -> Run | None:
     """The config in a subfolder that is named for it, such as `cfg/env.yaml`. Beside code, that is an app's."""
     if any(folder.glob("*.py")):
@@ -104,8 +110,8 @@ def _read_below(folder: Path) -> Run | None:
 def _around(part: Path) -> Run | None:
     """The nearest run that holds a checkpoint or a subfolder. The search ends at a project's root."""
     for height, folder in enumerate(part.parents, start=part.is_dir()):
-        if folder.name == "checkpoints" and (run := _read(folder.parent, part, with_hydra=False)):
-            return run  # Playground keeps a part of the config among the checkpoints.
+        if run := _read_holder(folder, part):
+            return run
         is_root = folder == Path.home() or any((folder / name).exists() for name in _PROJECT_FILES)
         is_shared = height > 0 and hydra_folder.is_working_folder(folder)
         if (is_shared or (is_root and height > 1)) and not sidecar.find(folder):

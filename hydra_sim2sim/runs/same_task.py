@@ -2,15 +2,16 @@
 
 import posixpath
 from collections.abc import Mapping
-from typing import Any
 
 from hydra_sim2sim.contract.rules import Contract, Level
 from hydra_sim2sim.runs.run import Run
 from hydra_sim2sim.tree.task_folders import SIMULATORS, TASK_GROUP, normal
-from hydra_sim2sim.values.keys import Unknown, dotted, get, parse_key, show, walk
+from hydra_sim2sim.values.keys import Unknown, Value, dotted, get, parse_key, show, walk
 
 
-def other_task(run: Run, config: Any, choices: Mapping[str, str | None], contract: Contract) -> tuple[str, str] | None:
+def other_task(
+    run: Run, config: Value, choices: Mapping[str, str | None], contract: Contract
+) -> tuple[str, str] | None:
     """How the target's task differs from the run's, and the way out; None if it is the same."""
     trained, played = (named_choices(side, contract).get(TASK_GROUP) for side in (run.config, config))
     if trained and played and trained != played and contract.level(("task_name",)) != Level.ALLOW:
@@ -33,7 +34,7 @@ def other_task(run: Run, config: Any, choices: Mapping[str, str | None], contrac
     return None
 
 
-def named_choices(config: Any, contract: Contract) -> dict[str, str]:
+def named_choices(config: Value, contract: Contract) -> dict[str, str]:
     """The options that a config gives away by a key such as `task.name`, as its profile declares."""
     names = {group: get(config, parse_key(key)) for group, key in contract.choices.items()}
     return {group: name for group, name in names.items() if type(name) is str}

@@ -40,7 +40,12 @@ def read_folder(folder: Path, *, near: bool = True, with_hydra: bool = True) -> 
         return isaac_lab.read(params)
     job_file = hydra_folder.find(folder) if with_hydra else None
     job = hydra_folder.read(job_file) if job_file else None
-    own = next(_plain_files(folder, near), None)
+    try:
+        own = next(_plain_files(folder, near), None)
+    except Sim2SimError:
+        if near and not job:
+            raise
+        own = None  # Nothing shows that the file is a run's.
     if job and job.file and not (own and _is_of_an_earlier_job(own, job)):
         return job
     if own or not near:

@@ -216,3 +216,22 @@ def test_an_app_with_no_layers_is_recorded_when_it_retrains_a_recorded_run(proje
     project.write("task/ant.yaml", "# @package _global_\nenv: {action_scale: 0.25}")
     project.train("task=ant", "+sim2sim.record=true", task=saving("model_1.pt"))
     assert scale(project.train("task=ant", HALF, task=saving("model_1.pt"))) == 0.5
+
+
+def test_a_named_record_comes_with_its_own_jobs_checkpoint(project, run):
+    assert open_run(run / "run_config.json").checkpoint is None
+    project.train(HALF, task=saving("model_2.pt"))
+    assert open_run(run / "run_config.json").checkpoint == run / "model_1.pt"
+    assert open_run(run / "run_config.1.json").checkpoint == run / "model_2.pt"
+    (run / "model_1.pt").unlink()
+    with pytest.raises(Sim2SimError, match="other jobs wrote the checkpoints"):
+        project.play(run / "run_config.json", "+sim2sim.mode=strict")
+
+
+def test_two_format_1_records_cannot_tell_whose_a_checkpoint_is(tmp_path):
+    for name, value in {"run_config.json": 0.25, "run_config.1.json": 0.5}.items():
+        (tmp_path / name).write_text(json.dumps({"format": 1, "contract_snapshot": {"env.action_scale": value}}))
+    write(tmp_path / "model_1.pt")
+    with pytest.raises(Sim2SimError, match="ambiguous"):
+        open_run(tmp_path / "model_1.pt")
+    assert scale(tmp_path / "run_config.json") == 0.25

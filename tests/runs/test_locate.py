@@ -67,7 +67,6 @@ def test_what_is_neither_a_checkpoint_nor_a_config_is_an_error(save, path):
         {"config.yaml": "action_scale: 1", "pyproject.toml": ""},
         {"a/b/env.yaml": "name: robots\ndependencies: [python]"},
         {"a/b/config.json": '{"vocab_size": 9}'},
-        {"a/b/config/config.yaml": "action_scale: 1", "a/b/play.py": ""},
         {"params/env.yaml": ENV.format(1), "a/.git/HEAD": ""},
     ],
     ids=str,
@@ -133,3 +132,14 @@ def test_names_tell_checkpoints_from_other_output():
     checkpoints = ["agent_4800.pt", "epoch=3.ckpt", "rl_model_10_steps.zip", "params.pkl", "weights.bin", "Ant.pth"]
     others = ["rollout.npz", "trajectories.pt", "events.out.tfevents.1", "model.xml", "replay_buffer.pkl", "play.json"]
     assert [name for name in checkpoints + others if is_checkpoint(PurePath("run", name))] == checkpoints
+
+
+def test_lesser_files_beside_a_hydra_folder_do_not_matter(save):
+    lesser = {"wandb/files/config.yaml": "_wandb: {value: {}}", "config.json": "[]", "checkpoints/last.ckpt": ""}
+    folder = save({".hydra/config.yaml": "action_scale: 1", **lesser})
+    assert open_run(folder / "checkpoints/last.ckpt").saved_by == "Hydra"
+
+
+def test_a_config_folder_beside_code_is_the_apps(save):
+    folder = save({"config/config.yaml": "action_scale: 1", "play.py": "", "model.pt": ""})
+    assert open_run(folder / "model.pt").file is None
