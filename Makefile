@@ -21,6 +21,9 @@ test-all: lint
 	$(PYTEST)
 	$(MAKE) -j2 $(HYDRAS) $(MUJOCOS)
 
+test-frameworks:
+	$(MAKE) -j2 unilab isaac_lab
+
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -65,3 +68,18 @@ $(HYDRAS): hydra-%: wheel
 $(MUJOCOS): mujoco-%: wheel
 	$(call venv,test,mujoco==$*)
 	.venvs/$@/bin/pytest -q -p no:cacheprovider -m "not slow" tests/pool tests/body
+
+.PHONY: test-frameworks unilab isaac_lab
+UNILAB_NEEDS := "unilab[mujoco,motrix]==1.5.2" rsl-rl-lib==5.5.2
+# Isaac Lab asks for Python 3.12 and a simulator. Its config code needs neither, only these.
+ISAAC_LAB_NEEDS := rsl-rl-lib==5.5.1 warp-lang==1.17.0 gymnasium usd-core trimesh scipy h5py einops prettytable toml \
+	tqdm lazy-loader psutil rich matplotlib requests pytest-xdist
+
+unilab: wheel
+	$(call venv,test,--no-compile torch==2.13.0 $(UNILAB_NEEDS))
+	.venvs/$@/bin/pytest -q -p no:cacheprovider tests/frameworks/test_$@.py
+
+isaac_lab: wheel
+	$(call venv,test,--no-compile torch==2.13.0 $(ISAAC_LAB_NEEDS))
+	.venvs/$@/bin/pip install -q --no-compile --no-deps --ignore-requires-python isaaclab==3.0.0
+	.venvs/$@/bin/pytest -q -p no:cacheprovider -n 2 tests/frameworks/test_$@.py

@@ -28,7 +28,7 @@ PATTERN_LISTS = (
 
 
 class Caution(NamedTuple):
-    """Warn with `say` when a key under `differs` differs, and the run has no value for `unset`."""
+    """Warn with `say` when a key under `differs` differs, and neither side has a value for `unset`."""
 
     differs: str
     unset: str
@@ -82,6 +82,10 @@ class Clauses:
     """Pattern: the value that an absent key equals."""
     renamed: Mapping[str, str] = field(default_factory=dict)
     """Path in old runs: path today."""
+    aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """A piece of text: the other spellings that mean the same within a value."""
+    derived: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Key: the keys from which the app works it out after composition. Until then it is unchecked."""
     cautions: tuple[Caution, ...] = ()
     copies_values: bool | None = None
     """Whether the app copies composed values onto existing objects, and so hides who set them."""
@@ -142,6 +146,8 @@ def parse_clauses(table: dict[str, Any], others: Iterable[str] = ()) -> Clauses:
         **lists,
         defaults=_typed(table, "defaults", dict, 'a table of "pattern" = value') or {},
         renamed=renamed,
+        aliases=_lists(table, "aliases"),
+        derived=_lists(table, "derived"),
         cautions=tuple(Caution(**entry) for entry in cautions),
         copies_values=_typed(table, "copies_values", bool, "true or false"),
         plays_bundles=_typed(table, "plays_bundles", bool, "true or false"),
@@ -172,6 +178,11 @@ def _typed(table: dict[str, Any], name: str, kind: type, wanted: str) -> Any:
     if name in table and not isinstance(table[name], kind):
         raise Sim2SimError(f"{name} takes {wanted}, not {table[name]!r}.")
     return table.get(name)
+
+
+def _lists(table: dict[str, Any], name: str) -> dict[str, tuple[str, ...]]:
+    given = _typed(table, name, dict, 'a table of "name" = ["..."]') or {}
+    return {entry: strings(given, entry) for entry in given}
 
 
 def _loading(table: dict[str, Any]) -> Loading | None:

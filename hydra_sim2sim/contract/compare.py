@@ -11,9 +11,10 @@ from hydra_sim2sim.contract import paths
 from hydra_sim2sim.contract.difference import Difference, Kind
 from hydra_sim2sim.contract.period import control_period, sets_period
 from hydra_sim2sim.contract.rules import Contract, Level
+from hydra_sim2sim.contract.spaces import as_saved, is_space_text
 from hydra_sim2sim.contract.terms import term_names
 from hydra_sim2sim.values import digests
-from hydra_sim2sim.values.keys import Index, Key, Unknown, Value, get
+from hydra_sim2sim.values.keys import Index, Key, Unknown, Value, get, parse_key
 
 _HIDDEN_INPUT = re.compile(r"\$\{\s*((oc\.)?env\s*:|now\s*:|hydra\s*:|[^:{}]*\})|\?\?\?")
 """An expression that reads something which its text does not show."""
@@ -35,6 +36,8 @@ def compare(
     """
     found = _without_copies(list(_Comparison(contract, keeps_order).values((), source, target)), contract)
     found = [each for each in found if everything or each.level.checked]
+    derived = {each.key for each in found for side in (source, target) if _is_derived(each.key, side, contract)}
+    found = [replace(each, kind="unchecked") if each.key in derived else each for each in found]
     return _with_period(found, source, target, contract)
 
 
@@ -49,6 +52,8 @@ class _Comparison:
                 yield from self._whole(key, source, target)
         elif isinstance(source, Unknown) or isinstance(target, Unknown):
             yield from self._unknown(key, source, target)
+        elif is_space_text(source) != is_space_text(target):
+            yield from self.values(key, as_saved(source), as_saved(target))
         elif isinstance(source, list) and isinstance(target, list):
             yield from self._lists(key, source, target)
         elif isinstance(source, dict) and isinstance(target, dict):
@@ -63,11 +68,19 @@ class _Comparison:
         return Difference(key, level, source, target, kind, self.contract.is_objective(key), **more)
 
     def _leaves(self, key: Key, source: Value, target: Value) -> Iterator[Difference]:
+        if isinstance(source, str) and isinstance(target, str) and self._respelled(source) == self._respelled(target):
+            return
         are_paths = paths.is_path(key, source) and paths.is_path(key, target)
         if not are_paths or paths.ending(source, 1) != paths.ending(target, 1):
             yield from self._whole(key, source, target)
         elif paths.ending(source, 2) != paths.ending(target, 2):
             yield self._difference(key, source, target, note="the same file name in another folder", harmless=True)
+
+    def _respelled(self, text: str) -> str:
+        for usual, others in self.contract.table("aliases").items():
+            for other in others:
+                text = text.replace(other, usual)
+        return text
 
     def _whole(self, key: Key, source: Value, target: Value) -> Iterator[Difference]:
         """Values that do not line up. If the key itself is not protected, protected keys inside it still count."""
@@ -188,6 +201,16 @@ def _without_copies(found: list[Difference], contract: Contract) -> list[Differe
         for each in found
         if not any(is_copy(each, by_key.get(each.key[start:])) for start in range(1, len(each.key)))
     ]
+
+
+def _is_derived(key: Key, side: Value, contract: Contract) -> bool:
+    """Whether a side has only a placeholder for a key, which its app works out from other keys after composition."""
+    return any(
+        key[: len(root := parse_key(text))] == root
+        and (get(side, root) in (None, {}) or is_space_text(get(side, root)))
+        and any(get(side, parse_key(origin)) for origin in origins)
+        for text, origins in contract.table("derived").items()
+    )
 
 
 def _with_period(found: list[Difference], source: Value, target: Value, contract: Contract) -> list[Difference]:

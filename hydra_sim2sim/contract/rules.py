@@ -98,11 +98,11 @@ class Contract:
 
     @cached_property
     def renamed(self) -> dict[str, str]:
-        return {old: new for each in self._ranked for old, new in each.renamed.items()}
+        return self.table("renamed")
 
-    @cached_property
-    def choices(self) -> dict[str, str]:
-        return {group: key for each in self._ranked for group, key in each.choices.items()}
+    def table(self, name: str) -> dict[str, Any]:
+        """A mapping field of `Clauses` from all ranks. Of two entries for one name, the higher rank's counts."""
+        return {entry: value for each in self._ranked for entry, value in getattr(each, name).items()}
 
     def default(self, key: Key) -> Value:
         """The value that a key equals when it is absent."""

@@ -104,7 +104,11 @@ class _App:
             return None
         if self.loading.options:
             return f"pass {self.loading.options[-1]} with a file of this run"
-        return f"its config has no {self.key}" if is_findable else f"the run is not in {short(self._log_folder())}"
+        return (
+            f"its config has no key called {self.key}"
+            if is_findable
+            else f"the run is not in {short(self._log_folder())}"
+        )
 
     def _file(self, folder: Path) -> Path | None:
         """The file to load from a folder of the run, if the command names one or the app needs one."""

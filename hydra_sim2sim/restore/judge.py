@@ -96,9 +96,10 @@ class Judgement:
         """The profile's warnings whose conditions hold."""
         for caution in self.contract.entries("cautions"):
             sides = (self.run.config, self.target.values)
-            ours, theirs = (dict(pattern(caution.differs, True).find(side)) for side in sides)
-            is_set = any(value is not None for _, value in pattern(caution.unset, True).find(self.run.config))
-            if ours != theirs and self.run.file and not is_set:
+            keys = {key for side in sides for key, _ in pattern(caution.differs, True).find(side)}
+            differs = any(each.difference.key[: len(key)] == key for each in self.decisions for key in keys)
+            is_set = any(value is not None for side in sides for _, value in pattern(caution.unset, True).find(side))
+            if differs and self.run.file and not is_set:
                 yield caution.say
 
 

@@ -52,7 +52,7 @@ def report(judgement: Judgement, restored: list[Decision]) -> Report:
     edits = [edit for each in restored for edit in each.edits]
     warnings = [*run.warnings, *map(_line, judgement.having(Verdict.WARN)), *judgement.cautions]
     notes = list(map(_line, judgement.having(Verdict.HARMLESS)))
-    if run.is_old:
+    if run.is_old and not (run.file and contract.setting("copies_values")):  # Such a run is compared whole.
         used = (
             f"the protected keys in {short(run.file)} are used, and the rest"
             if run.file

@@ -36,7 +36,7 @@ def other_task(
 
 def named_choices(config: Value, contract: Contract) -> dict[str, str]:
     """The options that a config gives away by a key such as `task.name`, as its profile declares."""
-    names = {group: get(config, parse_key(key)) for group, key in contract.choices.items()}
+    names = {group: get(config, parse_key(key)) for group, key in contract.table("choices").items()}
     return {group: name for group, name in names.items() if type(name) is str}
 
 

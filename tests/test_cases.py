@@ -1,0 +1,48 @@
+"""Configs rebuilt from public bug reports, each run by its own command. They are in ../shared/cases."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+PLAY = "play.py +sim2sim.source_run="
+DIFF = "-c 'from hydra_sim2sim.diff.cli import main; exit(main())' "
+LINT = "-m layering_lint conf"
+
+CASES = [
+    ("isaac-lab-slices", PLAY + "run", 0, r"0 restored.*'joint_ids': 'slice\(None,None,None\)'"),
+    ("subfolder-compared-with-itself", DIFF + "run run/send_to_robot", 1, r"scale +A 0.2 +B 0.9"),
+    ("env-yaml-outside-params", DIFF + "run export/env.yaml", 0, "0 denied, 0 warned, 0 unchecked"),
+    ("env-yaml-outside-params", DIFF + "run export", 0, "0 denied, 0 warned, 0 unchecked"),
+    ("empty-folder-plays", PLAY + "run task=walk/motrix +sim2sim.mode=restore", 1, "nothing to (check|restore)"),
+    ("ige-control-type", PLAY + "run/nn/last.pth task=FrankaCubeStack", 0, "controlType = joint_tor"),
+    ("ige-task-not-followed", PLAY + "run/nn/last.pth", 0, "name = FrankaCubeStack.*controlType = joint_tor"),
+    ("default-pose", DIFF + "a b", 1, "denied:.*init_state.joint_pos"),
+    ("other-motion-file", DIFF + "a b", 1, "denied:.*motion_file"),
+    ("playground-agent-keys", DIFF + "a b", 1, "denied:.*history_len.*normalize_obs.*layer_sizes.*warned:"),
+    ("playground-config-json", DIFF + "a b", 1, "denied:.*action_scale"),
+    ("rl-sar-keys", DIFF + "a b", 1, "denied:.*history.*commands_scale.*dof_pos.*joint_mapping.*warned:.*kp.*kd"),
+    ("control-period", DIFF + "hz50 hz100", 0, "50 Hz against 100 Hz"),
+    ("control-period", DIFF + "hz50 hz50_finer", 0, "50 Hz on both sides"),
+    ("reward-only", DIFF + "a b", 1, "only the objective"),
+    ("zero-reward-absent", DIFF + "a b", 0, "0 denied, 0 warned"),
+    ("new-default-field", DIFF + "old new", 0, "0 denied, 0 warned"),
+    ("unilab-gyro-sensor", LINT, 1, r"env\.sensor\.gyro"),
+    ("lint-fragments", LINT, 0, "No findings in 2 backends"),
+    ("lint-variant-file", LINT, 0, "No findings"),
+]
+
+
+@pytest.mark.parametrize(("case", "command", "code", "says"), CASES, ids=[case[0] for case in CASES])
+def test_case(shared, tmp_path, case, command, code, says):
+    folder = shutil.copytree(shared / "cases" / case, tmp_path / case, copy_function=shutil.copyfile)
+
+    done = subprocess.run(
+        [sys.executable, *shlex.split(command)], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+
+    assert re.search(says, done.stdout, re.DOTALL), done.stdout
+    assert done.returncode == code
