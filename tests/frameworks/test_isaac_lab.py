@@ -1,10 +1,8 @@
 """Isaac Lab 3.0's own config code, which runs without a simulator: save as training does, then compose for play."""
 
-import copy
 import json
 import re
 import sys
-from dataclasses import MISSING
 from importlib.metadata import version
 
 import gymnasium as gym
@@ -13,7 +11,7 @@ from isaaclab.app import validate_launch
 from isaaclab.cloner import expand_env_regex_ns
 from isaaclab.utils import to_dict
 from isaaclab_rl.entrypoints.common import dump_train_configs
-from isaaclab_rl.rsl_rl import RslRlPpoActorCriticCfg, handle_deprecated_rsl_rl_cfg
+from isaaclab_rl.rsl_rl import handle_deprecated_rsl_rl_cfg
 from isaaclab_tasks.utils import get_checkpoint_path, resolve_task_config
 from omegaconf.errors import UnsupportedValueType
 
@@ -25,7 +23,9 @@ G1 = "Isaac-Velocity-Flat-G1"
 WITH_EVERY_AGENT = (G1, "Isaac-Cartpole", "Isaac-Cartpole-Camera-Direct", "Isaac-Velocity-Flat-AnymalD")
 CHANGED_FOR_PLAY = ("IsaacContrib-Deploy-GearAssembly-Rizon4s-Grav-ROS-Inference", "IsaacContrib-UR10-Particle-Push")
 """Their play settings move objects or change how an episode starts. None changes the policy's interface."""
-NOT_FOR_HYDRA = ()
+PARTLY_UNCHECKED = ("Showcase", "Navigation-3DObstacles")
+"""The first save their spaces as pickled objects, and the second has rsl_rl's deprecated `policy`."""
+NOT_FOR_HYDRA = ("IsaacContrib-Multitask-Manipulation",)
 """Their configs hold objects that OmegaConf refuses, so they take no Hydra override at all."""
 
 
@@ -76,8 +76,8 @@ def test_stock_task_plays_with_nothing_changed(task, agent, tmp_path, capsys):
     try:
         without_flag = as_text(play(task, agent=agent))
         run = train(tmp_path / "run", task, agent)
-    except (ImportError, AttributeError) as error:
-        pytest.skip(f"Isaac Lab cannot save this task here: {error!r:.80}")
+    except ImportError as error:
+        pytest.skip(f"the task needs a package that is not installed: {error!r:.80}")
     if task in NOT_FOR_HYDRA:
         with pytest.raises(UnsupportedValueType):
             play(task, "+unrelated=1", agent=agent)
@@ -89,7 +89,7 @@ def test_stock_task_plays_with_nothing_changed(task, agent, tmp_path, capsys):
     assert with_flag == without_flag
     assert re.search(r"\(Isaac Lab\): \d\d+ checked, 0 restored", report)
     assert ("warning:" in report) == (task in CHANGED_FOR_PLAY), report
-    assert ("unchecked:" in report) == ("Showcase" in task), report  # Their spaces are saved as pickled objects.
+    assert ("unchecked:" in report) == any(part in task for part in PARTLY_UNCHECKED), report
 
 
 def another_order(env_cfg):
@@ -164,18 +164,3 @@ def test_checkpoint_that_isaac_lab_looks_up_is_the_one_that_was_checked(tmp_path
     monkeypatch.setattr(sys, "orig_argv", ["python", "play.py", f"--checkpoint={logs}/2026-01-02_10-00-00/model_5.pt"])
     with pytest.raises(CrossBackendIncompatibleError, match="--checkpoint"):
         play(G1, f"+sim2sim.source_run={run}")
-
-
-def test_deprecated_policy_that_training_rewrote_is_unchecked_and_not_refused(tmp_path, monkeypatch, capsys):
-    _, agent_cfg = play(G1)
-    agent_cfg.actor = agent_cfg.critic = MISSING
-    agent_cfg.empirical_normalization = False
-    agent_cfg.policy = RslRlPpoActorCriticCfg(
-        init_noise_std=1.0, actor_hidden_dims=[8], critic_hidden_dims=[8], activation="elu"
-    )
-    monkeypatch.setitem(gym.spec(G1).kwargs, RSL_RL, lambda: copy.deepcopy(agent_cfg))
-    run = train(tmp_path / "run", G1)
-
-    play(G1, f"+sim2sim.source_run={run}")
-
-    assert "agent.actor.hidden_dims" in capsys.readouterr().err.partition("unchecked:")[2]
