@@ -66,6 +66,7 @@ def _findings(diff: RunDiff, groups: dict[str, list[Difference]], everything: bo
         "harmless": _rows(groups["harmless"]),
         "unchecked": _rows(groups["unchecked"]),
         "unchecked, since only one run recorded it": [f"  {', '.join(diff.unchecked)}"] if diff.unchecked else [],
+        "notes": [f"  {note}" for note in diff.judgement.notes],
         "other": _rows(other if everything else other[:_FIRST_FEW]),
     }
     if len(other) > _FIRST_FEW and not everything:

@@ -16,7 +16,8 @@ from hydra_sim2sim.restore.planning import Planner
 from hydra_sim2sim.restore.target import Intent, Origin, Target
 from hydra_sim2sim.runs import Run
 from hydra_sim2sim.runs.same_task import other_task
-from hydra_sim2sim.values.keys import Index, Key, Unknown, Value, get, put, walk
+from hydra_sim2sim.values import digests
+from hydra_sim2sim.values.keys import Index, Key, Unknown, Value, dotted, get, put, walk
 
 
 class Verdict(Enum):
@@ -90,6 +91,16 @@ class Judgement:
         if protects and not self.unchecked:
             return not self.run.file
         return not any(self.contract.level(key).protected or not protects for key in compared)
+
+    @property
+    def notes(self) -> Iterator[str]:
+        """Where the run's file says less than it seems to."""
+        if not self.run.keeps_order and any(each.kind == "unchecked order" for each in self.unchecked.values()):
+            yield "the run was saved with its keys sorted, so the order of its terms is unknown"
+        differing = {each.difference.key for each in self.decisions}
+        hidden = [key for key, value in walk(self.run.config) if digests.is_short(value) and key not in differing]
+        if names := [dotted(key) for key in hidden if self.contract.level(key).checked]:
+            yield f"{', '.join(names)}: hidden in the run as a secret; the target fits, as would one value in 256"
 
     @property
     def cautions(self) -> Iterator[str]:

@@ -51,7 +51,7 @@ def report(judgement: Judgement, restored: list[Decision]) -> Report:
     contract, run = judgement.contract, judgement.run
     edits = [edit for each in restored for edit in each.edits]
     warnings = [*run.warnings, *map(_line, judgement.having(Verdict.WARN)), *judgement.cautions]
-    notes = list(map(_line, judgement.having(Verdict.HARMLESS)))
+    notes = [*map(_line, judgement.having(Verdict.HARMLESS)), *judgement.notes]
     if run.is_old and not (run.file and contract.setting("copies_values")):  # Such a run is compared whole.
         used = (
             f"the protected keys in {short(run.file)} are used, and the rest"
@@ -59,8 +59,6 @@ def report(judgement: Judgement, restored: list[Decision]) -> Report:
             else "nothing was checked, and all keys"
         )
         warnings.insert(0, f"this {lacks_snapshot(run)}: {used} come from the current YAML")
-    if any(each.kind == "unchecked order" for each in judgement.unchecked.values()):
-        notes.append("the run was saved with its keys sorted, so the order of its terms is unknown")
     return Report(
         run.folder,
         checked=tuple(map(dotted, judgement.checked)),

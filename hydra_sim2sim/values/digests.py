@@ -24,6 +24,11 @@ def is_digest(value: Value) -> bool:
     return isinstance(value, str) and _DIGEST.fullmatch(value) is not None
 
 
+def is_short(value: Value) -> bool:
+    """Whether a value is a digest of one byte, which another value fits too often to be called equal."""
+    return is_digest(value) and len(value) == len(digest(""))
+
+
 def matches(a: Value, b: Value) -> bool:
     """Whether two values, one or both of them digests, stand for the same. Format 1 kept the whole hash."""
     return any(ours.startswith(theirs) or theirs.startswith(ours) for ours in _hashes(a) for theirs in _hashes(b))

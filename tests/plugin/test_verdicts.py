@@ -274,3 +274,11 @@ def test_a_subtree_that_is_referred_to_is_judged_once(project):
     project.edit(BASE, "weight: 2.0", "weight: 3.0")
     cfg = project.play(run)
     assert (cfg.env.config.reward.tracking.weight, OmegaConf.is_interpolation(cfg.env.config, "reward")) == (2, True)
+
+
+def test_a_match_with_a_short_digest_is_not_passed_in_silence(project, capsys, monkeypatch):
+    monkeypatch.setenv("PIN", "4711")
+    project.edit(BASE, "action_scale: 0.25", "action_scale: ${oc.env:PIN}")
+    project.play(project.train())
+    report = capsys.readouterr().err
+    assert ("note: env.action_scale: hidden in the run" in report, "4711" in report) == (True, False)
