@@ -9,8 +9,8 @@ from layering_lint.compose.task import Task, tasks_of
 from layering_lint.differences.fault import Fault
 from layering_lint.differences.faults import faults_of
 from layering_lint.differences.pins import apply_waivers
+from layering_lint.files.config_file import ConfigFile
 from layering_lint.files.waiver import Waiver
-from layering_lint.files.yaml_file import YamlFile
 from layering_lint.findings import InvalidConfig
 from layering_lint.scope import Scope
 
@@ -20,7 +20,7 @@ class Survey:
     scope: Scope
     roots: list[Root]
     tasks: list[Task] = field(default_factory=list)
-    files: list[tuple[Root, YamlFile]] = field(default_factory=list)
+    files: list[tuple[Root, ConfigFile]] = field(default_factory=list)
     errors: list[InvalidConfig] = field(default_factory=list)
     """The files that cannot be read, and the backends that do not compose."""
     faults: list[Fault] = field(default_factory=list)

@@ -28,7 +28,7 @@ _NO_PRIMARY = "_no_primary_config_"
 _IN_CONFIG = re.compile(r"^In '?([^':]+)'?: ")
 
 
-class Composer:
+class BackendComposer:
     def __init__(self, root: Root, app: App, backend: str) -> None:
         self._root, self._app, self._backend = root, app, backend
         self._slot = root.slot(app.config_name, app.group)
@@ -142,11 +142,11 @@ class Composer:
         """The defaults entry that names this config. Hydra blames the file that an `override` changes, not its own."""
         name = posixpath.basename(missing.removesuffix(f"/{IN_CODE}"))
         word = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])")
-        layers = [self._root.read(first), *map(self._root.workspace.read, sorted(self.files))]
-        for layer in layers:
-            if found := [Index(n) for n, entry in enumerate(layer.defaults) if word.search(str(entry))]:
-                return layer.place(("defaults", found[-1]))
-        return layers[0].place(("defaults",))
+        files = [self._root.read(first), *map(self._root.workspace.read, sorted(self.files))]
+        for file in files:
+            if found := [Index(n) for n, entry in enumerate(file.defaults) if word.search(str(entry))]:
+                return file.place(("defaults", found[-1]))
+        return files[0].place(("defaults",))
 
 
 def quoted(option: str) -> str:

@@ -10,7 +10,7 @@ from hydra_sim2sim.contract.compare import same
 from hydra_sim2sim.tree.provenance import MISSING, Layer, Setter, setters
 from hydra_sim2sim.values.keys import Key, Unknown, Value, dotted, get, parse_key, plain, put
 from hydra_sim2sim.values.references import Followed
-from layering_lint.files.yaml_file import YamlFile
+from layering_lint.files.config_file import ConfigFile
 from layering_lint.findings import InvalidConfig, Place
 
 
@@ -18,10 +18,10 @@ from layering_lint.findings import InvalidConfig, Place
 class Part(Layer):
     """A file, at the package in which Hydra puts it."""
 
-    file: YamlFile
+    file: ConfigFile
 
     @classmethod
-    def of(cls, config_path: str, file: YamlFile, package: Key) -> "Part":
+    def of(cls, config_path: str, file: ConfigFile, package: Key) -> "Part":
         data = file.values
         if isinstance(data, dict) and "defaults" in data:
             data = {name: value for name, value in data.items() if name != "defaults"}
@@ -58,7 +58,7 @@ class Config:
         """The file that has the last word on a key."""
         return next(reversed(setters(self.parts, key)), None)
 
-    def apply(self, override: Override, backend: YamlFile) -> None:
+    def apply(self, override: Override, backend: ConfigFile) -> None:
         """Apply an override as Hydra does: a mapping is merged in, at every depth, and anything else replaces."""
         key, value = parse_key(override.key_or_group), plain(override.value())
         if override.is_delete():

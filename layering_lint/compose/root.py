@@ -14,8 +14,8 @@ from hydra_sim2sim.tree.search_path import Tree
 from hydra_sim2sim.tree.task_folders import TASK_GROUP, DeclaredLayers, Layout, normal
 from hydra_sim2sim.values.keys import Key, Value, get
 from layering_lint.compose.discovery import config_files
+from layering_lint.files.config_file import ConfigFile
 from layering_lint.files.workspace import Workspace
-from layering_lint.files.yaml_file import YamlFile
 from layering_lint.findings import InvalidConfig
 
 
@@ -63,7 +63,7 @@ class Root:
         contract = self.settings.contract.for_config(*configs)
         return self._contracts.setdefault(contract.framework, contract)
 
-    def read(self, config_path: str) -> YamlFile:
+    def read(self, config_path: str) -> ConfigFile:
         return self.workspace.read(self.tree.file(config_path))
 
     def config_path(self, file: Path) -> str:

@@ -15,7 +15,7 @@ from hydra_sim2sim.tree.provenance import MISSING
 from hydra_sim2sim.tree.task_folders import normal
 from hydra_sim2sim.values.keys import Index, Value
 from layering_lint.compose.root import Root
-from layering_lint.files.yaml_file import YamlFile
+from layering_lint.files.config_file import ConfigFile
 from layering_lint.findings import InvalidConfig
 
 IN_CODE = "_registered_in_code_"
@@ -35,14 +35,14 @@ class LintSource(LayeredSource):
         """Every file that was asked for."""
 
     @classmethod
-    def package(cls, root: Root, layer: YamlFile) -> str | None:
+    def package(cls, root: Root, file: ConfigFile) -> str | None:
         """The `@package` header that takes effect. Only in a layered folder is one read after a byte-order mark."""
-        path = root.config_path(layer.path)
-        text = layer.text if root.layout.base_of(path) or root.layout.is_base(path) else layer.content
+        path = root.config_path(file.path)
+        text = file.text if root.layout.base_of(path) or root.layout.is_base(path) else file.content
         try:
             return hydra_private.header(text[:1024].replace("\r\n", "\n"))["package"]
         except ValueError as error:
-            raise InvalidConfig(layer.at(0), f"Hydra cannot read the header: {error}") from None
+            raise InvalidConfig(file.at(0), f"Hydra cannot read the header: {error}") from None
 
     def load_config(self, config_path: str) -> ConfigResult:
         path = normal(config_path)
@@ -68,18 +68,18 @@ class LintSource(LayeredSource):
         if config_path in self.stand_ins:
             return self.stand_ins[config_path], None
         self.files.add(self.root.tree.file(config_path))
-        layer = self.root.read(config_path)
-        if not isinstance(layer.defaults, builtins.list):
-            raise InvalidConfig(layer.place(("defaults",)), "defaults must be a list")
+        file = self.root.read(config_path)
+        if not isinstance(file.defaults, builtins.list):
+            raise InvalidConfig(file.place(("defaults",)), "defaults must be a list")
         entries = []
-        for position, entry in enumerate(layer.defaults):
+        for position, entry in enumerate(file.defaults):
             choice = parse_entry(entry)
             if calls_resolver(choice.name + choice.package):
                 message = "this entry calls a resolver, which the linter never does. Make it a config group's option"
-                raise InvalidConfig(layer.place(("defaults", Index(position))), message)
+                raise InvalidConfig(file.place(("defaults", Index(position))), message)
             if not choice.chooses_from("hydra"):  # Hydra's own config is not composed.
                 entries.append(self._settled(config_path, entry))
-        return entries, self.package(self.root, layer)
+        return entries, self.package(self.root, file)
 
     def _settled(self, config_path: str, written: Value) -> Value:
         """The entry with `???` where the linter will choose the backend, and its first option for any other open one.

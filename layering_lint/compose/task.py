@@ -11,12 +11,12 @@ from pathlib import Path
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.tree.task_folders import split_name
 from hydra_sim2sim.values.keys import Key, Value, get, parse_key
-from layering_lint.compose.backend import Composer, quoted
+from layering_lint.compose.backend import BackendComposer, quoted
 from layering_lint.compose.merged import Config, Part
 from layering_lint.compose.options import other_options
 from layering_lint.compose.root import App, Root
 from layering_lint.compose.source import LintSource
-from layering_lint.files.yaml_file import YamlFile
+from layering_lint.files.config_file import ConfigFile
 from layering_lint.findings import InvalidConfig, Place
 
 
@@ -98,7 +98,7 @@ def compose_task(root: Root, app: App, folder: str) -> Task:
     by_package: dict[Key, Config] = {}
     choices = {}
     for name in sorted(task.backends, key=lambda name: split_name(name)[0] != "mujoco"):
-        composer = Composer(root, app, f"{folder}/{name}")
+        composer = BackendComposer(root, app, f"{folder}/{name}")
         try:
             config = composer.of_backend()
             if any(_is_misplaced(root, part) for part in config.parts):
@@ -131,7 +131,7 @@ def _under_option(task: Task, override: str) -> Task:
     """A backend that does not compose under the option is left out: the two may not be meant for each other."""
     other = Task(task.root, task.app._replace(overrides=(*task.app.overrides, override)), task.folder, task.backends)
     for name in task.configs:
-        composer = Composer(task.root, other.app, f"{task.folder}/{name}")
+        composer = BackendComposer(task.root, other.app, f"{task.folder}/{name}")
         with suppress(InvalidConfig):
             other.configs[name] = composer.of_backend()
         task.files |= composer.files
@@ -171,10 +171,10 @@ def _headerless(task: Task) -> Iterator[tuple[str, str]]:
                 break
 
 
-def ignored_header(root: Root, layer: YamlFile) -> tuple[str, Place] | None:
+def ignored_header(root: Root, file: ConfigFile) -> tuple[str, Place] | None:
     """The package that a file asks for and the line that does, if Hydra will not see it and that matters."""
-    written = None if LintSource.package(root, layer) else layer.written_package()
-    at_top = "/" not in root.config_path(layer.path)
+    written = None if LintSource.package(root, file) else file.written_package()
+    at_top = "/" not in root.config_path(file.path)
     return None if written is None or (at_top and written[0] == "_global_") else written
 
 

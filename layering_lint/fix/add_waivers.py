@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from layering_lint.compose.root import Root
+from layering_lint.files.config_file import ConfigFile
 from layering_lint.files.waiver import written
-from layering_lint.files.yaml_file import YamlFile
 from layering_lint.runner import run_rules
 from layering_lint.scope import Scope
 from layering_lint.survey import Survey, survey
@@ -27,7 +27,7 @@ def waive_root(root: Root, scope: Scope, reason: str) -> Root:
         root = Root(root.path, root.workspace.with_edits([file for file in edits if file]))
 
 
-def _pinned(file: YamlFile, found: Survey, reason: str) -> YamlFile | None:
+def _pinned(file: ConfigFile, found: Survey, reason: str) -> ConfigFile | None:
     """The file with its waivers tied to today's differences. One that gains a difference gains the reason too."""
     lines = list(file.lines)
     for waiver in file.waivers:
@@ -41,7 +41,7 @@ def _pinned(file: YamlFile, found: Survey, reason: str) -> YamlFile | None:
     return _with_comments(file, lines)
 
 
-def _waived(file: YamlFile, numbers: set[int], reason: str) -> YamlFile | None:
+def _waived(file: ConfigFile, numbers: set[int], reason: str) -> ConfigFile | None:
     """A line whose waiver lacks a reason is left for its author."""
     lines = list(file.lines)
     for number in numbers - {each.line for each in file.waivers}:
@@ -54,7 +54,7 @@ def _waived(file: YamlFile, numbers: set[int], reason: str) -> YamlFile | None:
     return _with_comments(file, lines)
 
 
-def _with_comments(file: YamlFile, lines: list[str]) -> YamlFile | None:
+def _with_comments(file: ConfigFile, lines: list[str]) -> ConfigFile | None:
     """None unless the new lines change the file's waivers, and none of its values."""
     if lines == file.lines:
         return None

@@ -10,7 +10,7 @@ from layering_lint.compose.root import Root
 from layering_lint.compose.source import LintSource
 from layering_lint.compose.task import Task
 from layering_lint.differences.sharing import ABSENT, Sharing
-from layering_lint.files.yaml_file import YamlFile
+from layering_lint.files.config_file import ConfigFile
 from layering_lint.fix.outline import Outline
 
 
@@ -18,7 +18,7 @@ class Unfixable(Exception):
     """Why a task is left alone."""
 
 
-def hoist(root: Root, task: Task, *, pin_anchors: bool) -> list[YamlFile]:
+def hoist(root: Root, task: Task, *, pin_anchors: bool) -> list[ConfigFile]:
     """The files that change, the base first."""
     parts = [task.own_part(name) for name in task.configs]
     package, first = parts[0].package, parts[0].file
@@ -27,7 +27,7 @@ def hoist(root: Root, task: Task, *, pin_anchors: bool) -> list[YamlFile]:
     base_path = root.layout.base_in(task.folder)
     header = LintSource.package(root, first)
     blank = f"# @package {header}{first.newline}" if header else ""
-    base = root.read(base_path) if base_path else YamlFile(first.path.with_name(f"{BASE}.yaml"), blank)
+    base = root.read(base_path) if base_path else ConfigFile(first.path.with_name(f"{BASE}.yaml"), blank)
     outline = Outline(base, base.newline if base.text else first.newline)
     sharing = Sharing(task)
     held: dict[Key, Iterator[Value]] = {}

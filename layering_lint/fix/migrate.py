@@ -17,7 +17,7 @@ from layering_lint.compose.task import Task, compose_task, ignored_header, tasks
 from layering_lint.differences.fault import Fault
 from layering_lint.differences.faults import faults_of
 from layering_lint.differences.sharing import ABSENT, Sharing
-from layering_lint.files.yaml_file import YamlFile
+from layering_lint.files.config_file import ConfigFile
 from layering_lint.findings import InvalidConfig
 from layering_lint.fix.hoist import Unfixable, hoist
 from layering_lint.scope import Scope
@@ -70,8 +70,8 @@ def _fix_task(root: Root, tasks: list[Task], folder: str, scope: Scope) -> tuple
         raise Unfixable("one of its backends does not compose")
     if scope.excluded_backends(own[0]) or scope.excludes(own[0].file(BASE) or root.path):
         raise Unfixable("one of its files is excluded")
-    layers = [root.read(f"{folder}/{name}") for name in own[0].backends]
-    if not all(task.complete for task in own) or any(ignored_header(root, layer) for layer in layers):
+    files = [root.read(f"{folder}/{name}") for name in own[0].backends]
+    if not all(task.complete for task in own) or any(ignored_header(root, file) for file in files):
         raise Unfixable("one of its @package headers is missing, or ignored by Hydra")
     try:  # Anchors can move if every alias to them moves too, which trying it shows.
         return _proved(root, tasks, own[0], hoist(root, own[0], pin_anchors=False))
@@ -79,20 +79,20 @@ def _fix_task(root: Root, tasks: list[Task], folder: str, scope: Scope) -> tuple
         return _proved(root, tasks, own[0], hoist(root, own[0], pin_anchors=True))
 
 
-def _proved(root: Root, tasks: list[Task], own: Task, edits: list[YamlFile]) -> tuple[Root, list[Task]]:
+def _proved(root: Root, tasks: list[Task], own: Task, edits: list[ConfigFile]) -> tuple[Root, list[Task]]:
     if not edits:
         return root, []
     folder = own.folder
-    layers = [root.read(f"{folder}/{name}") for name in own.backends]
-    if any(_is_linked(root, layer) for layer in [*edits, *layers]):
+    files = [root.read(f"{folder}/{name}") for name in own.backends]
+    if any(_is_linked(root, file) for file in [*edits, *files]):
         raise Unfixable("one of its files is reached through a symbolic link")
     fixed = Root(root.path, root.workspace.with_edits(edits))
     base = root.layout.base_in(folder)
     if base and edits[0].values != root.read(base).values and (other := _outside_user(root, tasks, base)):
         raise Unfixable(f"{root.config_path(other)}.yaml includes its base.yaml too, and would change")
     listed = [_listing_base(fixed, f"{folder}/{name}") for name in own.backends]
-    fixed = Root(root.path, fixed.workspace.with_edits([layer for layer in listed if layer]))
-    touched = {layer.path for layer in [*edits, *layers]}
+    fixed = Root(root.path, fixed.workspace.with_edits([file for file in listed if file]))
+    touched = {file.path for file in [*edits, *files]}
     affected = [task for task in tasks if task.files & touched]
     composed = [compose_task(fixed, task.app, task.folder) for task in affected]
     for before, after in zip(affected, composed, strict=True):
@@ -102,7 +102,7 @@ def _proved(root: Root, tasks: list[Task], own: Task, edits: list[YamlFile]) -> 
     return fixed, composed
 
 
-def _is_linked(root: Root, file: YamlFile) -> bool:
+def _is_linked(root: Root, file: ConfigFile) -> bool:
     """A file behind a link may serve other tasks under other names. A link to the whole root is no such risk."""
     depth = root.config_path(file.path).count("/")
     return any(path.is_symlink() for path in (file.path, *list(file.path.parents)[:depth]))
@@ -134,34 +134,34 @@ def _choice_above_base(task: Task) -> str | None:
     return None
 
 
-def _listing_base(root: Root, backend: str) -> YamlFile | None:
+def _listing_base(root: Root, backend: str) -> ConfigFile | None:
     """The backend file with its base in its defaults, so that it stays whole where the plugin is not installed."""
-    layer, folder = root.read(backend), backend.rpartition("/")[0]
+    file, folder = root.read(backend), backend.rpartition("/")[0]
     layering = LintSource(root).layering
     if not layering.inserts(backend):
         return None
-    entry, text = f"/{root.layout.base_in(folder)}@_here_", layer.text
+    entry, text = f"/{root.layout.base_in(folder)}@_here_", file.text
     written = entry if entry.isascii() and not set(entry) & set(" ,:#[]{}") else repr(entry)
-    listed = layer.positions.entries(layer.node).get("defaults")
+    listed = file.positions.entries(file.node).get("defaults")
     if listed is None:
-        keys = (number for number in range(1, len(layer.lines) + 1) if not layer.is_filler(number))
-        line = next((n for n in keys if not layer.lines[n - 1].startswith(("---", "%"))), len(layer.lines) + 1)
-        start = len("".join(layer.lines[: line - 1]))
-        indent = " " * (layer.node.start_mark.column if layer.values else 0)
-        return layer.edited(f"{text[:start]}{indent}defaults: [{written}, _self_]{layer.newline}{text[start:]}")
+        keys = (number for number in range(1, len(file.lines) + 1) if not file.is_filler(number))
+        line = next((n for n in keys if not file.lines[n - 1].startswith(("---", "%"))), len(file.lines) + 1)
+        start = len("".join(file.lines[: line - 1]))
+        indent = " " * (file.node.start_mark.column if file.values else 0)
+        return file.edited(f"{text[:start]}{indent}defaults: [{written}, _self_]{file.newline}{text[start:]}")
     items, position = listed[1].value, (layering.defaults(backend) or []).index(entry)
     if not items:
-        raise Unfixable(f"{layer.path.name} has an empty defaults list; delete it")
+        raise Unfixable(f"{file.path.name} has an empty defaults list; delete it")
     item = items[min(position, len(items) - 1)]
-    place = layer.at(item.start_mark.index)
-    between = ", " if listed[1].flow_style else layer.newline + place.source[: place.column - 1]
+    place = file.at(item.start_mark.index)
+    between = ", " if listed[1].flow_style else file.newline + place.source[: place.column - 1]
     if position < len(items):
         start, addition = item.start_mark.index, written + between
     elif listed[1].flow_style:
         start, addition = item.end_mark.index, between + written
     else:
         start, addition = item.start_mark.index + len(place.source) - place.column + 1, between + written
-    return layer.edited(text[:start] + addition + text[start:])
+    return file.edited(text[:start] + addition + text[start:])
 
 
 def _check(before: Task, after: Task) -> None:

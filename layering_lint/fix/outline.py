@@ -10,7 +10,7 @@ from ruamel.yaml.nodes import MappingNode, ScalarNode
 from hydra_sim2sim.tree.positions import Node, name_of
 from hydra_sim2sim.tree.provenance import MISSING
 from hydra_sim2sim.values.keys import Key, Value
-from layering_lint.files.yaml_file import YamlFile
+from layering_lint.files.config_file import ConfigFile
 
 
 @dataclass(eq=False)
@@ -46,13 +46,13 @@ class Block:
 
 
 class Outline:
-    def __init__(self, layer: YamlFile, newline: str, *, pin_anchors: bool = True) -> None:
-        self._layer, self._newline, self._pin_anchors = layer, newline, pin_anchors
-        self._lines = [line if line.endswith(("\n", "\r")) else line + newline for line in layer.lines]
+    def __init__(self, file: ConfigFile, newline: str, *, pin_anchors: bool = True) -> None:
+        self._file, self._newline, self._pin_anchors = file, newline, pin_anchors
+        self._lines = [line if line.endswith(("\n", "\r")) else line + newline for line in file.lines]
         self._next = 1
-        self.top = Block(children=self._blocks(layer.node, len(self._lines) + 1))
+        self.top = Block(children=self._blocks(file.node, len(self._lines) + 1))
         self._tail = self._lines[self._next - 1 :]
-        if layer.node is None:  # Only comments: they are the file's head.
+        if file.node is None:  # Only comments: they are the file's head.
             self.top.lines, self._tail = self._tail, []
         elif self.top.children:
             first = self.top.children[0]
@@ -60,7 +60,7 @@ class Outline:
 
     @property
     def extendable(self) -> bool:
-        return self.top.children is not None or not self._layer.values
+        return self.top.children is not None or not self._file.values
 
     def text(self) -> str:
         return "".join([*self.top.render(), *self._tail])
@@ -127,10 +127,10 @@ class Outline:
 
     def _blocks(self, node: Node, limit: int) -> list[Block] | None:
         """The entries of a block mapping whose lines end before line `limit`."""
-        layer = self._layer
+        file = self._file
         if not isinstance(node, MappingNode) or node.flow_style:
             return None
-        places = [layer.at(name.start_mark.index) for name, _ in node.value]
+        places = [file.at(name.start_mark.index) for name, _ in node.value]
         lines = [place.line for place in places]
         # `? key` and `*alias : value` do not start their lines, or do not lie in order.
         if any(place.source[: place.column - 1].strip() for place in places) or lines != sorted({*lines}):
@@ -141,25 +141,25 @@ class Outline:
         return [self._block(name, value, line, end) for (name, value), line, end in rows]
 
     def _block(self, name: Node, value: Node, line: int, limit: int) -> Block:
-        layer, indent = self._layer, name.start_mark.column
+        file, indent = self._file, name.start_mark.column
         start = line
         # What stands above a file's first key describes the file.
-        while 1 < self._next < start and layer.is_filler(start - 1) and layer.lines[start - 2].find("#") == indent:
+        while 1 < self._next < start and file.is_filler(start - 1) and file.lines[start - 2].find("#") == indent:
             start -= 1
         block = Block(name_of(name), indent, gap=self._lines[self._next - 1 : start - 1])
         self._next = line + 1
         merges = isinstance(value, MappingNode) and any(inner.value == "<<" for inner, _ in value.value)
         block.children = None if value.anchor or merges else self._blocks(value, limit)
         if block.children is None:
-            while limit - 1 > line and (layer.is_filler(limit - 1) or layer.lines[limit - 2].rstrip() == "..."):
+            while limit - 1 > line and (file.is_filler(limit - 1) or file.lines[limit - 2].rstrip() == "..."):
                 limit -= 1
             self._next = limit
         end = line + 1 if block.children is not None else limit
         block.lines = self._lines[start - 1 : end - 1]
-        block.comments = [comment for number in range(start, end) if (comment := layer.comment(number))]
+        block.comments = [comment for number in range(start, end) if (comment := file.comment(number))]
         tied = self._pin_anchors and block.children is None and (_has_anchor(name) or _has_anchor(value))
         block.pinned = (
-            tied or name.value == "<<" or (indent == self._layer.node.start_mark.column and name.value == "defaults")
+            tied or name.value == "<<" or (indent == self._file.node.start_mark.column and name.value == "defaults")
         )
         return block
 

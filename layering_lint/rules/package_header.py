@@ -10,7 +10,7 @@ from typing import Final
 
 from hydra_sim2sim.values.keys import dotted
 from layering_lint.compose.task import ignored_header
-from layering_lint.files.yaml_file import BOM, YamlFile
+from layering_lint.files.config_file import BOM, ConfigFile
 from layering_lint.findings import Finding, Place
 from layering_lint.survey import Survey
 
@@ -30,7 +30,7 @@ def check(survey: Survey) -> Iterator[Finding]:
         yield Finding(NAME, SEVERITY, part.file.at(0), f"{message}. Start it with '# @package {package}'")
 
 
-def _cause(file: YamlFile, package: str, place: Place) -> str:
+def _cause(file: ConfigFile, package: str, place: Place) -> str:
     if above := "".join(file.lines[: place.line - 1]).strip():
         return f"{'a comment' if above.startswith('#') else 'other text'} comes before it. Move it to the first line"
     if file.content.startswith(BOM):

@@ -17,7 +17,7 @@ from layering_lint.compose.discovery import is_root
 from layering_lint.compose.merged import Part
 from layering_lint.compose.root import Root
 from layering_lint.compose.source import LintSource
-from layering_lint.files.yaml_file import YamlFile
+from layering_lint.files.config_file import ConfigFile
 from layering_lint.findings import Finding, Place
 from layering_lint.survey import Survey
 
@@ -43,7 +43,7 @@ def check(survey: Survey) -> Iterator[Finding]:
             yield from _unmatched(file, {key for tree in trees for key, _ in walk(tree)}, backends)
 
 
-def _at_usual_package(root: Root, file: YamlFile) -> Value:
+def _at_usual_package(root: Root, file: ConfigFile) -> Value:
     """A file's own values count too, since a pattern may be meant for an option that is not the default."""
     path = root.config_path(file.path)
     package = LintSource.package(root, file) or ".".join(path.split("/")[:-1])

@@ -7,7 +7,7 @@ import pytest
 
 from hydra_sim2sim.contract.compare import compare
 from hydra_sim2sim.contract.rules import Contract
-from layering_lint.compose.backend import Composer
+from layering_lint.compose.backend import BackendComposer
 from layering_lint.compose.root import App, Root
 from layering_lint.files.workspace import Workspace
 
@@ -48,7 +48,7 @@ def hydra_configs(project, hydra_values):
 def linter_configs(project):
     roots = {path: Root(path, Workspace()) for path in project.root.iterdir()}
     return {
-        (path, option): Composer(roots[path], App("config", "task"), f"task/{option}").of_backend().values
+        (path, option): BackendComposer(roots[path], App("config", "task"), f"task/{option}").of_backend().values
         for path, option in backends(project)
     }
 

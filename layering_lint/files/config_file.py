@@ -24,7 +24,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _PACKAGE = re.compile(r"#+\s*@package\s+(\S+)\s*")
 
 
-class YamlFile:
+class ConfigFile:
     def __init__(self, path: Path, content: str) -> None:
         self.path = path
         self.content = content
@@ -45,8 +45,8 @@ class YamlFile:
         found = re.search(r"\r\n|\r|\n", self.text)
         return found[0] if found else "\n"
 
-    def edited(self, text: str) -> "YamlFile":
-        return YamlFile(self.path, BOM + text if self.content.startswith(BOM) else text)
+    def edited(self, text: str) -> "ConfigFile":
+        return ConfigFile(self.path, BOM + text if self.content.startswith(BOM) else text)
 
     def line_at(self, offset: int) -> int:
         return max(bisect_right(self._starts, offset), 1)
