@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from hydra_sim2sim.runs import open_run
 from sim2sim_lab.errors import LabError
 
 _NAME = re.compile(r"model_(\d+)\.(pt|safetensors)")
@@ -26,10 +27,11 @@ def list_checkpoints(run_dir: Path) -> list[Path]:
 
 
 def find_checkpoint(source: Path) -> Path:
-    """The checkpoint that `source` names, or the last one of the run if it names a folder or a sidecar."""
-    if source.is_file() and source.suffix != ".json":
-        return source
-    run_dir = source if source.is_dir() else source.parent
+    """The checkpoint that `source` names, or else the last one of the run or the job that it names."""
+    run = open_run(source)
+    if run.checkpoint:
+        return run.checkpoint
+    run_dir = run.folder
     checkpoints = list_checkpoints(run_dir)
     if not checkpoints:
         raise LabError(

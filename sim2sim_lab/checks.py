@@ -44,8 +44,9 @@ def checked_policy(source: Path, cfg: DictConfig, env: Env, load: Callable[[], P
         probes = check_probes(
             source, observe=prober.observe, act=on_lists(policy), drive=prober.drive, locate_feet=prober.locate_feet
         )
-    checked = dimensions.checked + interface.checked + probes.checked
-    log.info("Checked on the live env: %s", ", ".join(checked) or "nothing")
+    parts = {"dimensions": dimensions.checked, "interface": interface.checked, "body": "body" in interface.checked}
+    checked = [name for name, was_checked in parts.items() if was_checked]
+    log.info("Checked on the live env: %s", ", ".join([*checked, *probes.checked]) or "nothing")
     return policy
 
 

@@ -65,9 +65,8 @@ def _open(source: Path, joints: list[str], cfg: DictConfig) -> Bundle:
     try:
         bundle = open_bundle(source, joints=[*map(as_unitree_spells, joints)], allow=Options.of(cfg).allow)
     except CrossBackendIncompatibleError as error:
-        raise CrossBackendIncompatibleError(
-            f"{error} With +sim2sim.allow=[KEY], the deploy file's value is played."
-        ) from None
+        way_out = "With +sim2sim.allow=[KEY], the deploy file's value is played."
+        raise CrossBackendIncompatibleError(f"{error.args[0]} {way_out}") from None
     for warning in bundle.warnings:
         log.warning("%s", warning)
     return bundle

@@ -29,6 +29,10 @@ class Camera:
         model.vis.global_.offwidth, model.vis.global_.offheight = width, height
         self._data = mujoco.MjData(model)
         self._standing_height = robot.home[2]
+        self._options = mujoco.MjvOption()
+        if robot.mjcf.repairs:  # A bare robot file has no lights, and without its meshes little to show but its masses.
+            model.vis.headlight.ambient = 0.5
+            self._options.flags[mujoco.mjtVisFlag.mjVIS_INERTIA] = not model.nmesh
         self._view = mujoco.MjvCamera()
         self._view.azimuth, self._view.elevation, self._view.distance = 115, -12, 0.4 + 2.3 * self._standing_height
         try:
@@ -46,7 +50,7 @@ class Camera:
         self._data.qpos = qpos
         mujoco.mj_forward(self._model, self._data)
         self._view.lookat = [qpos[0], qpos[1], 0.8 * self._standing_height]
-        self._renderer.update_scene(self._data, self._view)
+        self._renderer.update_scene(self._data, self._view, self._options)
         return self._renderer.render()
 
     def __enter__(self) -> Camera:

@@ -267,6 +267,6 @@ def test_run_recorded_without_interface_and_probes_plays_with_them_unchecked(tra
     outcome = play(run, MOTRIX)
 
     assert outcome.result["episodes"] == 4
-    assert "Checked on the live env: obs_groups_spec, action_dim\n" in outcome.err
+    assert "Checked on the live env: dimensions\n" in outcome.err
     unchecked = " ".join(line for line in outcome.err.splitlines() if "unchecked against" in line)
     assert all(check in unchecked for check in ("joints", "default_pose", "observation probes", "policy probes"))

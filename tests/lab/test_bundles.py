@@ -156,6 +156,17 @@ def test_typed_value_is_held_to_the_bundles(exported, play):
     assert "env.ctrl_dt" in play(bundle, GO2, "env.ctrl_dt=0.04", "+sim2sim.mode=strict").refusal
 
 
+def test_files_that_disagree_are_refused_unless_the_key_is_allowed(exported, copy_of, play):
+    file = copy_of(exported()) / "params/deploy.yaml"
+    file.write_text(file.read_text().replace("scale: [0.25,", "scale: [0.5,", 1))
+
+    message = play(file.parents[1], GO2).refusal
+
+    assert message.count("CrossBackendIncompatibleError") == 1
+    assert "action_scale.FR_hip" in message
+    assert play(file.parents[1], GO2, "+sim2sim.allow=[action_scale.FR_hip]").result != play(exported(), GO2).result
+
+
 def test_own_export_is_refused_on_another_body(exported, play, tmp_path):
     flipped = tmp_path / "go2.xml"
     flipped.write_text(find_model("go2").read_text().replace('"FL_hip" axis="1 0 0"', '"FL_hip" axis="-1 0 0"'))

@@ -34,8 +34,7 @@ def test_every_trainer_crosses_engines_with_all_checks_and_no_alarm(trained, pla
 
     assert outcome.result["backend"] == target
     assert f"({algo}) in {target}" in outcome.err
-    assert "obs_groups_spec, action_dim" in outcome.err
-    assert "body, observation probes, policy probes, action probes, foot probes" in outcome.err
+    assert "dimensions, interface, body, observation probes, policy probes, action probes, foot probes" in outcome.err
     assert "0 warned, 0 unchecked" in outcome.err
     assert "WARNING" not in outcome.err
 
