@@ -52,7 +52,9 @@ def restore_bundle(cfg: DictConfig, source: Path, overrides: list[str]) -> tuple
     for key, value in values.items():
         put(restored, parse_key(key), value)
 
-    played = _with_typed_values(restored, task, [key for key in typed if key.startswith("env.")], cfg, bundle.folder)
+    played = _with_typed_values(
+        restored, task, [key for key in typed if key.split(".")[0] == "env"], cfg, bundle.folder
+    )
     if "env.sim_dt" not in typed and played["env"]["ctrl_dt"] > 0:
         period = played["env"]["ctrl_dt"]
         played["env"]["sim_dt"] = period / math.ceil(round(period / min(settings.sim_dt, MAX_SIM_DT), 6))

@@ -49,6 +49,8 @@ def _play_command(cfg: DictConfig, source: Path) -> str:
     words += [f"task={task.as_posix()}", f"+sim2sim.source_run={_as_override_value(str(source))}"]
     # The contract does not restore env.scene, so a user's model must be named again.
     words += [override for override in job.overrides.task if override.lstrip("+").startswith("env.scene.")]
+    if any(override.startswith("~env.") for override in job.overrides.task):
+        words.append("+sim2sim.mode=restore")  # By default, a key that the run lacks is refused rather than deleted.
     return shlex.join(words)
 
 

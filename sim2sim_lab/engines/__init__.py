@@ -8,7 +8,7 @@ from sim2sim_lab.extras import LazyClass
 from sim2sim_lab.settings import require_known
 
 if TYPE_CHECKING:
-    from sim2sim_lab.engines.base import Engine
+    from sim2sim_lab.engines.base import EngineAdapter
 
 ENGINES = {
     "mujoco": LazyClass("sim2sim_lab.engines.mujoco_engine:MujocoEngine", extra="lab"),
@@ -16,6 +16,6 @@ ENGINES = {
 }
 
 
-def engine_class(name: str) -> type[Engine]:
+def engine_class(name: str) -> type[EngineAdapter]:
     require_known("sim_backend", [name], ENGINES)
     return ENGINES[name].load(f"sim_backend={name}")

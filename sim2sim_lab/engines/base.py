@@ -24,7 +24,7 @@ class State:
     feet: np.ndarray  # (n, nfoot, 3) in the world frame; after a step, MuJoCo's are one substep old
 
 
-class Engine(Protocol):
+class EngineAdapter(Protocol):
     joints: Joints
     """The actuated joints in actuator order, with the gains and limits that this engine applies."""
     control_period: float

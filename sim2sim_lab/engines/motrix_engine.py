@@ -13,7 +13,7 @@ import numpy as np
 
 from sim2sim_lab.engines.base import DIVERGENCE_ADVICE, State
 from sim2sim_lab.errors import EnvConfigError, SimulationError
-from sim2sim_lab.robots.feet import Foot
+from sim2sim_lab.robots.feet import FootPoint
 from sim2sim_lab.robots.joints import Joints
 from sim2sim_lab.robots.mjcf import Mjcf, RobotFile
 from sim2sim_lab.settings import EnvSettings
@@ -90,7 +90,7 @@ class MotrixEngine:
             feet=np.stack([locate(data) for locate in self._feet], axis=1),
         )
 
-    def _foot_locator(self, foot: Foot, mjcf: Mjcf) -> Callable[[Any], np.ndarray]:
+    def _foot_locator(self, foot: FootPoint, mjcf: Mjcf) -> Callable[[Any], np.ndarray]:
         if foot.is_site:
             return self._model.get_site(foot.name).get_position
         link = self._model.get_link(mjcf.model.body(foot.body).name)

@@ -16,7 +16,7 @@ SOLE_THICKNESS = 0.005
 
 
 @dataclass(frozen=True)
-class Foot:
+class FootPoint:
     name: str
     is_site: bool
     body: int
@@ -26,11 +26,11 @@ class Foot:
         return data.xpos[self.body] + data.xmat[self.body].reshape(3, 3) @ self.offset
 
 
-def find_foot(name: str, model: mujoco.MjModel, data: mujoco.MjData) -> Foot:
+def find_foot(name: str, model: mujoco.MjModel, data: mujoco.MjData) -> FootPoint:
     """A site is the sole itself. A geom's or a body's sole is under its lowest geoms, in the pose that `data` has."""
     site, geom, body = (mujoco.mj_name2id(model, kind, name) for kind in _KINDS.values())
     if site >= 0:
-        return Foot(name, True, int(model.site_bodyid[site]), model.site_pos[site].copy())
+        return FootPoint(name, True, int(model.site_bodyid[site]), model.site_pos[site].copy())
     if geom >= 0:
         body, geoms = int(model.geom_bodyid[geom]), np.array([geom])
     elif body >= 0:
@@ -42,7 +42,7 @@ def find_foot(name: str, model: mujoco.MjModel, data: mujoco.MjData) -> Foot:
     bottoms = np.array([_bottom(model, data, geom) for geom in geoms.tolist()])
     sole = data.geom_xpos[geoms[bottoms < bottoms.min() + SOLE_THICKNESS]].mean(axis=0)
     sole[2] = bottoms.min()
-    return Foot(name, False, body, data.xmat[body].reshape(3, 3).T @ (sole - data.xpos[body]))
+    return FootPoint(name, False, body, data.xmat[body].reshape(3, 3).T @ (sole - data.xpos[body]))
 
 
 def collides(model: mujoco.MjModel) -> np.ndarray:

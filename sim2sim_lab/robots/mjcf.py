@@ -12,7 +12,7 @@ import numpy as np
 from hydra_sim2sim import mujoco_interface
 from sim2sim_lab.errors import EnvConfigError
 from sim2sim_lab.robots import find_model
-from sim2sim_lab.robots.feet import Foot, collides, find_foot
+from sim2sim_lab.robots.feet import FootPoint, collides, find_foot
 from sim2sim_lab.robots.joints import Joints, per_joint
 from sim2sim_lab.settings import Control, Scene
 
@@ -35,7 +35,7 @@ class RobotFile:
     mjcf: Mjcf
     joints: Joints  # in actuator order
     home: np.ndarray  # the qpos that episodes start near
-    feet: list[Foot]
+    feet: list[FootPoint]
 
     @property
     def base(self) -> Any:

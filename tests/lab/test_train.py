@@ -38,8 +38,9 @@ def test_run_holds_its_checkpoints_and_tensorboard_logs(trained, algo):
 
 
 @pytest.mark.slow
-def test_training_shows_progress_and_ends_with_a_command_that_plays_the_run(train, play, tmp_path):
-    outcome = train(GO2, "env.episode_seconds=0.1", folder=tmp_path / "my run (2)")
+@pytest.mark.parametrize("extra", [[], ["~env.observations.actor.terms.base_lin_vel"]])
+def test_training_shows_progress_and_ends_with_a_command_that_plays_the_run(train, play, tmp_path, extra):
+    outcome = train(GO2, "env.episode_seconds=0.1", *extra, folder=tmp_path / "my run (2)")
 
     assert f"Run folder: {outcome.folder}\n" in outcome.out
     assert "10/10 reward 0." in outcome.err
