@@ -37,27 +37,27 @@ __all__ = [
     "source_run",
 ]
 
-_MODULES = (
-    "errors",
-    "report",
-    "contract.lists",
-    "contract.rules",
-    "checks.interface",
-    "checks.mujoco_model",
-    "job.options",
-    "checks.probes",
-    "restore.resolver",
-    "tree.layering_toml",
-    "record.snapshot",
-    "record.tracker",
-)
+_MODULES = {
+    "checks.interface": ("check_dimensions", "check_interface"),
+    "checks.mujoco_model": ("mujoco_interface",),
+    "checks.probes": ("check_probes",),
+    "contract.lists": ("ALLOWLIST", "DENYLIST", "WARNING_LIST"),
+    "contract.rules": ("Contract",),
+    "errors": ("CrossBackendIncompatibleError", "Sim2SimError"),
+    "job.options": ("source_run",),
+    "record.snapshot": ("extract_contract_snapshot",),
+    "record.tracker": ("ExperimentTracker",),
+    "report": ("Report",),
+    "restore.resolver": ("Sim2SimConfigResolver", "resolve_sim2sim_config"),
+    "tree.layering_toml": ("load_contract",),
+}
 
 
 def __getattr__(name: str) -> Any:
     # Every Hydra app on the machine imports this package through the plugin, so names load on first use.
-    if name in __all__:
-        modules = (importlib.import_module(f"{__name__}.{module}") for module in _MODULES)
-        return next(getattr(module, name) for module in modules if hasattr(module, name))
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from hydra_sim2sim.body import tolerances
 from hydra_sim2sim.body.description import Body, Joint
-from hydra_sim2sim.body.findings import BASE, Finding, Unstated, millimetres
+from hydra_sim2sim.body.findings import BASE, BodyFinding, Unstated, millimetres
 from hydra_sim2sim.body.inertia import ENTRIES, Inertial
 from hydra_sim2sim.body.space import Pose, scale
 
@@ -16,7 +16,7 @@ _REACH = 0.1
 """In m: a link's size, to rank a centre of mass that has moved among the other differences."""
 
 
-def dynamics(source: Body, target: Body, poses: Mapping[str | None, Pose]) -> Iterator[Finding | Unstated]:
+def dynamics(source: Body, target: Body, poses: Mapping[str | None, Pose]) -> Iterator[BodyFinding | Unstated]:
     """`poses` takes each link of the source to its place in the target."""
     token = _NEGLIGIBLE * sum(joint.link.mass or 0 for joint in source.joints.values())
     if False not in (source.floating, target.floating):
@@ -26,17 +26,19 @@ def dynamics(source: Body, target: Body, poses: Mapping[str | None, Pose]) -> It
         yield from _constants(name, ours, target.joints[name])
 
 
-def number(quantity: str, name: str, a: float | None, b: float | None, unit: str = "") -> Iterator[Finding | Unstated]:
+def number(
+    quantity: str, name: str, a: float | None, b: float | None, unit: str = ""
+) -> Iterator[BodyFinding | Unstated]:
     """Compare one value. That a side is silent is worth saying only if the other's value is not zero."""
     if a is None or b is None:
         if stated := a or b:
             yield Unstated(quantity, name, a is None, f"{stated:.4g}{unit}")
     elif not math.isclose(a, b, rel_tol=tolerances.RELATIVE, abs_tol=1e-9):
         share = abs(a - b) / max(abs(a), abs(b))
-        yield Finding(quantity, name, f"{a:.4g} against {b:.4g}{unit}", abs(a - b), share, source=a, target=b)
+        yield BodyFinding(quantity, name, f"{a:.4g} against {b:.4g}{unit}", abs(a - b), share, source=a, target=b)
 
 
-def _constants(name: str, ours: Joint, theirs: Joint) -> Iterator[Finding | Unstated]:
+def _constants(name: str, ours: Joint, theirs: Joint) -> Iterator[BodyFinding | Unstated]:
     for field in _CONSTANTS:
         yield from number(field.replace("_", " "), name, getattr(ours, field), getattr(theirs, field))
     if ours.gear and theirs.gear:
@@ -46,7 +48,7 @@ def _constants(name: str, ours: Joint, theirs: Joint) -> Iterator[Finding | Unst
         yield from number("friction with the floor", name, *on_floor)
 
 
-def _link(name: str, ours: Inertial, theirs: Inertial, token: float) -> Iterator[Finding | Unstated]:
+def _link(name: str, ours: Inertial, theirs: Inertial, token: float) -> Iterator[BodyFinding | Unstated]:
     masses = [mass for mass in (ours.mass, theirs.mass) if mass is not None]
     if masses and max(masses) <= token:
         return
@@ -58,7 +60,7 @@ def _link(name: str, ours: Inertial, theirs: Inertial, token: float) -> Iterator
             yield Unstated(quantity, name, a is None)
     if ours.com and theirs.com and (gap := math.dist(ours.com, theirs.com)) > tolerances.LENGTH:
         text, share = f"{millimetres(gap)} apart", min(1.0, gap / _REACH)
-        yield Finding("centre of mass", name, text, gap, share, source=ours.com, target=theirs.com)
+        yield BodyFinding("centre of mass", name, text, gap, share, source=ours.com, target=theirs.com)
     if ours.inertia and theirs.inertia:
         # An inertia that has only grown with the mass is no further news.
         expected = [ours.inertia, scale(ours.inertia, masses[1] / masses[0] if masses else 1)]
@@ -69,4 +71,4 @@ def _link(name: str, ours: Inertial, theirs: Inertial, token: float) -> Iterator
             gap, text = math.dist(ours.inertia, theirs.inertia), f"{x:.3g} against {y:.3g} kg m^2 in {entry}"
             small, large = sorted(sum(inertia[:3]) for inertia in (ours.inertia, theirs.inertia))
             text += f"; {float(f'{large / small:.2g}'):g} times as much overall" if 0 < 2 * small <= large else ""
-            yield Finding("inertia", name, text, gap, gap / size, source=ours.inertia, target=theirs.inertia)
+            yield BodyFinding("inertia", name, text, gap, gap / size, source=ours.inertia, target=theirs.inertia)

@@ -12,7 +12,7 @@ _LINES_A_QUANTITY = 3
 
 
 @dataclass(frozen=True)
-class Finding:
+class BodyFinding:
     quantity: str
     name: str
     """A joint, a foot or `BASE`."""
@@ -40,7 +40,7 @@ class Unstated:
 
 @dataclass(frozen=True)
 class Differences:
-    findings: tuple[Finding, ...]
+    findings: tuple[BodyFinding, ...]
     unstated: tuple[Unstated, ...]
 
     def errors(self) -> list[str]:
@@ -50,7 +50,7 @@ class Differences:
         """Geometry, then dynamics, with the largest first. Unless `in_full`, a quantity's smaller lines are counted."""
         mild = [each for each in self.findings if not each.is_error]
         lines = _geometry_lines([each for each in mild if each.share is None])
-        quantities: dict[str, list[list[Finding]]] = {}
+        quantities: dict[str, list[list[BodyFinding]]] = {}
         for group in _grouped(each for each in mild if each.share is not None):
             quantities.setdefault(group[0].quantity, []).append(group)
         for quantity, groups in sorted(quantities.items(), key=lambda item: -(item[1][0][0].share or 0)):
@@ -73,19 +73,19 @@ class Differences:
         return lines
 
 
-def _geometry_lines(findings: list[Finding]) -> list[str]:
+def _geometry_lines(findings: list[BodyFinding]) -> list[str]:
     groups = sorted(_grouped(findings), key=lambda group: group[0].quantity != "joints")
     return [f"{_names(group, in_full=True)}: {group[0].text}" for group in groups]
 
 
-def _grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
-    groups: dict[tuple[str, str], list[Finding]] = {}
+def _grouped(findings: Iterable[BodyFinding]) -> list[list[BodyFinding]]:
+    groups: dict[tuple[str, str], list[BodyFinding]] = {}
     for each in findings:
         groups.setdefault((each.quantity, each.text), []).append(each)
     return sorted(groups.values(), key=lambda group: -group[0].size)
 
 
-def _names(group: Sequence[Finding | Unstated], in_full: bool = False) -> str:
+def _names(group: Sequence[BodyFinding | Unstated], in_full: bool = False) -> str:
     names = [each.name for each in group]
     if in_full or len(names) <= _NAMES_SHOWN:
         return ", ".join(names)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from hydra_sim2sim.body import space, tolerances
 from hydra_sim2sim.body.alignment import Alignment, Placement
 from hydra_sim2sim.body.description import Body, Joint
-from hydra_sim2sim.body.findings import BASE, Finding, Unstated, millimetres
+from hydra_sim2sim.body.findings import BASE, BodyFinding, Unstated, millimetres
 from hydra_sim2sim.body.space import ORIGIN, Pose, Vector, Z
 
 
@@ -20,7 +20,7 @@ class Geometry:
         self.poses: dict[str | None, Pose] = {None: alignment.base(start)}
         """For each link, what takes it from its place in the source to its place in the target."""
         self._drift: dict[str | None, Vector] = {None: ORIGIN}
-        self.found: list[Finding | Unstated] = [*self._base(self.poses[None] @ start.inverse())]
+        self.found: list[BodyFinding | Unstated] = [*self._base(self.poses[None] @ start.inverse())]
         for name, joint in source.joints.items():
             placement = alignment.link(name, self.poses[joint.parent])
             self.poses[name] = placement.pose
@@ -28,11 +28,13 @@ class Geometry:
             self.found += self._joint(name, joint, target.joints[name], placement)
         self.found += self._feet()
 
-    def _base(self, change: Pose) -> Iterator[Finding]:
+    def _base(self, change: Pose) -> Iterator[BodyFinding]:
         source, target = self._source, self._target
         if {source.floating, target.floating} == {True, False}:
             kinds = ("floating", "fixed") if source.floating else ("fixed", "floating")
-            yield Finding("base", BASE, " against ".join(kinds), math.inf)  # People hang a robot up to try a policy.
+            yield BodyFinding(
+                "base", BASE, " against ".join(kinds), math.inf
+            )  # People hang a robot up to try a policy.
         moves = [*_turned("frame", BASE, "frame turned", change.radians)]
         moves += self._moved("frame", BASE, "frame moved", change.position, None)
         # A floating base's frame is that of the policy's gravity and velocities. A fixed one's is the scene's choice.
@@ -41,15 +43,15 @@ class Geometry:
         if source.mount and target.mount:
             ups = self.poses[None].direction(source.mount.rotation[2]), target.mount.rotation[2]
             if (tilt := space.angle(*ups)) > tolerances.ANGLE:
-                yield Finding("mount", BASE, f"mounted at another tilt, by {tilt:.2g} rad", tilt)
+                yield BodyFinding("mount", BASE, f"mounted at another tilt, by {tilt:.2g} rad", tilt)
 
-    def _joint(self, name: str, ours: Joint, theirs: Joint, placement: Placement) -> Iterator[Finding | Unstated]:
+    def _joint(self, name: str, ours: Joint, theirs: Joint, placement: Placement) -> Iterator[BodyFinding | Unstated]:
         if ours.type != theirs.type:
-            yield Finding("type", name, f"a {ours.type} against a {theirs.type}", math.inf, is_error=True)
+            yield BodyFinding("type", name, f"a {ours.type} against a {theirs.type}", math.inf, is_error=True)
             return
         if ours.parent != theirs.parent:
             text = f"comes after {ours.parent or BASE} against {theirs.parent or BASE}"
-            yield Finding("parent", name, text, math.inf, is_error=True)
+            yield BodyFinding("parent", name, text, math.inf, is_error=True)
         for field in ("axis", "anchor"):
             if (getattr(ours, field) is None) != (getattr(theirs, field) is None):
                 yield Unstated(field, name, getattr(ours, field) is None)
@@ -57,11 +59,11 @@ class Geometry:
         if ours.axis and theirs.axis:
             turn = space.angle(parent.direction(ours.axis), theirs.axis)
         if is_flipped := turn > math.pi - tolerances.ANGLE_ERROR:
-            yield Finding("axis", name, "axis flipped", turn, is_error=True)
+            yield BodyFinding("axis", name, "axis flipped", turn, is_error=True)
         else:
             yield from _turned("axis", name, "axis turned", turn)
         if ours.gear and theirs.gear and ours.gear * theirs.gear < 0:
-            yield Finding("gear", name, "actuator reversed by the sign of its gear", math.pi, is_error=True)
+            yield BodyFinding("gear", name, "actuator reversed by the sign of its gear", math.pi, is_error=True)
         yield from self._anchor(name, ours, theirs, placement)
         # A link that has turned over with its axis has no zero to compare.
         if ours.type == "hinge" and (not is_flipped or _is_parallel(ours.axis, parent, placement.pose)):
@@ -75,7 +77,7 @@ class Geometry:
             if abs(rise) > tolerances.SOLE:
                 yield from self._moved("sole", name, f"sole {'higher' if rise > 0 else 'lower'}", (0, 0, rise), name)
 
-    def _anchor(self, name: str, ours: Joint, theirs: Joint, placement: Placement) -> Iterator[Finding]:
+    def _anchor(self, name: str, ours: Joint, theirs: Joint, placement: Placement) -> Iterator[BodyFinding]:
         """A hinge is the same anywhere along its axis, and a slide anywhere at all, unless its link has moved too."""
         if not ours.anchor or not theirs.anchor:
             return
@@ -89,32 +91,32 @@ class Geometry:
             offset = space.add(along, space.across(space.subtract(theirs.anchor, parent.point(ours.anchor)), axis))
         yield from self._moved("anchor", name, "moved", offset, ours.parent)
 
-    def _feet(self) -> Iterator[Finding | Unstated]:
+    def _feet(self) -> Iterator[BodyFinding | Unstated]:
         source, target = self._source.feet, self._target.feet
         for name in {**source, **target}:
             if name not in source or name not in target:
                 yield Unstated("position", name, name not in source)
             elif (link := source[name].joint) != target[name].joint:
                 text = f"is on {link or BASE} against {target[name].joint or BASE}"
-                yield Finding("foot", name, text, math.inf, is_error=True)
+                yield BodyFinding("foot", name, text, math.inf, is_error=True)
             else:
                 offset = space.subtract(target[name].position, self.poses[link].point(source[name].position))
                 yield from self._moved("foot", name, "moved", offset, link)
 
-    def _moved(self, quantity: str, name: str, what: str, offset: Vector, link: str | None) -> Iterator[Finding]:
+    def _moved(self, quantity: str, name: str, what: str, offset: Vector, link: str | None) -> Iterator[BodyFinding]:
         """`offset` is measured on `link`. Small offsets along a limb may add up to an error."""
         own, total = space.length(offset), space.length(space.add(offset, self._drift[link]))
         if own > tolerances.LENGTH:
             text = f"{what} by {millimetres(own)}"
             if own <= tolerances.LENGTH_ERROR < total:
                 text += f", which makes {millimetres(total)} with the joints before it"
-            yield Finding(quantity, name, text, own, is_error=max(own, total) > tolerances.LENGTH_ERROR)
+            yield BodyFinding(quantity, name, text, own, is_error=max(own, total) > tolerances.LENGTH_ERROR)
 
 
-def _turned(quantity: str, name: str, what: str, radians: float) -> Iterator[Finding]:
+def _turned(quantity: str, name: str, what: str, radians: float) -> Iterator[BodyFinding]:
     if radians > tolerances.ANGLE:
         text = f"{what} by {round(radians, 3 if radians < 0.1 else 2):g} rad"
-        yield Finding(quantity, name, text, radians, is_error=radians > tolerances.ANGLE_ERROR)
+        yield BodyFinding(quantity, name, text, radians, is_error=radians > tolerances.ANGLE_ERROR)
 
 
 def _is_parallel(axis: Vector | None, a: Pose, b: Pose) -> bool:

@@ -9,7 +9,7 @@ from hydra_sim2sim.values.keys import Value, show
 
 
 @dataclass(frozen=True)
-class Finding:
+class Mismatch:
     key: str
     """`field`, `field.joint` or `terms.term.option`."""
     values: tuple[str, str]
@@ -24,7 +24,7 @@ class Finding:
 class Comparison:
     source: Interface
     target: Interface
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[Mismatch] = field(default_factory=list)
     checked: set[str] = field(default_factory=set)
     """The fields that both sides state, by name or as `terms.term.option`."""
 
@@ -63,7 +63,7 @@ class Comparison:
     def add(self, key: str, shown: tuple[str, str], text: str, places: tuple[str, str], is_layout: bool = True) -> None:
         name = key.partition(".")[0]
         places = places[0] or self.source.places.get(name, ""), places[1] or self.target.places.get(name, "")
-        self.findings.append(Finding(key, shown, places, text, is_layout))
+        self.findings.append(Mismatch(key, shown, places, text, is_layout))
 
 
 def compare_interfaces(source: Interface, target: Interface) -> Comparison:

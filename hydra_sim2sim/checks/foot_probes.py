@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 
 from hydra_sim2sim.body import tolerances
-from hydra_sim2sim.body.findings import Differences, Finding, Unstated, millimetres
+from hydra_sim2sim.body.findings import BodyFinding, Differences, Unstated, millimetres
 from hydra_sim2sim.checks.vectors import as_vector, is_vector
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.values.keys import Value, plain
@@ -46,9 +46,9 @@ def foot_differences(probes: list[dict[str, Value]], locate_feet: LocateFeet) ->
     return Differences(tuple(findings), tuple(unstated.values())), bool(worst)
 
 
-def _finding(foot: str, gap: float) -> Finding:
+def _finding(foot: str, gap: float) -> BodyFinding:
     text = f"up to {millimetres(gap)} from where it was in the same pose"
-    return Finding("foot", foot, text, gap, is_error=gap > tolerances.LENGTH_ERROR)
+    return BodyFinding("foot", foot, text, gap, is_error=gap > tolerances.LENGTH_ERROR)
 
 
 def _feet(locate_feet: LocateFeet, pose: Value) -> dict[str, list[float]]:

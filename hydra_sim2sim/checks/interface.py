@@ -2,12 +2,11 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from hydra_sim2sim.body.compare import compare_bodies
 from hydra_sim2sim.body.findings import Differences
 from hydra_sim2sim.body.plain import from_plain
-from hydra_sim2sim.checks.comparison import Finding, compare_interfaces
+from hydra_sim2sim.checks.comparison import Mismatch, compare_interfaces
 from hydra_sim2sim.checks.keywords import FIELDS, as_interface, described
 from hydra_sim2sim.errors import CrossBackendIncompatibleError, Sim2SimError
 from hydra_sim2sim.job.live_config import unresolved
@@ -15,13 +14,13 @@ from hydra_sim2sim.report import Report
 from hydra_sim2sim.runs import Run, open_run
 from hydra_sim2sim.runs.readers import sidecar
 from hydra_sim2sim.text import short
-from hydra_sim2sim.values.keys import show
+from hydra_sim2sim.values.keys import Value, show
 
 
 def check_dimensions(
     source_run_dir: str | os.PathLike[str],
     *,
-    obs_groups_spec: Mapping[str, Any] | None = None,
+    obs_groups_spec: Mapping[str, Value] | None = None,
     action_dim: int | None = None,
 ) -> Report:
     """Compare the env's widths with the run's. Call it once the env exists, before the checkpoint is read."""
@@ -30,7 +29,7 @@ def check_dimensions(
     return _report(run, sidecar.DIMENSIONS, run.dimensions, target, [])
 
 
-def check_interface(source_run_dir: str | os.PathLike[str], **interface: Any) -> Report:
+def check_interface(source_run_dir: str | os.PathLike[str], **interface: Value) -> Report:
     """Compare the env's interface with the run's. What either side lacks is reported as unchecked.
 
     Another order, name or width is an error. Another number is a warning, since it may be the engine's own.
@@ -56,19 +55,19 @@ def check_interface(source_run_dir: str | os.PathLike[str], **interface: Any) ->
     return _report(run, FIELDS, source, target, number_differences(source, target), unchecked)
 
 
-def as_dimensions(obs_groups_spec: Any, action_dim: Any) -> dict[str, Any]:
+def as_dimensions(obs_groups_spec: Value, action_dim: Value) -> dict[str, Value]:
     given = zip(sidecar.DIMENSIONS, (obs_groups_spec, action_dim), strict=True)
     return {name: unresolved(value) for name, value in given if value is not None}
 
 
-def recorded_interface(run: Run) -> dict[str, Any]:
+def recorded_interface(run: Run) -> dict[str, Value]:
     try:
         return as_interface({name: value for name, value in run.interface.items() if name in FIELDS})
     except Sim2SimError as error:
         raise sidecar.damaged(run.file, f"in its interface, {str(error).rstrip('.')}") from None
 
 
-def dimension_faults(source: dict[str, Any], target: dict[str, Any]) -> Iterator[str]:
+def dimension_faults(source: dict[str, Value], target: dict[str, Value]) -> Iterator[str]:
     for name in (name for name in sidecar.DIMENSIONS if name in source and name in target):
         ours, theirs = source[name], target[name]
         if isinstance(ours, dict) and isinstance(theirs, dict):
@@ -78,30 +77,30 @@ def dimension_faults(source: dict[str, Any], target: dict[str, Any]) -> Iterator
         yield from (f"{label}: source {show(a)}, target {show(b)}" for label, (a, b) in pairs.items() if a != b)
 
 
-def layout_faults(source: dict[str, Any], target: dict[str, Any]) -> list[str]:
+def layout_faults(source: dict[str, Value], target: dict[str, Value]) -> list[str]:
     """Differences in what each place of the observation and the action means."""
     faults = [finding.text for finding in _findings(source, target) if finding.is_layout]
     return faults + _body_differences(source, target).errors()
 
 
-def number_differences(source: dict[str, Any], target: dict[str, Any]) -> list[str]:
+def number_differences(source: dict[str, Value], target: dict[str, Value]) -> list[str]:
     differences = [finding.text for finding in _findings(source, target) if not finding.is_layout]
     return differences + _body_differences(source, target).warnings()
 
 
-def _findings(source: dict[str, Any], target: dict[str, Any]) -> list[Finding]:
+def _findings(source: dict[str, Value], target: dict[str, Value]) -> list[Mismatch]:
     doubtful = {f"{field}.{name}" for field in ("kp", "kd", "force_limits") for name in _misread(source, target)}
     findings = compare_interfaces(described(source), described(target)).findings
     return [finding for finding in findings if finding.key not in doubtful]
 
 
-def _body_differences(source: dict[str, Any], target: dict[str, Any]) -> Differences:
+def _body_differences(source: dict[str, Value], target: dict[str, Value]) -> Differences:
     if "body" not in source or "body" not in target:
         return Differences((), ())
     return compare_bodies(from_plain(source["body"]), from_plain(target["body"]))
 
 
-def _misread(source: dict[str, Any], target: dict[str, Any]) -> list[str]:
+def _misread(source: dict[str, Value], target: dict[str, Value]) -> list[str]:
     """Joints whose numbers one side may have from release 0.1.0's `mujoco_interface`, which gave no body."""
     sides = ((source, target), (target, source))
     return [
@@ -122,7 +121,12 @@ def _refuse(run: Run, subject: str, faults: list[str]) -> None:
 
 
 def _report(
-    run: Run, names: tuple[str, ...], source: Any, target: Any, warnings: list[str], more_unchecked: Sequence[str] = ()
+    run: Run,
+    names: tuple[str, ...],
+    source: Value,
+    target: Value,
+    warnings: list[str],
+    more_unchecked: Sequence[str] = (),
 ) -> Report:
     checked = tuple(name for name in names if name in source and name in target)
     known = [name for name in names if name in source or name in target] or names

@@ -24,7 +24,7 @@ Act = Callable[[dict[str, list[float]]], Any]
 TOLERANCE = 1e-3
 """Absolute and relative. float32 engines and networks differ by about 1e-5, and real faults by about 0.1."""
 
-Probe = dict[str, Any]
+Probe = dict[str, Value]
 
 
 def check_probes(
@@ -83,7 +83,7 @@ def check_probes(
     ).logged()
 
 
-def _check_policy(folder: str, policies: list[dict[str, Any]], actions: list[list[float]], tolerance: float) -> None:
+def _check_policy(folder: str, policies: list[dict[str, Value]], actions: list[list[float]], tolerance: float) -> None:
     error, name = min((_error(policy["actions"], actions), str(policy.get("checkpoint"))) for policy in policies)
     if error > tolerance:
         raise CrossBackendIncompatibleError(
@@ -148,7 +148,7 @@ def _observation(observe: Observe, state: Any) -> dict[str, list[float]]:
     return {str(group): as_vector(vector) for group, vector in groups.items()}
 
 
-def _recorded(run: Run) -> tuple[list[Probe], list[dict[str, Any]], Value, Value]:
+def _recorded(run: Run) -> tuple[list[Probe], list[dict[str, Value]], Value, Value]:
     probes, policies = run.probes.get("observations", []), run.probes.get("policies", [])
     try:
         vectors = [vector for probe in probes for vector in probe["observation"].values()]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from itertools import combinations
 
-from hydra_sim2sim.checks.comparison import Comparison, Finding, compare_interfaces
+from hydra_sim2sim.checks.comparison import Comparison, Mismatch, compare_interfaces
 from hydra_sim2sim.checks.description import POLICY, Interface
 from hydra_sim2sim.deploy.description import Description
 from hydra_sim2sim.deploy.naming import with_names
@@ -59,7 +59,7 @@ def check(
     """
     sides, notes = with_names(sides, robot)
     files = [(side, _with_widths(each)) for side, group in enumerate(sides) for each in group]
-    findings: list[tuple[Finding, Description, Description]] = []
+    findings: list[tuple[Mismatch, Description, Description]] = []
     counted: list[Comparison] = []
     settled: set[tuple[int, str]] = set()
     for (side, a), (other, b) in combinations(files, 2):
@@ -125,7 +125,7 @@ def _further_inputs(comparison: Comparison, a: Description, b: Description) -> N
                 comparison.values("input_width", *widths[::order], joint=name)
 
 
-def _grouped(findings: list[tuple[Finding, Description, Description]]) -> list[Conflict]:
+def _grouped(findings: list[tuple[Mismatch, Description, Description]]) -> list[Conflict]:
     """One conflict for each key, however many files take part."""
     conflicts: dict[str, Conflict] = {}
     for finding, *sides in findings:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hydra_sim2sim.checks.comparison import Finding
+from hydra_sim2sim.checks.comparison import Mismatch
 from hydra_sim2sim.checks.description import Interface, Written
 
 FIXED_WIDTHS = {
@@ -64,7 +64,7 @@ class Description:
     """The width of each of the network's inputs, by name."""
     position_targets: bool = True
     """False if some action is a speed or a torque."""
-    doubts: list[tuple[str, Finding]] = field(default_factory=list)
+    doubts: list[tuple[str, Mismatch]] = field(default_factory=list)
     """Where the file disagrees with itself, each with the field by which another file would settle it."""
     warnings: list[str] = field(default_factory=list)
     also_read: list[Path] = field(default_factory=list)

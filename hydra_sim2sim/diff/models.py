@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from hydra_sim2sim.body import tolerances
 from hydra_sim2sim.body.compare import compare_bodies
 from hydra_sim2sim.body.dynamics import number
-from hydra_sim2sim.body.findings import BASE, Differences, Finding, Unstated
+from hydra_sim2sim.body.findings import BASE, BodyFinding, Differences, Unstated
 from hydra_sim2sim.body.plain import to_plain
 from hydra_sim2sim.diff.request import Answer, Request, verdict
 from hydra_sim2sim.diff.robots import Robot, is_model, read_model, read_run
@@ -58,7 +58,7 @@ def _report(a: Robot, b: Robot, differences: Differences, everything: bool) -> A
     return Answer("\n".join(lines), document, compatible=not errors)
 
 
-def _entry(finding: Finding) -> dict[str, Value]:
+def _entry(finding: BodyFinding) -> dict[str, Value]:
     level = "error" if finding.is_error else "warning"
     values = {} if finding.source is None else {"a": finding.source, "b": finding.target}
     return {"level": level, "quantity": finding.quantity, "name": finding.name, "text": finding.text, **values}
@@ -81,7 +81,7 @@ def _heading(robot: Robot) -> str:
     return f"{short(robot.file)} ({count(len(robot.body.joints), 'joint')})"
 
 
-def _settings(a: Robot, b: Robot) -> Iterator[Finding | Unstated]:
+def _settings(a: Robot, b: Robot) -> Iterator[BodyFinding | Unstated]:
     """Limits, gains and the keyframes that both have, to the tolerances of a file and not of one engine's floats."""
     joints = a.body.joints.keys() & b.body.joints.keys()
     for field in (field for field in a.settings if field in b.settings):
@@ -99,7 +99,9 @@ def _settings(a: Robot, b: Robot) -> Iterator[Finding | Unstated]:
                 yield from _values(quantity, name, ours.get(name), theirs.get(name), unit, tolerance)
 
 
-def _values(quantity: str, name: str, a: Value, b: Value, unit: str, tolerance: float) -> Iterator[Finding | Unstated]:
+def _values(
+    quantity: str, name: str, a: Value, b: Value, unit: str, tolerance: float
+) -> Iterator[BodyFinding | Unstated]:
     """Compare two numbers or two ranges: to `tolerance`, or relatively if that is 0."""
     if a is None or b is None:
         yield Unstated(quantity, name, a is None)
@@ -114,7 +116,7 @@ def _values(quantity: str, name: str, a: Value, b: Value, unit: str, tolerance: 
     if gaps:
         gap, size = max(gaps)
         text = f"{_spelled(a, not tolerance)} against {_spelled(b, not tolerance)}{unit}"
-        yield Finding(quantity, name, text, gap, 1.0 if math.isinf(gap) else gap / size, source=a, target=b)
+        yield BodyFinding(quantity, name, text, gap, 1.0 if math.isinf(gap) else gap / size, source=a, target=b)
 
 
 def _spelled(value: Value, is_force: bool) -> str:

@@ -16,7 +16,7 @@ from hydra_sim2sim.job import NODE
 from hydra_sim2sim.job.options import Options
 from hydra_sim2sim.tree.layering_toml import load_settings
 from hydra_sim2sim.tree.search_path import Tree
-from hydra_sim2sim.values.keys import Key, Unknown, plain, put, walk
+from hydra_sim2sim.values.keys import Key, Unknown, Value, plain, put, walk
 from hydra_sim2sim.values.references import Followed
 
 
@@ -60,7 +60,7 @@ def job_resolver_calls() -> dict[Key, Unknown]:
     return {key: text for key, text in walk(values) if isinstance(text, Unknown) and ":" in text}
 
 
-def _own_values(cfg: DictConfig) -> dict[Any, Any]:
+def _own_values(cfg: DictConfig) -> dict[Value, Value]:
     return {name: unresolved(value) for name, value in cfg.items_ex(resolve=False) if name not in ("hydra", NODE)}
 
 

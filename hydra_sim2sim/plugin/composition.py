@@ -57,7 +57,7 @@ class Composition:
         self._origins: Origins | None = None
         self._has_restored = False
 
-    def compose(self, snapshot: dict[Any, Any] | None = None) -> DictConfig:
+    def compose(self, snapshot: dict[Value, Value] | None = None) -> DictConfig:
         if self._path is None:
             return self._compose(self._overrides, self)
         store = ConfigStore.instance()
@@ -102,7 +102,7 @@ class Composition:
         """Values arrive through the snapshot group. A merge cannot delete or reorder, so that is done afterwards."""
         merges = [not self._has_restored and self._merges(cfg, edit) for edit in edits]
         self._has_restored = True
-        snapshot: dict[Any, Value] = {}
+        snapshot: dict[Value, Value] = {}
         for edit in compress(edits, merges):
             if isinstance(edit, Assign):
                 put(snapshot, edit.key, edit.value)

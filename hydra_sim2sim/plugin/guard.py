@@ -31,24 +31,24 @@ _printed: WeakKeyDictionary[Any, set[tuple[frozenset[str], str]]] = WeakKeyDicti
 """For each of Hydra's config loaders, the reports that were printed, each with its job's overrides."""
 
 
-class Outcome(NamedTuple):
+class Guarded(NamedTuple):
     cfg: DictConfig
     defaults: Any = None
 
 
 def guard(
     compose: Compose, overrides: list[str], run_mode: RunMode, loader: Any, composed: DictConfig | None = None
-) -> Outcome:
+) -> Guarded:
     """Compose a command that mentions us, or whose config, already `composed`, has a `sim2sim` node."""
     if composed is not None and not _names_our_options(composed):
-        return Outcome(composed)
+        return Guarded(composed)
     overrides, path = protect_paths(overrides)
     composition = Composition(compose, overrides, path, Options())
     cfg = composition.compose()
     if run_mode != RunMode.RUN or NODE not in cfg.keys():  # noqa: SIM118
-        return Outcome(cfg)  # A sweep's master config lacks the swept overrides. Each of its jobs comes here again.
+        return Guarded(cfg)  # A sweep's master config lacks the swept overrides. Each of its jobs comes here again.
     if not _names_our_options(cfg) and any(_has_own_node(layer.tree) for layer in composition.stack.files):
-        return Outcome(cfg)
+        return Guarded(cfg)
     options = Options.parse(cfg[NODE])
     contract = options.adjust(composition.settings.contract)
     if not _names_our_options(cfg) and any(line.lstrip("+").startswith(f"{NODE}.mode=") for line in overrides):
@@ -65,7 +65,7 @@ def guard(
     apply(cfg, [Assign((NODE, name), _absolute(text)) for name, text in paths.items()])  # The job may change directory.
     if "_target_" in cfg.keys():  # noqa: SIM118 (instantiate would pass our node on as an argument)
         apply(cfg, [Assign(("hydra", NODE), unresolved(cfg[NODE])), Remove((NODE,))])
-    return Outcome(cfg, composition.defaults)
+    return Guarded(cfg, composition.defaults)
 
 
 def _names_our_options(cfg: DictConfig) -> bool:

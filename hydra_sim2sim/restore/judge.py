@@ -181,7 +181,7 @@ class _Modes:
             return True
         if difference.harmless or self.contract.setting("copies_values"):
             return False
-        if self.mode is None and self.run.is_old and difference.level == Level.DENY:
+        if self.mode is None and self.run.lacks_snapshot and difference.level == Level.DENY:
             return True  # It must play, and cannot with another value.
         return intent == Intent.DEFAULT and difference.source is not None
 
@@ -189,7 +189,9 @@ class _Modes:
         key = difference.key
         if difference.is_unchecked or not (self.run.file and self.run.saw(key) and self.target.saw(key)):
             return True
-        lenient = self.run.is_old and self.mode in (None, "restore") and not self.contract.setting("copies_values")
+        lenient = (
+            self.run.lacks_snapshot and self.mode in (None, "restore") and not self.contract.setting("copies_values")
+        )
         if not lenient or not difference.level.protected or origin.intent == Intent.TYPED:
             return False
         # A run with no snapshot may predate a key or its present path, so only what both sides have counts.

@@ -52,13 +52,13 @@ def report(judgement: Judgement, restored: list[Decision]) -> Report:
     edits = [edit for each in restored for edit in each.edits]
     warnings = [*run.warnings, *map(_line, judgement.having(Verdict.WARN)), *judgement.cautions]
     notes = [*map(_line, judgement.having(Verdict.HARMLESS)), *judgement.notes]
-    if run.is_old and not (run.file and contract.setting("copies_values")):  # Such a run is compared whole.
+    if run.lacks_snapshot and not (run.file and contract.setting("copies_values")):  # Such a run is compared whole.
         used = (
             f"the protected keys in {short(run.file)} are used, and the rest"
             if run.file
             else "nothing was checked, and all keys"
         )
-        warnings.insert(0, f"this {lacks_snapshot(run)}: {used} come from the current YAML")
+        warnings.insert(0, f"this {why_no_snapshot(run)}: {used} come from the current YAML")
     return Report(
         run.folder,
         checked=tuple(map(dotted, judgement.checked)),
@@ -72,7 +72,7 @@ def report(judgement: Judgement, restored: list[Decision]) -> Report:
     )
 
 
-def lacks_snapshot(run: Run) -> str:
+def why_no_snapshot(run: Run) -> str:
     """The end of a sentence about a run that has no snapshot."""
     if run.file is None:
         return "is an old run, with no saved config"

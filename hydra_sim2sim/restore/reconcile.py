@@ -69,7 +69,7 @@ def first_judgement(run: Run, cfg: DictConfig, composer: Composer, contract: Con
         how, way_out = judgement.other_task
         raise CrossBackendIncompatibleError(f"{short(run.folder)} was trained on another task: {how}.\n{way_out}")
     protects = [any(judgement.contract.protected(side)) for side in (run.config, judgement.target.values)]
-    if mode and (run.file is None or (run.is_old and protects == [False, True])):
+    if mode and (run.file is None or (run.lacks_snapshot and protects == [False, True])):
         raise Sim2SimError(
             f"{name} saved none of the target's protected keys, so {mode} mode has nothing to check against. "
             "Check the path, list keys that moved under [renamed] in layering.toml, or give no mode to play unchecked."
@@ -79,7 +79,7 @@ def first_judgement(run: Run, cfg: DictConfig, composer: Composer, contract: Con
     if run.file and judgement.checks_nothing and not judgement.having(Verdict.REFUSE):
         if not any(protects):
             raise Sim2SimError(f"{name}: {messages.NO_PROTECTED_KEYS} or as +sim2sim.deny=[robot.action_gain].")
-        if mode or not run.is_old:
+        if mode or not run.lacks_snapshot:
             raise Sim2SimError(
                 f"{name}: none of the protected keys could be compared, so there is nothing to check against: "
                 f"{', '.join(map(dotted, judgement.unchecked))}. Give them plain values, or allow them."

@@ -44,7 +44,7 @@ class Sim2SimConfigResolver:
         """A new config to play with; or None, after a warning, for a run with no snapshot when no mode was given."""
         cfg = as_config(cfg)
         contract, composer = self.contract or current_contract(cfg), _UnseenComposer(_choices(cfg))
-        if self.run.is_old and self.mode is None:
+        if self.run.lacks_snapshot and self.mode is None:
             self.report = _left_as_it_is(first_judgement(self.run, cfg, composer, contract, None)).logged()
             return None
         resolved, report = reconcile(self.run, copy.deepcopy(cfg), composer, contract, self.mode)
@@ -90,7 +90,7 @@ def _left_as_it_is(judgement: Judgement) -> Report:
     )
     seen = "".join(f"\n  {each.difference}" for each in differing)
     run = judgement.run
-    warning = f"{short(run.folder)} {messages.lacks_snapshot(run)}, so the current config is used as it is."
+    warning = f"{short(run.folder)} {messages.why_no_snapshot(run)}, so the current config is used as it is."
     if seen:
         warning += f' It differs from what the run saved; pass mode="restore" to use those values:{seen}'
     report = messages.report(judgement, [])

@@ -51,7 +51,7 @@ class Run:
     """The records of other jobs that wrote some of its checkpoints."""
 
     @property
-    def is_old(self) -> bool:
+    def lacks_snapshot(self) -> bool:
         return self.snapshot is None
 
     @property

@@ -50,12 +50,12 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
         raise Sim2SimError(f"Cannot read {path}: it is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def read_mapping(path: Path) -> dict[Any, Any]:
+def read_mapping(path: Path) -> dict[Value, Value]:
     """The mapping in a run's `.json` or YAML file."""
     return parse_mapping(read_text(path), path)
 
 
-def parse_mapping(text: str, path: Path) -> dict[Any, Any]:
+def parse_mapping(text: str, path: Path) -> dict[Value, Value]:
     try:
         if not text.strip():
             raise ValueError("it is empty")
@@ -80,7 +80,7 @@ def _is_sorted(names: list[Value]) -> bool:
     return names == sorted(names) or (len(numbers) == len(names) and numbers == sorted(numbers))
 
 
-def _parse_json(text: str) -> Any:
+def _parse_json(text: str) -> Value:
     try:
         document = json.loads(text)
     except RecursionError:
@@ -95,7 +95,7 @@ def _parse_json(text: str) -> Any:
     return document
 
 
-def _parse_yaml(text: str) -> Any:
+def _parse_yaml(text: str) -> Value:
     check_yaml_limits(text)
     return plain(yaml.load(text, DataLoader))
 

@@ -46,7 +46,7 @@ def parse_key(text: str) -> Key:
     return tuple(bare or json.loads(bracketed) for bare, bracketed in _SEGMENT.findall(text))
 
 
-def children(value: Any) -> list[tuple[Any, Any]]:
+def children(value: Value) -> list[tuple[Any, Value]]:
     if isinstance(value, dict):
         return list(value.items())
     if isinstance(value, list):
@@ -54,14 +54,14 @@ def children(value: Any) -> list[tuple[Any, Any]]:
     return []
 
 
-def walk(value: Any, key: Key = ()) -> Iterator[tuple[Key, Any]]:
+def walk(value: Value, key: Key = ()) -> Iterator[tuple[Key, Value]]:
     """Every value in a tree with its key, parents first."""
     yield key, value
     for segment, child in children(value):
         yield from walk(child, (*key, segment))
 
 
-def spelling(container: Any, segment: Any) -> Any:
+def spelling(container: Value, segment: Any) -> Any:
     """The container's own key for `segment`, or None. JSON and the command line write the key 3 as "3"."""
     if isinstance(container, dict):
         if segment in container:
@@ -83,7 +83,7 @@ def _spelled_alike(text: str) -> Iterator[Any]:
         yield float(text)
 
 
-def get(tree: Any, key: Key, default: Any = None) -> Any:
+def get(tree: Value, key: Key, default: Value = None) -> Value:
     for segment in key:
         own = spelling(tree, segment)
         if own is None:
@@ -92,7 +92,7 @@ def get(tree: Any, key: Key, default: Any = None) -> Any:
     return tree
 
 
-def put(tree: Any, key: Key, value: Any) -> None:
+def put(tree: Value, key: Key, value: Value) -> None:
     """Set a value in place, making the mappings above it."""
     own = spelling(tree, key[0])
     segment = key[0] if own is None else own
@@ -105,7 +105,7 @@ def put(tree: Any, key: Key, value: Any) -> None:
     tree[segment] = value
 
 
-def plain(value: Any) -> Any:
+def plain(value: Any) -> Value:
     """A copy made only of what JSON can hold. Arrays and tensors become lists."""
     if isinstance(value, Enum):
         return value.name
@@ -120,7 +120,7 @@ def plain(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else repr(value)
 
 
-def show(value: Any, width: int = 48) -> str:
+def show(value: Value, width: int = 48) -> str:
     """A value on one short line."""
     if value is None:
         return "absent"

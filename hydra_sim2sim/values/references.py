@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.values.keys import Index, Key, Unknown, get, spelling
+from hydra_sim2sim.values.keys import Index, Key, Unknown, Value, get, spelling
 
 MAX_EXPANSION = 2_000_000
 """Values and characters that references may add to a config."""
@@ -21,13 +20,13 @@ _NOWHERE = object()
 class Followed:
     """A config with its references filled in. What cannot be is `Unknown`, with the references inside it filled in."""
 
-    def __init__(self, raw: Any) -> None:
+    def __init__(self, raw: Value) -> None:
         self._raw = raw
-        self._done: dict[Key, Any] = {}
+        self._done: dict[Key, Value] = {}
         self._references: dict[Key, list[Key]] = {}
         self._budget = MAX_EXPANSION
         try:
-            self.values: Any = self._value((), raw)
+            self.values: Value = self._value((), raw)
         except RecursionError:
             raise Sim2SimError("its ${...} references are nested too deeply to follow.") from None
 
@@ -40,7 +39,7 @@ class Followed:
                 chain.extend(found for found in further if found not in chain and len(chain) < 1000)
         return chain
 
-    def _value(self, key: Key, raw: Any) -> Any:
+    def _value(self, key: Key, raw: Value) -> Value:
         if isinstance(raw, dict):
             return {name: self._value((*key, name), child) for name, child in raw.items()}
         if isinstance(raw, list):
@@ -54,14 +53,14 @@ class Followed:
             self._done[key] = self._text(key, raw)
         return self._done[key]
 
-    def _text(self, key: Key, text: str) -> Any:
+    def _text(self, key: Key, text: str) -> Value:
         pieces = [self._interpolation(key, piece) if inside else piece for piece, inside in _split(text)]
         if len(pieces) == 1 and text.startswith("${"):
             return pieces[0] if pieces[0] is not text else Unknown(text)
         joined = "".join(map(str, pieces))
         return Unknown(joined) if "${" in joined or any(isinstance(piece, Unknown) for piece in pieces) else joined
 
-    def _interpolation(self, key: Key, body: str) -> Any:
+    def _interpolation(self, key: Key, body: str) -> Value:
         body = str(self._text(key, body)) if "${" in body else body
         if match := _PLAIN.fullmatch(body) or _SELECT.fullmatch(body):
             dots, path = match.groups()
@@ -73,7 +72,7 @@ class Followed:
                 return self._copy(value)
         return Unknown(f"${{{body}}}")
 
-    def _look_up(self, reference: Key) -> Any:
+    def _look_up(self, reference: Key) -> Value:
         key: Key = ()
         raw = self._raw
         for depth, segment in enumerate(reference):
@@ -85,7 +84,7 @@ class Followed:
             key, raw = (*key, own), raw[own]
         return self._value(key, raw)
 
-    def _copy(self, value: Any) -> Any:
+    def _copy(self, value: Value) -> Value:
         self._budget -= len(value) + 1 if isinstance(value, str) else 10
         if self._budget < 0:
             raise Sim2SimError("its ${...} references expand to far more than any config holds.")

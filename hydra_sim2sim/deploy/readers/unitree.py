@@ -6,7 +6,7 @@ It has two joint orders. `stiffness` and `damping` are by motor index; every oth
 
 from pathlib import Path
 
-from hydra_sim2sim.checks.comparison import Comparison, Finding
+from hydra_sim2sim.checks.comparison import Comparison, Mismatch
 from hydra_sim2sim.checks.description import JOINT_KINDS, POLICY, UNCLIPPED, Interface, Term, policy_group
 from hydra_sim2sim.deploy.description import FIXED_WIDTHS, Description, numbered
 from hydra_sim2sim.deploy.precision import as_pose
@@ -182,7 +182,7 @@ def _runner_width(kind: str | None, joints: list[str] | None, actions: int) -> i
     return (actions or None) if kind == "last_action" else len(joints or ()) or FIXED_WIDTHS.get(kind or "")
 
 
-def _doubts(interface: Interface) -> list[tuple[str, Finding]]:
+def _doubts(interface: Interface) -> list[tuple[str, Mismatch]]:
     """The file has the pose twice, and a scale for each component of a term whose width the runner decides."""
     offsets, widths = Comparison(interface, interface), Comparison(interface, interface)
     pose, offset = interface.per_joint["default_pose"], interface.per_joint.get("action_offset", {})
