@@ -58,7 +58,8 @@ cdef class Template:
         if self.size < SHARED_FROM_BYTES:
             self.small = b"".join(parts)
             return
-        with open(os.memfd_create("mjModel"), "wb") if hasattr(os, "memfd_create") else tempfile.TemporaryFile() as file:
+        in_memory = hasattr(os, "memfd_create")
+        with open(os.memfd_create("mjModel"), "wb") if in_memory else tempfile.TemporaryFile() as file:
             file.writelines(parts)
             self.file = os.dup(file.fileno())
 

@@ -30,6 +30,7 @@ def _may_read_any_pose(model: mujoco.MjModel) -> bool:
         or model.nplugin
         or model.opt.density
         or model.opt.viscosity
+        or (model.wrap_type != int(mujoco.mjtWrap.mjWRAP_JOINT)).any()  # a spatial tendon
         or not POSES_BY_ID.issuperset(model.sensor_type.tolist())
     )
 
@@ -42,20 +43,15 @@ def _sensed(model: mujoco.MjModel, kind: int) -> np.ndarray:
     return np.append(model.sensor_objid[model.sensor_objtype == kind], model.sensor_refid[model.sensor_reftype == kind])
 
 
-def _on_tendons(model: mujoco.MjModel) -> np.ndarray:
-    """Ids of sites and geoms alike. To keep too many is harmless."""
-    return model.wrap_objid[model.wrap_type != int(mujoco.mjtWrap.mjWRAP_JOINT)]
-
-
 def _read_geoms(model: mujoco.MjModel) -> Mask:
-    named = _mask(model.ngeom, model.pair_geom1, model.pair_geom2, _on_tendons(model), _sensed(model, _GEOM))
+    named = _mask(model.ngeom, model.pair_geom1, model.pair_geom2, _sensed(model, _GEOM))
     return named | ((model.geom_contype | model.geom_conaffinity) != 0)
 
 
 def _sites_in_physics(model: mujoco.MjModel) -> Mask:
     tied = model.eq_objtype == _SITE
     driven = model.actuator_trnid[~np.isin(model.actuator_trntype, _WITHOUT_SITES)]
-    return _mask(model.nsite, model.eq_obj1id[tied], model.eq_obj2id[tied], driven, _on_tendons(model))
+    return _mask(model.nsite, model.eq_obj1id[tied], model.eq_obj2id[tied], driven)
 
 
 def _trimmed_geoms(model: mujoco.MjModel, read: Mask) -> dict[str, np.ndarray]:

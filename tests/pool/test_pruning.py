@@ -14,7 +14,7 @@ from pyx_pool.pruning import prune
 SCENE = """<mujoco><option timestep="0.004" {option}/>
   <default><geom contype="0" conaffinity="0" size=".03"/><default class="hard"><geom contype="1"/></default></default>
   <worldbody><light/><site name="first" pos="0 0 1"/>
-    <geom name="sign" pos="0 0 .6"/><geom name="floor" type="plane" size="1 1 1" conaffinity="1"/>
+    <geom name="sign" pos=".02 0 .6" size=".1"/><geom name="floor" type="plane" size="1 1 1" conaffinity="1"/>
     <body name="top" pos="0 0 .1"><freejoint/><camera name="eye" pos=".1 0 0"/>
       <geom name="before" pos=".1 0 -.09"/><geom name="foot" class="hard" pos=".1 .1 -.08"/>
       <geom name="between" pos="0 .1 -.08" euler="10 20 30"/><geom class="hard" pos="-.1 0 -.08"/>
@@ -27,7 +27,7 @@ SCENE = """<mujoco><option timestep="0.004" {option}/>
 READERS = {
     "nothing": "",
     "pair": '<contact><pair geom1="before" geom2="floor"/><pair geom1="between" geom2="floor"/></contact>',
-    "tendon": """<tendon><spatial stiffness="9" springlength="0"><site site="first"/><geom geom="sign"/>
+    "tendon": """<tendon><spatial stiffness="9" springlength="0"><site site="first"/><geom geom="sign" sidesite="last"/>
         <site site="a"/></spatial></tendon>""",
     "equality": '<equality><connect site1="b" site2="last" solref="0.3 1"/></equality>',
     "site actuator": """<actuator><general site="c" refsite="a" gear="1 0 1 0 0 0" biastype="affine" biasprm="1"/>

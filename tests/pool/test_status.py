@@ -165,3 +165,17 @@ def test_a_global_python_callback_that_raises_fails_the_call(model, state, asser
         finally:
             mujoco.set_mjcb_passive(None)
         assert_same(pool.step(state, nstep=2), expected)
+
+
+def test_a_nan_position_never_reaches_the_collisions(run_python):
+    script = """
+        model = mujoco.MjModel.from_xml_string('''<mujoco><asset><mesh name="m" builtin="sphere" params="1"/></asset>
+            <worldbody><geom name="a" type="mesh" mesh="m"/><body pos="3 0 0"><freejoint/>
+            <geom name="b" type="mesh" mesh="m"/></body></worldbody>
+            <sensor><fromto geom1="a" geom2="b" cutoff="9"/><clock/></sensor></mujoco>''')
+        state = np.array([np.r_[0, model.qpos0, np.zeros(6)]] * 2)
+        state[0, 1:] = np.nan
+        pool = BatchEnvPool(model, nbatch=2, on_unstable="ignore")
+        print(np.isnan(pool.forward(state)).sum(axis=1), pool.status)
+    """
+    assert run_python(script).strip() == "[7 0] [1 0]"
