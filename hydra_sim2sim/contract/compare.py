@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from hydra_sim2sim.contract import paths
 from hydra_sim2sim.contract.difference import Difference, Kind
 from hydra_sim2sim.contract.period import control_period, sets_period
 from hydra_sim2sim.contract.rules import Contract, Level
 from hydra_sim2sim.contract.spaces import as_saved, is_space_text
 from hydra_sim2sim.contract.terms import term_names
-from hydra_sim2sim.values import digests
+from hydra_sim2sim.values import digests, paths
 from hydra_sim2sim.values.keys import Index, Key, Unknown, Value, get, parse_key
 
 _HIDDEN_INPUT = re.compile(r"\$\{\s*((oc\.)?env\s*:|now\s*:|hydra\s*:|[^:{}]*\})|\?\?\?")

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hydra_sim2sim.contract.difference import Difference
-from hydra_sim2sim.contract.paths import is_path
 from hydra_sim2sim.contract.rules import Contract, Level
 from hydra_sim2sim.contract.terms import CODE_KEYS, term_names
 from hydra_sim2sim.restore.edits import Assign, Edit, Remove, Reorder
 from hydra_sim2sim.runs import Run
 from hydra_sim2sim.values.keys import Index, Key, Value, children, dotted, get, show, walk
+from hydra_sim2sim.values.paths import is_path
 
 _ABSENT = object()
 

@@ -9,14 +9,14 @@ import hashlib
 import re
 
 from hydra_sim2sim.values.keys import Value
+from hydra_sim2sim.values.paths import without_folders
 
 _DIGEST = re.compile(r"\$\{sha256:((?:[0-9a-f]{2})+)\}")
-_FOLDERS = re.compile(r"^(?!\w+://).*[/\\](?=[^/\\]+\.[A-Za-z]\w{0,7}$)")
 
 
 def digest(secret: Value) -> str:
     """One byte, and one more for each 16 characters, up to four. A path counts by its file name."""
-    text = _FOLDERS.sub("", str(secret))
+    text = without_folders(str(secret))
     return f"${{sha256:{_sha256(text)[: 2 * min(1 + len(text) // 16, 4)]}}}"
 
 
@@ -38,7 +38,7 @@ def _hashes(value: Value) -> set[str]:
     if value is None or isinstance(value, dict | list):
         return set()
     found = _DIGEST.fullmatch(str(value))
-    return {found[1]} if found else {_sha256(str(value)), _sha256(_FOLDERS.sub("", str(value)))}
+    return {found[1]} if found else {_sha256(str(value)), _sha256(without_folders(str(value)))}
 
 
 def _sha256(text: str) -> str:

@@ -20,3 +20,9 @@ def is_path(key: Key, value: Value) -> bool:
 def ending(path: str, parts: int) -> tuple[str, ...]:
     """The last parts of a path, with either kind of slash."""
     return PureWindowsPath(path).parts[-parts:]
+
+
+def without_folders(text: str) -> str:
+    """The file's name if the text has the shape of a local path, and otherwise the whole text."""
+    is_local = _FILE_IN_A_FOLDER.fullmatch(text) and not re.match(r"\w+://", text)
+    return re.split(r"[/\\]", text)[-1] if is_local else text

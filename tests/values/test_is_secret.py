@@ -1,0 +1,54 @@
+import pytest
+
+from hydra_sim2sim.values.keys import parse_key
+from hydra_sim2sim.values.secrets import is_secret
+
+RANDOM = "q7Zk2mVx9LpA4sTb"
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        *(
+            (key, "hunter")
+            for key in (
+                *("api_keys.wandb", "api_key.value", "tokens.hf", "passwords.robot", "token_hf", "WANDB_API_KEY_2"),
+                *("hf_tokens[0]", "openai_key", "db_pass", "wandb.key", "myServiceToken", "APIKey", "secret_for_slack"),
+            )
+        ),
+        ("passwords.robot", 123),
+        ("door.pin", 471),
+        ("robot_pass", 4711),
+        ("tokens.lab_server", RANDOM),
+        ("acme_key", f"ak-{RANDOM}"),
+        ("header", "Bearer hunter"),
+        ("command", "upload --token hunter"),
+        ("command", "upload --wandb-api-key hunter"),
+    ],
+)
+def test_a_secret_is_known_by_any_word_of_its_key_or_by_its_text(key, value):
+    assert is_secret(parse_key(key), value)
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("num_tokens", 4096),
+        ("token_dim", 1024),
+        ("secret_dim", 1024),
+        ("pad_token", "<pad>"),
+        ("special_tokens[0]", "<pad>"),
+        ("tokens.proprio.terms[0]", "joint_pos"),
+        ("token_mixer", "TransformerEncoderLayer"),
+        ("policy_obs_key", "privileged_state"),
+        ("image_key", "robot0_eye_in_hand_image"),
+        ("key_body_names[0]", "left_ankle_roll_link"),
+        ("filter.low_pass", "butterworth"),
+        ("rewards.ball_pass", 2),
+        ("scene.pin.prim_path", "/World/Pin"),
+        ("command", "train --pad-token 0 --token ${token}"),
+        ("password", True),
+    ],
+)
+def test_a_models_own_words_are_no_secret(key, value):
+    assert not is_secret(parse_key(key), value)
