@@ -30,7 +30,8 @@ CHAINED_CALLS = 3
 def race(timers: dict[str, Callable[[], float]], rounds: int) -> dict[str, list[float]]:
     """Each contender's seconds in each round. A round runs all of them once, in a shuffled order."""
     samples: dict[str, list[float]] = {name: [] for name in timers}
-    repeats = max(1, round(SAMPLE_SECONDS / min(min(timer(), timer()) for timer in timers.values())))
+    # This is also the warm-up.
+    repeats = max(1, round(SAMPLE_SECONDS / min(timer() for timer in timers.values())))
     shuffle = random.Random(0)
     for _ in range(rounds):
         for name in shuffle.sample(list(timers), len(timers)):

@@ -59,7 +59,7 @@ def main() -> None:
     parser.add_argument("--models", nargs="+", choices=ROBOTS, default=list(ROBOTS), help="which models to step")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS, help="what to measure")
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2], help="for every contender")
-    parser.add_argument("--rounds", type=int, default=9, help="in each cell")
+    parser.add_argument("--rounds", type=int, default=11, help="in each cell")
     parser.add_argument(
         "--clock",
         choices=["perf_counter", "process_time"],
