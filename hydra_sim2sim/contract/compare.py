@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from hydra_sim2sim.contract.difference import Difference, Kind
-from hydra_sim2sim.contract.period import control_period, sets_period
+from hydra_sim2sim.contract.period import control_period, formulas_naming
 from hydra_sim2sim.contract.rules import Contract, Level
 from hydra_sim2sim.contract.spaces import as_saved, is_space_text
 from hydra_sim2sim.contract.terms import term_names
 from hydra_sim2sim.values import digests, paths
-from hydra_sim2sim.values.keys import Index, Key, Unknown, Value, get, parse_key
+from hydra_sim2sim.values.keys import Index, Key, Unknown, Value, dotted, get, parse_key
 
 _HIDDEN_INPUT = re.compile(r"\$\{\s*((oc\.)?env\s*:|now\s*:|hydra\s*:|[^:{}]*\})|\?\?\?")
 """An expression that reads something which its text does not show."""
@@ -33,7 +33,7 @@ def compare(
 
     Without `keeps_order`, a side was saved with its keys sorted, and the order of terms is unchecked.
     """
-    found = _without_copies(list(_Comparison(contract, keeps_order).values((), source, target)), contract)
+    found = _without_copies(list(_Comparison(contract, keeps_order).values((), source, target)))
     found = [each for each in found if everything or each.level.checked]
     derived = {each.key for each in found for side in (source, target) if _is_derived(each.key, side, contract)}
     found = [replace(each, kind="unchecked") if each.key in derived else each for each in found]
@@ -70,9 +70,9 @@ class _Comparison:
         if isinstance(source, str) and isinstance(target, str) and self._respelled(source) == self._respelled(target):
             return
         are_paths = paths.is_path(key, source) and paths.is_path(key, target)
-        if not are_paths or paths.ending(source, 1) != paths.ending(target, 1):
+        if not are_paths or not paths.may_be_one_file(source, target):
             yield from self._whole(key, source, target)
-        elif paths.ending(source, 2) != paths.ending(target, 2):
+        else:
             yield self._difference(key, source, target, note="the same file name in another folder", harmless=True)
 
     def _respelled(self, text: str) -> str:
@@ -104,7 +104,7 @@ class _Comparison:
 
     def _unknown(self, key: Key, source: Value, target: Value) -> Iterator[Difference]:
         level = self.contract.level(key)
-        if source == target and not (level.protected and _HIDDEN_INPUT.search(source)):
+        if source == target and not (level.checked and _HIDDEN_INPUT.search(source)):
             return
         two_formulas = source != target and all(isinstance(side, str) and "${" in side for side in (source, target))
         yield self._difference(key, source, target, "value" if two_formulas or not level.checked else "unchecked")
@@ -181,25 +181,18 @@ def _is_inside(inner: Value, outer: Value) -> bool:
     return all(a <= b <= c <= d for a, b, c, d in zip(*bounds, strict=True))
 
 
-def _without_copies(found: list[Difference], contract: Contract) -> list[Difference]:
+def _without_copies(found: list[Difference]) -> list[Difference]:
     """Under `env: {rewards: ${rewards}}` each difference shows twice. The one at the shorter key speaks for both."""
-    by_key = {each.key: each for each in found}
-
-    def is_copy(copy: Difference, original: Difference | None) -> bool:
-        if original is None or (original.kind, original.source, original.target) != (
-            copy.kind,
-            copy.source,
-            copy.target,
-        ):
-            return False
-        rule = contract.rule(original.key)
-        return original.level >= copy.level or (rule is not None and rule.is_users and len(original.key) > 1)
-
-    return [
-        each
-        for each in found
-        if not any(is_copy(each, by_key.get(each.key[start:])) for start in range(1, len(each.key)))
-    ]
+    kept = {(each.key, each.kind): each for each in found}
+    for copy in sorted((each for each in found if each.level.checked), key=lambda each: -len(each.key)):
+        for start in range(len(copy.key) - 1, 0, -1):
+            first = kept.get((copy.key[start:], copy.kind))
+            if first and first.level >= copy.level and (first.source, first.target) == (copy.source, copy.target):
+                note = "; ".join(filter(None, (first.note, f"the same at {dotted(copy.key)}")))
+                kept[first.key, first.kind] = replace(first, note=note)
+                kept.pop((copy.key, copy.kind), None)
+                break
+    return list(kept.values())
 
 
 def _is_derived(key: Key, side: Value, contract: Contract) -> bool:
@@ -214,7 +207,7 @@ def _is_derived(key: Key, side: Value, contract: Contract) -> bool:
 
 def _with_period(found: list[Difference], source: Value, target: Value, contract: Contract) -> list[Difference]:
     """Give the keys behind the control period a note in Hz. Another step and count for the same period is harmless."""
-    if not any(sets_period(each.key, contract) for each in found):
+    if not any(formulas_naming(each.key, contract) for each in found):
         return found
     ours, theirs = control_period(source, contract), control_period(target, contract)
     if ours is None or theirs is None:

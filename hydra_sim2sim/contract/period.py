@@ -34,7 +34,6 @@ def control_period(config: Value, contract: Contract) -> Period | None:
     return None
 
 
-def sets_period(key: Key, contract: Contract) -> bool:
-    """Whether any formula names this key."""
+def formulas_naming(key: Key, contract: Contract) -> list[str]:
     formulas = contract.entries("control_period")
-    return any(pattern(text, True).matches(key) for formula in formulas for _, text in factors(formula))
+    return [each for each in formulas if any(pattern(text, True).matches(key) for _, text in factors(each))]

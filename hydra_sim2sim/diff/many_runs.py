@@ -1,6 +1,7 @@
 """`sim2sim-diff A B C ...`: the runs grouped by contract, and one table of the keys at which the groups differ."""
 
 from dataclasses import dataclass
+from itertools import combinations
 
 from hydra_sim2sim.contract.difference import Difference
 from hydra_sim2sim.contract.period import control_period
@@ -33,10 +34,14 @@ def answer(request: Request) -> Answer:
     groups: dict[str, _Group] = {}
     for run, diff in zip(runs, diffs, strict=True):
         groups.setdefault(_signature(diff), _Group([], diff)).runs.append(run)
+    # What the first run left unchecked, the others may still show each other.
+    open_groups = [group for group in groups.values() if group.diff.judgement.unchecked or group.diff.unchecked]
+    among = [diff_runs(a.runs[0], b.runs[0], request.contract) for a, b in combinations(open_groups, 2)]
     found: dict[str, tuple[str, Difference]] = {}
     for kind, name in {**_LISTS, **({Verdict.FREE: "other"} if request.everything else {})}.items():
-        for decision in (each for group in groups.values() for each in group.diff.judgement.having(kind)):
-            found.setdefault(decision.difference.label, (name, decision.difference))
+        for diff in (*(group.diff for group in groups.values()), *among):
+            for decision in diff.judgement.having(kind):
+                found.setdefault(decision.difference.label, (name, decision.difference))
     cells = {label: [_value(group.diff, each) for group in groups.values()] for label, (_, each) in found.items()}
     numbered = list(enumerate(groups.values(), start=1))
     beyond = [
@@ -49,6 +54,7 @@ def answer(request: Request) -> Answer:
         }.items()
         for line in lines
     ]
+    beyond += [f"{_names(diff)}: error: {line}" for diff in among for line in diff.errors]
     lines = [f"contract {n}: {', '.join(short(run.file or run.folder) for run in each.runs)}" for n, each in numbered]
     rows = [(name, label, *map(show, cells[label])) for label, (name, _) in found.items()]
     if any(each.sets_period for _, each in found.values()):
@@ -56,7 +62,7 @@ def answer(request: Request) -> Answer:
         rates = (control_period(each.target.values, each.contract) or "unknown" for each in judgements)
         rows.append(("", "control rate", *map(str, rates)))
     lines += table([("", "key", *(f"contract {number}" for number, _ in numbered)), *rows]) if rows else []
-    compatible = all(diff.compatible for diff in diffs)
+    compatible = all(diff.compatible for diff in (*diffs, *among))
     not_compared = next((diff.not_compared for diff in diffs if diff.not_compared), None) if compatible else None
     names = [name for name, _ in found.values()]
     words = verdict(compatible, warned=names.count("warned") + len(beyond), unchecked=names.count("unchecked"))
@@ -75,15 +81,19 @@ def answer(request: Request) -> Answer:
     return Answer("\n".join([*lines, *beyond, *summary]), document, compatible, not_compared)
 
 
+def _names(diff: RunDiff) -> str:
+    return f"{short(diff.target.folder)} against {short(diff.judgement.run.folder)}"
+
+
 def _signature(diff: RunDiff) -> str:
     """Equal for runs that differ from the first in the same way. Of the control period, only the result counts."""
     differing = (each.difference for each in diff.judgement.decisions if each.verdict in _LISTS)
     rows = {
         each.note if each.sets_period else f"{each.label} {each.target!r}"
         for each in differing
-        if each.kind != "unchecked order" and (each.objective or not each.harmless)
+        if each.objective or not each.harmless
     }
-    return repr((sorted(rows), diff.errors, diff.warnings, diff.unchecked))
+    return repr((sorted(rows), diff.errors, diff.warnings, diff.unchecked, diff.unchecked and diff.target.interface))
 
 
 def _value(diff: RunDiff, difference: Difference) -> Value:

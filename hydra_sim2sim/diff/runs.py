@@ -17,6 +17,7 @@ from hydra_sim2sim.values.keys import dotted
 @dataclass(frozen=True)
 class RunDiff:
     judgement: Judgement
+    target: Run
     errors: list[str]
     """Beyond the config: another task, dimension, joint or term."""
     warnings: list[str]
@@ -57,6 +58,7 @@ def diff_runs(source: Run, target: Run, contract: Contract) -> RunDiff:
     interfaces = recorded_interface(source), recorded_interface(target)
     return RunDiff(
         judgement,
+        target,
         errors=[
             *([f"another task: {judgement.other_task[0]}"] if judgement.other_task else []),
             *dimension_faults(source.dimensions, target.dimensions),

@@ -24,7 +24,7 @@ class LiveConfig(Followed):
     """Calls a resolver only for a protected key, so that no other key's secret is ever read."""
 
     def __init__(self, cfg: DictConfig, contract: Contract) -> None:
-        super().__init__(_own_values(cfg))
+        super().__init__(own_values(cfg))
         self.resolved: dict[Key, str] = {}
         """The keys that a resolver gave, each with its text."""
         pending = [(key, text) for key, text in walk(self.values) if isinstance(text, Unknown)]
@@ -52,15 +52,20 @@ def as_config(cfg: Any) -> DictConfig:
     return config
 
 
+def job_config() -> DictConfig | None:
+    """The running job's config as it was composed. Hydra keeps its own node attached to that."""
+    composed = OmegaConf.select(cast(DictConfig, HydraConfig.get()), "..") if HydraConfig.initialized() else None
+    return composed if isinstance(composed, DictConfig) else None
+
+
 def job_resolver_calls() -> dict[Key, Unknown]:
     """Where the running job's config calls a resolver. The app's own copy may have been resolved since."""
-    # Hydra keeps its node attached to the config as it was composed.
-    composed = OmegaConf.select(cast(DictConfig, HydraConfig.get()), "..") if HydraConfig.initialized() else None
-    values = Followed(_own_values(composed)).values if isinstance(composed, DictConfig) else {}
+    composed = job_config()
+    values = {} if composed is None else Followed(own_values(composed)).values
     return {key: text for key, text in walk(values) if isinstance(text, Unknown) and ":" in text}
 
 
-def _own_values(cfg: DictConfig) -> dict[Value, Value]:
+def own_values(cfg: DictConfig) -> dict[Value, Value]:
     return {name: unresolved(value) for name, value in cfg.items_ex(resolve=False) if name not in ("hydra", NODE)}
 
 

@@ -13,7 +13,8 @@ from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.errors import Sim2SimError, suggestion
 from hydra_sim2sim.job import NODE
 from hydra_sim2sim.tree.layering_toml import load_contract
-from hydra_sim2sim.values.keys import Value
+from hydra_sim2sim.values.keys import Value, get
+from hydra_sim2sim.values.nodes import as_written
 
 Mode = Literal["guard", "restore", "strict"]
 
@@ -58,7 +59,9 @@ class Options:
     def of(cls, cfg: Any) -> "Options":
         """The options of a composed config. An app's own, unrelated `sim2sim` node gives none."""
         holders = (cfg, HydraConfig.get() if HydraConfig.initialized() else None)
-        node: Any = next((each[NODE] for each in holders if isinstance(each, DictConfig | dict) and NODE in each), {})
+        # An app's own `sim2sim: ${...}` must not be resolved: it may well fail, as long as the app never reads it.
+        nodes = (as_written(each, NODE) if isinstance(each, DictConfig) else get(each, (NODE,)) for each in holders)
+        node: Any = next((each for each in nodes if each is not None), {})
         try:
             return cls.parse(node)
         except Sim2SimError:

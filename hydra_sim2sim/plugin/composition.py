@@ -17,14 +17,15 @@ from hydra_sim2sim.plugin.origins import Origins
 from hydra_sim2sim.plugin.run_choices import follow_choices
 from hydra_sim2sim.plugin.source_run import open_source
 from hydra_sim2sim.plugin.stack import Stack
-from hydra_sim2sim.restore.edits import Assign, Edit, apply, as_written
+from hydra_sim2sim.restore.edits import Assign, Edit, apply
 from hydra_sim2sim.restore.judge import contract_for
 from hydra_sim2sim.restore.target import Origin
 from hydra_sim2sim.runs import Run
 from hydra_sim2sim.tree.layering_toml import Settings, load_settings
 from hydra_sim2sim.tree.search_path import Tree
-from hydra_sim2sim.tree.task_folders import Layout
+from hydra_sim2sim.tree.task_folders import Layout, normal
 from hydra_sim2sim.values.keys import Key, Value, put
+from hydra_sim2sim.values.nodes import as_written
 
 SNAPSHOT_GROUP = "sim2sim/snapshot"
 SNAPSHOT_OPTION = "source_run"
@@ -95,7 +96,10 @@ class Composition:
         return self.stack.choices
 
     def origin(self, live: LiveConfig, contract: Contract, difference: Difference) -> Origin:
-        self._origins = self._origins or Origins(self.stack.files + self.stack.typed, self._tree or Tree([]))
+        if self._origins is None:
+            trained_with = self.run and self.run.config_name
+            own_primary = self.stack.primary if trained_with and normal(trained_with) != self.stack.primary else None
+            self._origins = Origins(self.stack.files + self.stack.typed, self._tree or Tree([]), own_primary)
         return self._origins.of(difference, live, contract)
 
     def restore(self, cfg: DictConfig, edits: list[Edit]) -> DictConfig:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
 from hydra_sim2sim.contract.clauses import OBJECTIVE_ALIAS
 from hydra_sim2sim.contract.patterns import pattern
@@ -26,6 +26,7 @@ from hydra_sim2sim.restore.reconcile import reconcile
 from hydra_sim2sim.runs import Run
 from hydra_sim2sim.text import emit
 from hydra_sim2sim.tree.provenance import setters
+from hydra_sim2sim.values.nodes import as_written
 
 _printed: WeakKeyDictionary[Any, set[tuple[frozenset[str], str]]] = WeakKeyDictionary()
 """For each of Hydra's config loaders, the reports that were printed, each with its job's overrides."""
@@ -51,7 +52,7 @@ def guard(
         return Guarded(cfg)
     options = Options.parse(cfg[NODE])
     contract = options.adjust(composition.settings.contract)
-    if not _names_our_options(cfg) and any(line.lstrip("+").startswith(f"{NODE}.mode=") for line in overrides):
+    if options.source_run is None and any(line.lstrip("+").startswith(f"{NODE}.mode=") for line in overrides):
         raise Sim2SimError(f"{NODE}.mode has no run to check against. Add +{NODE}.source_run=PATH.")
     if options.source_run is not None:
         if options.source_run != path or options.deny or options.contract or options.framework:
@@ -69,7 +70,7 @@ def guard(
 
 
 def _names_our_options(cfg: DictConfig) -> bool:
-    node = None if OmegaConf.is_interpolation(cfg, NODE) else cfg.get(NODE)
+    node = as_written(cfg, NODE)
     return isinstance(node, DictConfig) and "source_run" in node.keys()  # noqa: SIM118
 
 

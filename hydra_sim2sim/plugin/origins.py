@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from hydra_sim2sim.contract.difference import Difference
-from hydra_sim2sim.contract.rules import Contract
+from hydra_sim2sim.contract.rules import Contract, Level
 from hydra_sim2sim.plugin.stack import StackLayer
 from hydra_sim2sim.restore.target import Intent, Origin
 from hydra_sim2sim.text import short
@@ -15,7 +15,9 @@ from hydra_sim2sim.values.references import Followed
 
 
 class Origins:
-    def __init__(self, layers: list[StackLayer], tree: Tree) -> None:
+    def __init__(self, layers: list[StackLayer], tree: Tree, own_primary: str | None) -> None:
+        """`own_primary` names the primary config, if the run was composed from another."""
+        self._own_primary = own_primary
         self._layers = layers
         self._tree = tree
         self._positions: dict[str, Positions] = {}
@@ -35,7 +37,11 @@ class Origins:
         if not found:
             return Origin(Intent.DEFAULT)
         layer, link = max(found, key=lambda pair: pair[0].intent)
-        return Origin(layer.intent, self._where(layer, link))
+        # An unlisted key is not merely inherited if play's own config sets it, or it is made from a free key.
+        is_own = difference.level == Level.WATCH and any(
+            setter.name == self._own_primary or contract.level(link) == Level.ALLOW for setter, link in found
+        )
+        return Origin(max(layer.intent, Intent.CHOSEN) if is_own else layer.intent, self._where(layer, link))
 
     def _where(self, layer: StackLayer, key: Key) -> str:
         if layer.intent == Intent.TYPED:

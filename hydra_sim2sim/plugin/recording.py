@@ -13,7 +13,7 @@ from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.job import NODE
 from hydra_sim2sim.plugin.rerun import noticed_in_reruns
 from hydra_sim2sim.tree.search_path import Tree
-from hydra_sim2sim.tree.task_folders import Layout
+from hydra_sim2sim.tree.task_folders import is_layered
 
 if TYPE_CHECKING:
     from hydra_sim2sim.record.hydra_job import HydraJob
@@ -54,14 +54,14 @@ def _job() -> "HydraJob | None":
     if hydra is None or not isinstance(config, DictConfig):
         return None
     tree, output_dir = Tree.of_job(hydra), Path(hydra.runtime.output_dir)
-    is_layered = bool(tree.settings_files()) or any(Layout(tree).task_folders())
+    layered = is_layered(tree)
     has_options = any(NODE in node.keys() for node in (config, hydra))  # noqa: SIM118 (`in node` would resolve it)
-    if not (is_layered or has_options or any((output_dir / name).exists() for name in _TRACES)):
+    if not (layered or has_options or any((output_dir / name).exists() for name in _TRACES)):
         return None
 
     from hydra_sim2sim.record.hydra_job import HydraJob
 
-    return HydraJob(config, is_layered)
+    return HydraJob(config, layered)
 
 
 @contextlib.contextmanager

@@ -45,6 +45,7 @@ class Stack:
                     self.steered.add(node.get_override_key())
         rows = (row for row in defaults.defaults if not f"{row.package}.".startswith("hydra."))
         self.files = [self._file(row, repo) for row in rows]
+        self.primary = next((normal(row.config_path) for row in defaults.defaults if row.primary), None)
         values = hydra_private.value_overrides(defaults)
         self.typed = [_typed(override) for override in typed if override.is_delete() or override in values]
 

@@ -28,6 +28,7 @@ def new_document(cfg: Value, contract: Contract | None) -> dict[str, Value]:
     about: dict[str, Value] = {"start_time_utc": datetime.now(timezone.utc).isoformat(timespec="seconds")}
     if HydraConfig.initialized():
         about["choices"], about["typed_choices"] = hydra_folder.job_choices(unresolved(HydraConfig.get()))
+        about["config_name"] = HydraConfig.get().job.config_name
     return {
         "format": sidecar.FORMAT,
         "run": {**about, "framework": contract.framework, "unresolved": [dotted(key) for key in unknown]},

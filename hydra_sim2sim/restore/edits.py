@@ -10,6 +10,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.values.keys import Key, Value, dotted
+from hydra_sim2sim.values.nodes import as_written
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,6 @@ def apply(cfg: DictConfig, edits: Iterable[Edit]) -> None:
                 f"Cannot restore {dotted(edit.key)}: the target's schema refuses the run's value "
                 f"({str(error).splitlines()[0]}). Change the schema, or pass +sim2sim.allow=[{dotted(edit.key)}]."
             ) from None
-
-
-def as_written(mapping: DictConfig, name: Any) -> Any:
-    """A mapping's entry, or None if it is absent, `???` or a `${...}`. No resolver is called."""
-    if name not in mapping.keys() or OmegaConf.is_interpolation(mapping, name):  # noqa: SIM118
-        return None
-    return mapping.get(name, None)
 
 
 def _assign(parent: Any, segment: Any, value: Value) -> None:

@@ -9,6 +9,7 @@ from functools import cached_property
 from hydra_sim2sim.contract.compare import compare
 from hydra_sim2sim.contract.difference import Difference
 from hydra_sim2sim.contract.patterns import pattern
+from hydra_sim2sim.contract.period import formulas_naming
 from hydra_sim2sim.contract.rules import Contract, Level
 from hydra_sim2sim.job.options import Mode
 from hydra_sim2sim.restore.edits import Edit
@@ -140,7 +141,7 @@ def judge(run: Run, target: Target, contract: Contract, mode: Mode | None) -> Ju
     table = _Modes(run, target, contract, mode, Planner(run, target.values, contract))
     decisions = [table.decide(each) for each in sorted(differences, key=lambda each: each.objective)]
     task = other_task(run, target.values, target.choices, contract)
-    return Judgement(run, target, contract, mode, _whole_period(decisions), task)
+    return Judgement(run, target, contract, mode, _whole_period(decisions, contract), task)
 
 
 @dataclass(frozen=True)
@@ -154,7 +155,7 @@ class _Modes:
     planner: Planner
 
     def decide(self, difference: Difference) -> Decision:
-        if not difference.level.checked or self._copies_a_free_key(difference):
+        if not difference.level.checked:
             return Decision(difference, Verdict.FREE)
         origin, denied, strict = self.target.origin(difference), difference.level == Level.DENY, self.mode == "strict"
         if self._is_unchecked(difference, origin):
@@ -168,11 +169,6 @@ class _Modes:
             return Decision(difference, Verdict.HARMLESS, origin)
         verdict = Verdict.REFUSE if denied or strict else Verdict.WARN
         return Decision(difference, verdict, origin, objection=plan.objection if plan else None)
-
-    def _copies_a_free_key(self, difference: Difference) -> bool:
-        """As `env.copies: ${num_envs}` does. Restoring it would undo what is the target's to choose."""
-        links = self.target.chain(difference.key)[1:] if difference.level == Level.WATCH else []
-        return bool(links) and self.contract.level(links[-1]) == Level.ALLOW
 
     def _restores(self, difference: Difference, intent: Intent) -> bool:
         if self.mode == "strict" or intent == Intent.TYPED:
@@ -210,18 +206,20 @@ def _as_the_run_has_it(target: Target, run: Run) -> Value:
     return values
 
 
-def _whole_period(decisions: list[Decision]) -> list[Decision]:
-    """Restore all the keys behind the control period, or none: the run's count with another step is a third period."""
-    if all(each.verdict == Verdict.RESTORE for each in decisions if each.difference.sets_period):
-        return decisions
+def _whole_period(decisions: list[Decision], contract: Contract) -> list[Decision]:
+    """Restore all the keys of a period's formula, or none: the run's count with another step is a third period."""
+    kept = (each.difference.key for each in decisions if each.verdict in (Verdict.WARN, Verdict.HARMLESS))
+    partial = {formula for key in kept for formula in formulas_naming(key, contract)}
 
-    def kept(decision: Decision) -> Decision:
+    def settled(decision: Decision) -> Decision:
         difference = decision.difference
-        if not difference.sets_period or decision.verdict != Verdict.RESTORE or difference.level == Level.DENY:
+        if decision.verdict != Verdict.RESTORE or difference.level == Level.DENY:
+            return decision
+        if partial.isdisjoint(formulas_naming(difference.key, contract)):
             return decision
         return replace(decision, verdict=Verdict.HARMLESS if difference.harmless else Verdict.WARN, edits=())
 
-    return list(map(kept, decisions))
+    return list(map(settled, decisions)) if partial else decisions
 
 
 def _outermost(key: Key, contract: Contract) -> Key:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -52,13 +52,26 @@ class Planner:
         value = get(source, key, _ABSENT)
         if value is not None and value is not _ABSENT:
             yield Assign(key, self._restorable(key, value))
-            terms = self._terms(key[:-1], source) if get(target, key) is None else ()
-            if key[-1] in terms:
-                yield Reorder(key[:-1], terms)
+            if get(target, key) is None and (names := self._order_for(key)):
+                yield Reorder(key[:-1], names)
         elif key[-1] not in self._terms(key[:-1], target) and (kept := self._targets_own(key, get(target, key), key)):
             yield Assign(key, kept)
         else:
             yield Assign(key, None) if value is None else Remove(key)
+
+    def _order_for(self, key: Key) -> tuple[Any, ...]:
+        """The order that gives an added key its place. Outside terms it may matter too, as in a pose by joint name."""
+        terms, siblings = self._terms(key[:-1], self.run.config), get(self.run.config, key[:-1])
+        if key[-1] in terms:
+            return terms
+        is_new = isinstance(siblings, dict) and get(self.target, key, _ABSENT) is _ABSENT
+        matters = is_new and self.contract.level(key[:-1]).protected and not self.contract.is_objective(key)
+        return tuple(siblings) if matters and self._knows_order(list(siblings)) else ()
+
+    def _knows_order(self, names: Sequence[Any]) -> bool:
+        """Alphabetical order in a file from an unknown writer may be that writer's, whatever the other keys show."""
+        in_doubt = self.run.saved_by is None and list(map(str, names)) == sorted(map(str, names))
+        return len(names) < 2 or (self.run.keeps_order and not in_doubt)
 
     def _terms(self, key: Key, config: Value) -> tuple[Any, ...]:
         return tuple(term_names(self.contract, key, get(config, key)))
@@ -84,13 +97,13 @@ class Planner:
         if self.contract.setting("copies_values") and (refused := self._not_copied(edit)):
             app = self.contract.setting("title") or "the app"
             yield f"{app} copies values onto existing objects, so {refused} would not arrive; change it in the code"
-        if isinstance(edit, Reorder) and not self.run.keeps_order and len(edit.names) > 1:
+        if isinstance(edit, Reorder) and not self._knows_order(edit.names):
             yield _unknown_order(edit.key)
         if not isinstance(edit, Assign):
             return
         # A run is data, and must not choose what is evaluated.
         for key, value in walk(edit.value, edit.key):
-            if isinstance(value, dict) and not self.run.keeps_order and len(term_names(self.contract, key, value)) > 1:
+            if not self._knows_order(term_names(self.contract, key, value)):
                 yield _unknown_order(key)
             if not isinstance(value, str) or value == get(self.target, key):
                 continue
@@ -130,7 +143,7 @@ def _holds_mappings(value: Value) -> bool:
 
 
 def _unknown_order(key: Key) -> str:
-    return f"the run was saved with its keys sorted, so the order of {dotted(key)} is unknown"
+    return f"the run has them sorted by name, so the order of {dotted(key)} is unknown"
 
 
 def _package(name: str) -> str:

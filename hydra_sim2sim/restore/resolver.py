@@ -6,22 +6,24 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
+from hydra_sim2sim.contract.compare import compare
 from hydra_sim2sim.contract.difference import Difference
 from hydra_sim2sim.contract.rules import Contract
-from hydra_sim2sim.job.live_config import LiveConfig, as_config, current_contract, unresolved
+from hydra_sim2sim.job.live_config import LiveConfig, as_config, current_contract, job_config, own_values, unresolved
 from hydra_sim2sim.job.options import Mode, checked_mode
 from hydra_sim2sim.report import Report
 from hydra_sim2sim.restore import messages
-from hydra_sim2sim.restore.edits import Edit, apply, as_written
+from hydra_sim2sim.restore.edits import Edit, apply
 from hydra_sim2sim.restore.judge import Judgement, Verdict
 from hydra_sim2sim.restore.reconcile import first_judgement, reconcile
 from hydra_sim2sim.restore.target import UNSEEN, Origin
-from hydra_sim2sim.runs import open_run
+from hydra_sim2sim.runs import Run, open_run
 from hydra_sim2sim.runs.readers.hydra_folder import job_choices
 from hydra_sim2sim.text import short
+from hydra_sim2sim.values.nodes import as_written
+from hydra_sim2sim.values.references import Followed
 
 
 class Sim2SimConfigResolver:
@@ -43,7 +45,7 @@ class Sim2SimConfigResolver:
     def resolve(self, cfg: Any) -> DictConfig | None:
         """A new config to play with; or None, after a warning, for a run with no snapshot when no mode was given."""
         cfg = as_config(cfg)
-        contract, composer = self.contract or current_contract(cfg), _UnseenComposer(_choices(cfg))
+        contract, composer = self.contract or current_contract(cfg), _UnseenComposer(_choices(cfg, self.run))
         if self.run.lacks_snapshot and self.mode is None:
             self.report = _left_as_it_is(first_judgement(self.run, cfg, composer, contract, None)).logged()
             return None
@@ -78,10 +80,20 @@ class _UnseenComposer:
         return cfg
 
 
-def _choices(cfg: DictConfig) -> Mapping[str, str | None]:
-    """The config's group choices: from its own `hydra` node, or else the running job's."""
-    hydra = as_written(cfg, "hydra") or (HydraConfig.get() if HydraConfig.initialized() else None)
-    return job_choices(unresolved(hydra))[0]
+def _choices(cfg: DictConfig, run: Run) -> Mapping[str, str | None]:
+    """The config's group choices: from its own `hydra` node, or else the running job's, if it is that job's config.
+
+    It may have been edited since, or composed apart for the run's task. So it counts as the job's if it is nearer to
+    that than to the run's.
+    """
+    if (own := as_written(cfg, "hydra")) or (job := job_config()) is None:
+        return job_choices(unresolved(own))[0]
+    values = Followed(own_values(cfg)).values
+    from_job, from_run = (
+        len(compare(other, values, Contract(), everything=True))
+        for other in (Followed(own_values(job)).values, run.config)
+    )
+    return job_choices(unresolved(job.hydra))[0] if from_job < max(from_run, 1) else {}
 
 
 def _left_as_it_is(judgement: Judgement) -> Report:

@@ -37,8 +37,6 @@ class Target:
     origin: Callable[[Difference], Origin] = lambda _: UNSEEN
     expressions: Mapping[Key, str] = field(default_factory=dict)
     """The text of each value that a resolver gave."""
-    chain: Callable[[Key], list[Key]] = lambda key: [key]
-    """A key, then each key that its `${...}` references lead to."""
     keeps_order: bool = True
     saw: Callable[[Key], bool] = lambda _: True
     """For a target that is itself a saved run: whether it would hold a key, had that been set."""

@@ -42,6 +42,8 @@ class Run:
     """Config group: the option that it was composed with."""
     typed_choices: frozenset[str] = frozenset()
     """The groups that its command line chose."""
+    config_name: str | None = None
+    """The primary config that it was composed from."""
     dimensions: dict[str, Value] = field(default_factory=dict)
     interface: dict[str, Value] = field(default_factory=dict)
     probes: dict[str, Value] = field(default_factory=dict)

@@ -86,6 +86,11 @@ class Layout:
         return self.base_in(posixpath.dirname(config_path)) if self.is_backend(config_path) else None
 
 
+def is_layered(tree: Tree) -> bool:
+    """Whether an app's tree shows that it uses us."""
+    return bool(tree.settings_files()) or any(Layout(tree).task_folders())
+
+
 def split_name(name: str) -> tuple[str, str]:
     """The simulator that a file is named for and the suffix of its variant; both empty if it is named for none."""
     simulator, *words = re.split("[_-]", name)

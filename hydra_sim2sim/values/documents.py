@@ -69,8 +69,13 @@ def parse_mapping(text: str, path: Path) -> dict[Value, Value]:
 
 
 def shows_sorting(document: Value) -> bool:
-    """Whether every mapping is in sorted order, as `yaml.dump` and W&B leave it. Its order then says nothing."""
-    return all(_is_sorted(list(value)) for _, value in walk(document) if isinstance(value, dict))
+    """Whether its writer sorted the keys, as `yaml.dump` and W&B do. Their order then says nothing.
+
+    A few mappings may have escaped: an `OrderedDict`, or the top level after a line was added by hand.
+    """
+    shapes = {tuple(value): _is_sorted(list(value)) for _, value in walk(document) if isinstance(value, dict)}
+    telling = [is_sorted for names, is_sorted in shapes.items() if len(names) > 2]
+    return all(shapes.values()) or sum(telling) >= max(4, 0.8 * len(telling))
 
 
 def _is_sorted(names: list[Value]) -> bool:

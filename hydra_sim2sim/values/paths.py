@@ -1,7 +1,8 @@
 """Values that name files. A run from another machine has them in other folders."""
 
+import filecmp
 import re
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 
 from hydra_sim2sim.values.keys import Key, Value
 
@@ -17,12 +18,17 @@ def is_path(key: Key, value: Value) -> bool:
     return bool((_PATH_KEY.search(name) and re.search(r"[./\\]", value)) or _FILE_IN_A_FOLDER.fullmatch(value))
 
 
-def ending(path: str, parts: int) -> tuple[str, ...]:
-    """The last parts of a path, with either kind of slash."""
-    return PureWindowsPath(path).parts[-parts:]
-
-
 def without_folders(text: str) -> str:
     """The file's name if the text has the shape of a local path, and otherwise the whole text."""
     is_local = _FILE_IN_A_FOLDER.fullmatch(text) and not re.match(r"\w+://", text)
     return re.split(r"[/\\]", text)[-1] if is_local else text
+
+
+def may_be_one_file(one: str, other: str) -> bool:
+    """Whether two paths end in the same name, with either kind of slash, and are not two unlike files here."""
+    if PureWindowsPath(one).name != PureWindowsPath(other).name:
+        return False
+    try:
+        return not (Path(one).is_file() and Path(other).is_file()) or filecmp.cmp(one, other, shallow=False)
+    except OSError:
+        return True

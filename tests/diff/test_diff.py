@@ -152,3 +152,12 @@ def test_names_reach_any_terminal_as_text(save):
 def test_a_crash_is_not_a_verdict(run, diff, monkeypatch):
     monkeypatch.setattr("hydra_sim2sim.diff.runs.judge", None)
     assert diff(run, run)[0] == 2
+
+
+def test_runs_are_compared_with_each_other_where_the_first_is_silent(save, diff):
+    scales = {"a": "'???'", "b": 0.25, "c": 0.5}
+    code, text = diff(*(save(name, f"{{ctrl_dt: 1, action_scale: {scale}}}") for name, scale in scales.items()))
+    assert (code, 'denied action_scale "???" 0.25 0.5' in text) == (1, True)
+    a = save("sorted", "{observations: {x: 1, y: 1}, z: 1}")
+    b, c = save("same", "{z: 1, observations: {x: 1, y: 1}}"), save("swapped", "{z: 1, observations: {y: 1, x: 1}}")
+    assert (diff(a, b, b)[0], diff(a, b, c)[0]) == (0, 1)

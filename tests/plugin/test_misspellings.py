@@ -25,7 +25,7 @@ def test_an_apps_own_keys_are_not_near_misses(project):
     shutil.rmtree(project.conf / "task")
     project.write("config.yaml", "Sim2Sim: {engines: 2}")
     cfg = project.compose(
-        "+Sim2Sim.mode=fast", "+sim2real.source_run=a", "+source_run=b", "+sim.mode=c", "+sim2sim_mode=d"
+        "+Sim2Sim.mode=fast", "+sim2real.source_run=a", "+source_run=b", "+sim.mode=c", "+sim2sim_cfg.mode=d"
     )
     assert (cfg.Sim2Sim.mode, cfg.sim2real.source_run, cfg.source_run, cfg.sim.mode) == ("fast", "a", "b", "c")
 

@@ -154,7 +154,8 @@ def test_what_is_the_targets_stays_free_inside_the_env(project, capsys):
     project.edit(BASE, "cuda", "cpu")
     env = project.play(run).env
     assert (env.device, env.copies) == ("cpu", 1)
-    assert "0 restored, 0 warned" in capsys.readouterr().err
+    report = capsys.readouterr().err
+    assert ("0 restored, 1 warned" in report, "warning: env.copies: source 4096, target 1" in report) == (True, True)
 
 
 def test_default_angles_are_named_and_never_restored(project, run, capsys):
@@ -168,11 +169,14 @@ def test_a_path_is_compared_by_its_name_and_restored_only_to_a_file_that_is_ther
     in_env(project, "clip: motions/walk.npz")
     run = project.train()
     assert project.play(run, "env.clip=/data/walk.npz", STRICT).env.clip == "/data/walk.npz"
+    project.write("../dance/walk.npz", "other frames")
     project.edit(BASE, "walk.npz", "dance.npz")
     with refused("motions/walk.npz is not on this machine"):
         project.play(run)
     project.write("../motions/walk.npz", "frames")
     assert project.play(run).env.clip == "motions/walk.npz"
+    with refused("env.clip"):
+        project.play(run, "env.clip=dance/walk.npz")
 
 
 def test_an_unlisted_folder_is_not_pointed_back_into_the_run(project):
@@ -282,3 +286,58 @@ def test_a_match_with_a_short_digest_is_not_passed_in_silence(project, capsys, m
     project.play(project.train())
     report = capsys.readouterr().err
     assert ("note: env.action_scale: hidden in the run" in report, "4711" in report) == (True, False)
+
+
+def test_sorted_terms_are_not_restored_from_a_file_that_is_unsorted_elsewhere(project, saved):
+    run = saved(sort_keys=True)
+    project.append("../saved/config.yaml", "git_hash: abc")
+    assert list(project.play(run).env.observations.actor.terms) == ["gyro", "gravity", "joints"]
+    project.write("../saved/config.yaml", "z: 1\nenv: {observations: {actor: {terms: {gravity: {}, gyro: {}}}}}")
+    with refused("sorted by name"):
+        project.play(run, RESTORE)
+
+
+def test_a_restored_key_takes_its_place_in_a_protected_mapping(project):
+    in_env(project, "default_joint_angles: {hip: 0, thigh: 1, calf: 2}")
+    run = project.train()
+    project.edit(BASE, "thigh: 1, ", "")
+    assert list(project.play(run).env.default_joint_angles) == ["hip", "thigh", "calf"]
+
+
+def test_a_count_of_steps_is_not_restored_beside_a_step_that_is_kept(project):
+    in_env(project, "sim_dt: 0.005\n  decimation: 4")
+    run = project.train()
+    project.edit(BASE, "decimation: 4", "decimation: 10")
+    project.edit(BASE, "ctrl_dt: 0.02", "ctrl_dt: 0.04")
+    project.append(MOTRIX, "env: {sim_dt: 0.002}")
+    env = project.play(run).env
+    assert (env.ctrl_dt, env.sim_dt, env.decimation) == (0.02, 0.002, 10)
+
+
+def test_an_unlisted_key_of_plays_own_config_is_kept(project, capsys):
+    project.append("config.yaml", "env: {episode_seconds: 20}")
+    run = project.train()
+    project.write("play.yaml", "defaults: [config, _self_]\nenv: {episode_seconds: 600}")
+    assert project.play(run, config_name="play").env.episode_seconds == 600
+    assert "warning: env.episode_seconds: source 20, target 600" in capsys.readouterr().err
+
+
+def test_an_unlisted_key_from_the_environment_is_unchecked(project, capsys):
+    in_env(project, "gait: ${oc.env:GAIT,trot}")
+    project.play(project.train())
+    assert "unchecked: env.gait" in capsys.readouterr().err
+
+
+def test_allowing_one_key_does_not_free_its_namesake(project):
+    project.append("config.yaml", "teacher: {algo: {policy: {activation: elu}}}")
+    changes = ["algo.policy.activation=tanh", "teacher.algo.policy.activation=tanh"]
+    run = project.train()
+    with refused("the same at teacher.algo.policy.activation"):
+        project.play(run, *changes)
+    with refused("teacher.algo.policy.activation +source"):
+        project.play(run, *changes, "+sim2sim.allow=[algo]")
+
+
+def test_an_apps_own_interpolated_node_is_never_resolved(project):
+    project.append("config.yaml", "sim2sim: ${oc.env:NOT_SET_ANYWHERE}")
+    assert (project.train() / "run_config.json").exists()

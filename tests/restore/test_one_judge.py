@@ -36,6 +36,7 @@ FIELDS = {
     "env.sim.dt": st.sampled_from([0.005, 0.002]),
     "env.decimation": st.sampled_from([4, 10]),
     "env.filter": numbers | st.sampled_from([None, "butter", {"order": 2}]),
+    "env.copies": st.sampled_from([1, "${seed}"]),
     "env.default_angles": st.lists(numbers, min_size=1, max_size=1),
     "reward.scales.pose": numbers | st.none(),
 }
@@ -107,6 +108,7 @@ def test_the_resolver_refuses_another_task_folder_inside_a_job(project):
     try:
         with pytest.raises(CrossBackendIncompatibleError, match="the source is task/walk and the target task/run"):
             resolve_sim2sim_config(run, project.compose("task=run/mujoco"))
+        assert resolve_sim2sim_config(run, project.compose("task=walk/mujoco")).sim_backend == "mujoco"
     finally:
         HydraConfig.instance().cfg = None
 

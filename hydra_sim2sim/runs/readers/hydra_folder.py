@@ -35,7 +35,8 @@ def read(file: Path) -> Run:
     if isinstance(source, str) and (not isinstance(output, str) or Path(source).is_relative_to(output)):
         return Run(folder)
     choices, typed = job_choices(about)
-    return Run(folder, file, HYDRA, config=follow(config, file), choices=choices, typed_choices=frozenset(typed))
+    run = Run(folder, file, HYDRA, config=follow(config, file), choices=choices, typed_choices=frozenset(typed))
+    return replace(run, config_name=config_name(get(about, ("job",))))
 
 
 def is_working_folder(folder: Path) -> bool:
@@ -49,7 +50,7 @@ def with_choices(run: Run) -> Run:
     """Add the choices that Hydra saved in the run's folder, if it did."""
     file = find(run.folder)
     job = read(file) if file else run
-    return replace(run, choices=job.choices, typed_choices=job.typed_choices)
+    return replace(run, choices=job.choices, typed_choices=job.typed_choices, config_name=job.config_name)
 
 
 def job_choices(hydra: Value) -> tuple[dict[str, str | None], list[str]]:
@@ -62,6 +63,12 @@ def job_choices(hydra: Value) -> tuple[dict[str, str | None], list[str]]:
     }
     keys = {str(line).partition("=")[0].lstrip("+") for line in (overrides if isinstance(overrides, list) else ())}
     return choices, [group for group in choices if group in keys]
+
+
+def config_name(job: Value) -> str | None:
+    """The primary config's name, from a mapping that may hold one."""
+    name = get(job, ("config_name",))
+    return name if isinstance(name, str) else None
 
 
 def _about(config_file: Path) -> Value:

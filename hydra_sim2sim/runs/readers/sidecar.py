@@ -109,7 +109,8 @@ def as_run(document: dict[str, Value], file: Path) -> Run:
     if "choices" not in about:
         return run if run.format else hydra_folder.with_choices(run)
     choices, _ = hydra_folder.job_choices({"runtime": about})
-    return replace(run, choices=choices, typed_choices=frozenset(_names(file, about, "typed_choices")))
+    typed = frozenset(_names(file, about, "typed_choices"))
+    return replace(run, choices=choices, typed_choices=typed, config_name=hydra_folder.config_name(about))
 
 
 def folder_of(file: Path) -> Path:
