@@ -106,7 +106,8 @@ class _Comparison:
         level = self.contract.level(key)
         if source == target and not (level.checked and _HIDDEN_INPUT.search(source)):
             return
-        two_formulas = source != target and all(isinstance(side, str) and "${" in side for side in (source, target))
+        texts = [side for side in (source, target) if isinstance(side, str) and not digests.is_digest(side)]
+        two_formulas = source != target and sum("${" in text for text in texts) == 2
         yield self._difference(key, source, target, "value" if two_formulas or not level.checked else "unchecked")
         if not level.protected:
             for side in (source, target):

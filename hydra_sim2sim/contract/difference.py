@@ -5,6 +5,7 @@ from typing import Literal
 
 from hydra_sim2sim.contract.rules import Level
 from hydra_sim2sim.values.keys import Key, Value, dotted, show
+from hydra_sim2sim.values.secrets import masked
 
 Kind = Literal["value", "order", "unchecked", "unchecked order"]
 _LABELS = {"order": " (same names, different order)", "unchecked order": " (order)"}
@@ -39,7 +40,7 @@ class Difference:
     def sides(self) -> tuple[str, str]:
         """Both values, each on one short line."""
         if self.kind != "order":
-            return show(self.source), show(self.target)
+            return show(masked(self.key, self.source)), show(masked(self.key, self.target))
         more = ", ..." if len(self.moved) > 3 else ""
         source, target = (", ".join(map(show, names)) + more for names in zip(*self.moved[:3], strict=True))
         return source, target

@@ -12,6 +12,7 @@ from hydra_sim2sim.restore.judge import Verdict
 from hydra_sim2sim.runs import Run
 from hydra_sim2sim.text import count, short, table
 from hydra_sim2sim.values.keys import Value, dotted, get, show
+from hydra_sim2sim.values.secrets import masked
 
 _LISTS = {
     Verdict.REFUSE: "denied",
@@ -89,14 +90,15 @@ def _signature(diff: RunDiff) -> str:
     """Equal for runs that differ from the first in the same way. Of the control period, only the result counts."""
     differing = (each.difference for each in diff.judgement.decisions if each.verdict in _LISTS)
     rows = {
-        each.note if each.sets_period else f"{each.label} {each.target!r}"
+        each.note if each.sets_period else f"{each.label} {each.level} {each.target!r}"
         for each in differing
         if each.objective or not each.harmless
     }
-    return repr((sorted(rows), diff.errors, diff.warnings, diff.unchecked, diff.unchecked and diff.target.interface))
+    unseen = (diff.judgement.unchecked and diff.target.keeps_order, diff.unchecked and diff.target.interface)
+    return repr((sorted(rows), diff.errors, diff.warnings, diff.unchecked, unseen))
 
 
 def _value(diff: RunDiff, difference: Difference) -> Value:
     value = get(diff.judgement.target.values, difference.key)
     is_order = isinstance(value, dict) and difference.kind in ("order", "unchecked order")
-    return term_names(diff.judgement.contract, difference.key, value) if is_order else value
+    return term_names(diff.judgement.contract, difference.key, value) if is_order else masked(difference.key, value)

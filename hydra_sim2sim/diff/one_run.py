@@ -9,6 +9,7 @@ from hydra_sim2sim.diff.runs import heading, open_saved
 from hydra_sim2sim.restore.judge import contract_for
 from hydra_sim2sim.text import count, table
 from hydra_sim2sim.values.keys import Key, Unknown, Value, children, dotted, show, walk
+from hydra_sim2sim.values.secrets import masked
 
 _LIST_NAMES = {Level.DENY: "denied", Level.WARN: "warned", Level.WATCH: "unlisted"}
 
@@ -22,7 +23,7 @@ def answer(request: Request) -> Answer | None:
     leaves = _checked_leaves(run.config, contract)
     unlisted = sum(contract.level(key) == Level.WATCH for key, _ in leaves)
     entries = [
-        {"key": dotted(key), "list": _list_name(contract.level(key), value), "value": value}
+        {"key": dotted(key), "list": _list_name(contract.level(key), value), "value": masked(key, value)}
         for key, value in leaves
         if request.everything or contract.level(key).protected
     ]

@@ -11,6 +11,7 @@ from hydra_sim2sim.restore.judge import Verdict
 from hydra_sim2sim.runs import Run
 from hydra_sim2sim.text import count, short, table
 from hydra_sim2sim.values.keys import dotted
+from hydra_sim2sim.values.secrets import masked
 
 _GROUPS = {
     "denied": Verdict.REFUSE,
@@ -105,5 +106,6 @@ def _rows(differences: list[Difference]) -> list[str]:
 
 
 def _entry(difference: Difference) -> dict[str, Any]:
-    entry = {"key": dotted(difference.key), "kind": difference.kind, "a": difference.source, "b": difference.target}
+    a, b = (masked(difference.key, side) for side in (difference.source, difference.target))
+    entry = {"key": dotted(difference.key), "kind": difference.kind, "a": a, "b": b}
     return entry | {name: value for name in ("objective", "note") if (value := getattr(difference, name))}

@@ -12,6 +12,7 @@ from hydra_sim2sim.tree.provenance import introducer, setters
 from hydra_sim2sim.tree.search_path import Tree
 from hydra_sim2sim.values.keys import Key, get, walk
 from hydra_sim2sim.values.references import Followed
+from hydra_sim2sim.values.secrets import masked
 
 
 class Origins:
@@ -44,6 +45,8 @@ class Origins:
         return Origin(max(layer.intent, Intent.CHOSEN) if is_own else layer.intent, self._where(layer, link))
 
     def _where(self, layer: StackLayer, key: Key) -> str:
+        if layer.intent == Intent.TYPED and masked(layer.package, layer.data) != layer.data:
+            return "command line"
         if layer.intent == Intent.TYPED:
             return f"command line: {layer.name if len(layer.name) <= 100 else layer.name[:97] + '...'}"
         file = self._tree.file(layer.name)

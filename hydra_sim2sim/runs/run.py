@@ -30,6 +30,8 @@ class Run:
     """The keys of its `contract_snapshot`; None if it has none."""
     complete: bool = True
     """False if it saved only a snapshot, so that a key may be missing here and still have been set."""
+    unsaved: frozenset[str] = frozenset()
+    """Top-level keys that go in a file of their own, which the run lacks."""
     keeps_order: bool = True
     """False if its writer sorts keys, so that the order of a mapping says nothing."""
     levels: dict[Key, Level] = field(default_factory=dict)
@@ -63,6 +65,8 @@ class Run:
 
     def saw(self, key: Key) -> bool:
         """Whether the run would hold a value for this key, had it been set."""
+        if key and key[0] in self.unsaved:
+            return False
         return self.complete or any(key[: len(saved)] == saved for saved in self.snapshot or ())
 
     def differences(self, other: "Run", contract: Contract | None = None) -> list[Difference]:

@@ -73,9 +73,11 @@ def shows_sorting(document: Value) -> bool:
 
     A few mappings may have escaped: an `OrderedDict`, or the top level after a line was added by hand.
     """
-    shapes = {tuple(value): _is_sorted(list(value)) for _, value in walk(document) if isinstance(value, dict)}
+    shapes = {tuple(value): _is_sorted(list(value)) for key, value in walk(document) if key and isinstance(value, dict)}
     telling = [is_sorted for names, is_sorted in shapes.items() if len(names) > 2]
-    return all(shapes.values()) or sum(telling) >= max(4, 0.8 * len(telling))
+    if all(shapes.values()):
+        return len(telling) > 1 or _is_sorted(list(document))
+    return sum(telling) >= max(4, 0.8 * len(telling))
 
 
 def _is_sorted(names: list[Value]) -> bool:

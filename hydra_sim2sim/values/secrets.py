@@ -51,6 +51,15 @@ def is_secret(key: Key, value: Value) -> bool:
     return bool(re.search(r"\b(token|key|auth)s?\b", words) and _GENERATED.search(value))
 
 
+def masked(key: Key, value: Value) -> Value:
+    """A value as it may be printed."""
+    if isinstance(value, dict):
+        return {name: masked((*key, name), child) for name, child in value.items()}
+    if isinstance(value, list):
+        return [masked(key, item) for item in value]
+    return "hidden" if is_secret(key, value) else value
+
+
 def can_be_secret(value: Value) -> bool:
     """Text and whole numbers can; flags, fractions and digests cannot."""
     return isinstance(value, str | int) and not isinstance(value, bool) and value != "" and not is_digest(value)

@@ -161,3 +161,27 @@ def test_runs_are_compared_with_each_other_where_the_first_is_silent(save, diff)
     a = save("sorted", "{observations: {x: 1, y: 1}, z: 1}")
     b, c = save("same", "{z: 1, observations: {x: 1, y: 1}}"), save("swapped", "{z: 1, observations: {y: 1, x: 1}}")
     assert (diff(a, b, b)[0], diff(a, b, c)[0]) == (0, 1)
+
+
+@pytest.mark.parametrize("form", ["text", "json"])
+@pytest.mark.parametrize("runs", ["a", "ab", "abc"])
+def test_a_secret_is_never_printed(save, diff, runs, form):
+    paths = [save(name, f"env: {{action_scale: 1, wandb: {{api_key: hunter2{name}}}}}") for name in runs]
+    text = diff(*paths, "--all", f"--format={form}")[1]
+    assert ("env.wandb.api_key" in text, "hunter2" in text) == (True, False)
+
+
+def test_a_file_that_one_side_lacks_is_unchecked(tmp_path, diff):
+    for name in ("run/params/env.yaml", "export/env.yaml"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text("action_scale: 1")
+    (tmp_path / "run/params/agent.yaml").write_text("hidden_dims: [8]")
+    code, text = diff(tmp_path / "run", tmp_path / "export")
+    assert (code, "unchecked: agent.hidden_dims" in text) == (0, True)
+
+
+def test_a_digest_against_the_expression_behind_it_is_unchecked(project, diff, monkeypatch):
+    monkeypatch.setenv("ACTIVATION", "swish")
+    run = project.train("algo.policy.activation=${oc.env:ACTIVATION}")
+    code, text = diff(run, run / ".hydra/config.yaml")
+    assert (code, "unchecked: algo.policy.activation" in text) == (0, True)

@@ -341,3 +341,9 @@ def test_allowing_one_key_does_not_free_its_namesake(project):
 def test_an_apps_own_interpolated_node_is_never_resolved(project):
     project.append("config.yaml", "sim2sim: ${oc.env:NOT_SET_ANYWHERE}")
     assert (project.train() / "run_config.json").exists()
+
+
+def test_a_typed_secret_stays_out_of_the_report(project, run, capsys):
+    project.play(run, "+env.password=hunter2")
+    report = capsys.readouterr().err
+    assert ("env.password" in report, "hunter2" in report) == (True, False)

@@ -26,4 +26,10 @@ def read(file: Path) -> Run:
     config = {part: read_mapping(path) for part, path in files.items() if path.exists()}
     folder = file.parent.parent if file.parent.name == "params" else file.parent
     first = next(iter(config))
-    return Run(folder, files[first], config=follow(config, file), keeps_order=not shows_sorting(config[first]))
+    return Run(
+        folder,
+        files[first],
+        config=follow(config, file),
+        keeps_order=not shows_sorting(config[first]),
+        unsaved=frozenset(PARTS - config.keys()),
+    )
