@@ -29,9 +29,9 @@ def list_checkpoints(run_dir: Path) -> list[Path]:
 def find_checkpoint(source: Path) -> Path:
     """The checkpoint that `source` names, or else the last one of the run or the job that it names."""
     run = open_run(source)
-    if run.checkpoint:
+    if run.checkpoint and run.checkpoint.is_file():
         return run.checkpoint
-    run_dir = run.folder
+    run_dir = run.checkpoint if run.checkpoint and list_checkpoints(run.checkpoint) else run.folder
     checkpoints = list_checkpoints(run_dir)
     if not checkpoints:
         raise LabError(

@@ -47,6 +47,8 @@ class Loading:
     """Command-line options that replace the key. Those that name a run come before those that name a file."""
     files: str = ""
     """What its checkpoints are called, with `*` for the iteration."""
+    export_folder: str = ""
+    """Where it writes exports that have the suffix of its checkpoints, and that it cannot load."""
     file_key: str = ""
     """A second key, which picks a file of the run."""
     play_key: str = ""

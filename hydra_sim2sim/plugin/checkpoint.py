@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from hydra_sim2sim.errors import CrossBackendIncompatibleError
 from hydra_sim2sim.job import NODE
 from hydra_sim2sim.restore.edits import Assign, apply
 from hydra_sim2sim.runs import Run, checkpoint_files
+from hydra_sim2sim.runs.locate import leads_to
 from hydra_sim2sim.text import short
 from hydra_sim2sim.values.keys import Key, Value, parse_key
 
@@ -111,32 +113,47 @@ class _App:
         )
 
     def _file(self, folder: Path) -> Path | None:
-        """The file to load from a folder of the run, if the command names one or the app needs one."""
+        """The checkpoint to load from a folder of the run, if the command names one or the app needs one."""
         name = self._get(self.loading.file_key) if self.loading.file_key else None
         if not self._is_open(name):
             files = self.loading.files or "*"
             found = self._inside(folder, files.replace("*", str(name)) if str(name).isdecimal() else str(name))
             return self._checked(str(self.loading.file_key), str(name), found)
-        if self._named or not self.loading.needs_file:
-            return self._named
+        named = self._named
+        if named and not _is_within(folder, named):
+            folder = named
+        if folder.is_dir() and (self.loading.needs_file or (named and self.loading.files)):
+            return self._last_file(folder)
+        return folder if named else None
+
+    def _last_file(self, folder: Path) -> Path | None:
         return next((file for file in checkpoint_files(folder)[::-1] if file.match(self.loading.files or "*")), None)
 
     def _checked(self, label: str, value: str, place: Path | None) -> Path:
-        """The place, if it is within the run, and is not another file than the one that the flag names."""
+        """The place, if it opens to the record that was checked, and is not beside what the flag names."""
         folder, named = self.run.folder, self._named
-        if place is None or not any(_same(each, folder) for each in (place, *place.parents, *place.resolve().parents)):
+        if place is None or not _is_within(place, folder):
             raise _ConflictError(f"{label}={value} does not lead into the run that was checked, {short(folder)}")
-        if named and place.is_file() and not _same(place, named):
+        if _is_within(named or folder, place):  # It is narrowed down to what the flag names.
+            return place
+        if named and not _is_within(place, named):
             raise _ConflictError(f"{label}={value} is another checkpoint than the one that was checked, {short(named)}")
+        if not leads_to(place, self.run):
+            raise _ConflictError(
+                f"{label}={value} is not of the job that was checked, {short(self.run.file or folder)}"
+            )
         return place
 
-    @property
+    @cached_property
     def _named(self) -> Path | None:
-        """The checkpoint that the flag names. An export such as `policy.onnx` stands only for its run."""
-        file, files = self.run.checkpoint, self.loading.files
-        if file and files and (file.suffix != Path(files).suffix or file.parent.name == "exported"):
-            return None
-        return file
+        """The checkpoint or subfolder that the flag names. An export such as `policy.onnx` stands only for its run."""
+        path, files = self.run.checkpoint, self.loading.files
+        if path is None or not files:
+            return path
+        if path.is_dir():
+            return path if self._last_file(path) else None
+        is_export = path.suffix != Path(files).suffix or path.parent.name == self.loading.export_folder
+        return None if is_export else path
 
     def _locate(self, value: str, within: Path | None) -> Path | None:
         """What a value leads to: as a path, as a name in the folder already chosen, or as one among the app's runs."""
@@ -171,6 +188,10 @@ class _App:
 
 def _existing(path: Path) -> Path | None:
     return Path(os.path.abspath(path)) if os.path.exists(path) else None  # noqa: PTH100, PTH110 (any text may come)
+
+
+def _is_within(path: Path, top: Path) -> bool:
+    return any(_same(each, top) for each in (path, *path.parents, *path.resolve().parents))
 
 
 def _same(a: Path, b: Path) -> bool:

@@ -8,11 +8,15 @@ from filelock import FileLock
 from hydra_sim2sim.record import locks, sidecar_files
 from hydra_sim2sim.record.run_folder import RunFolder
 from hydra_sim2sim.runs import checkpoints
-from hydra_sim2sim.runs.jobs import Job
+from hydra_sim2sim.runs.checkpoint_names import is_checkpoint
+from hydra_sim2sim.runs.job import Job
 from hydra_sim2sim.runs.readers import sidecar
 from hydra_sim2sim.values.keys import Value, get
 
 Document = dict[str, Value]
+
+_MAX_OTHER_FILES = 200
+"""How many files that are not named like checkpoints a job notes. It may have written a whole dataset."""
 
 
 class JobRecord:
@@ -38,7 +42,7 @@ class JobRecord:
         self._is_creator = self._was_ended = False
         stamps = checkpoints.stamps(self._folder.path)
         self._before = {name: stamp for name, stamp in stamps.items() if not since or stamp[0] < since}
-        self._found = checkpoints.fingerprints(self._folder.path, self._before)
+        self._found = checkpoints.fingerprints(self._folder.path, checkpoints.among(self._before))
 
     def open(self) -> None:
         """Write or join a sidecar. A job that plays a run in its folder while it is still training gets none."""
@@ -99,15 +103,27 @@ class JobRecord:
             is_last = self._leave()
             if job is None:
                 return
-            stamps = checkpoints.stamps(self._folder.path)
-            changed = {name for name, stamp in stamps.items() if self._before.get(name) != stamp}
-            marks = checkpoints.fingerprints(self._folder.path, changed if self._was_ended or job.ended else stamps)
-            written = job.written | {n: mark for n, mark in marks.items() if n in changed or job.wrote(n, mark)}
-            is_idle = not written and not get(job.document, ("probes", "policies"))
+            written, also_written = self._written(job)
+            may_have_trained = any(name in self._before or is_checkpoint(Path(name)) for name in also_written)
+            is_idle = not (written or may_have_trained or get(job.document, ("probes", "policies")))
             if is_idle and is_last and self._is_creator and self._is_needless(job, failed):
                 job.file.unlink()
             else:
-                self._save_state(job, written=written, ended=is_last)
+                self._save_state(job, written=written, also_written=also_written, ended=is_last)
+
+    def _written(self, job: Job) -> tuple[dict[str, str], dict[str, str]]:
+        """The fingerprints of the job's checkpoints, and of its other files that could hold weights, but exports."""
+        folder = self._folder.path
+        stamps = checkpoints.stamps(folder)
+        names = checkpoints.among(stamps)
+        changed = {name for name, stamp in stamps.items() if self._before.get(name) != stamp}
+        is_resumed = self._was_ended or job.ended
+        marks = checkpoints.fingerprints(folder, [name for name in names if name in changed or not is_resumed])
+        written = {name: mark for name, mark in marks.items() if name in changed or job.wrote(name, mark)}
+        files = [Path(name) for name in stamps]
+        others = [name for name in changed.difference(names) if not checkpoints.is_export(Path(name), files)]
+        others.sort(key=lambda name: (name in self._before, is_checkpoint(Path(name)), stamps[name], name))
+        return job.written | written, job.also_written | checkpoints.fingerprints(folder, others[-_MAX_OTHER_FILES:])
 
     def _update(self, section: str, entries: Document) -> None:
         job, document = self._stored(), _with(self._document, section, entries)
@@ -149,6 +165,7 @@ class JobRecord:
             "beside": [job.file.name for job in jobs if job.id in running or job in same_job],
             "found": {} if adopts else self._found,
             "written": {},
+            "also_written": {},
         }
         about = {"id": record_id, **document["run"], **({"automatic": self._tracker_id} if self._automatic else {})}
         document = {**document, "run": about, "checkpoints": notes}

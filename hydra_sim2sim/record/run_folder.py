@@ -4,10 +4,10 @@ import contextlib
 import shutil
 from pathlib import Path
 
-from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.runs import Run, checkpoint_files, open_run, saved_config
-from hydra_sim2sim.runs.jobs import Job, unrecorded
+from hydra_sim2sim.runs.job import Job
+from hydra_sim2sim.runs.jobs import unrecorded
 from hydra_sim2sim.runs.readers import hydra_folder, sidecar
 
 
@@ -54,8 +54,7 @@ class RunFolder:
 
     def agreeing(self, run: Run, jobs: list[Job]) -> list[Job]:
         """The jobs whose config is `run`'s at every checked key."""
-        contract = Contract(recorded=run.levels).for_config(run.config)
-        return [job for job in jobs if not run.differences(job.run, contract)]
+        return [job for job in jobs if not run.differences(job.run, run.recorded_contract)]
 
     def keep_hydra_files(self, always: bool = False) -> None:
         """Copy the `.hydra/` files of a trained run that has no sidecar of ours, before Hydra replaces them."""

@@ -1,67 +1,59 @@
-"""Which files of a run are checkpoints, going by their names. A checkpoint is never parsed."""
+"""The checkpoints in a run's folder, and their fingerprints. A checkpoint is never parsed."""
 
 import contextlib
 import hashlib
 import os
 import re
+import stat
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from pathlib import Path, PurePath
+from pathlib import Path, PurePath, PurePosixPath
+
+from hydra_sim2sim.runs import checkpoint_names
 
 _MAX_FOLDERS = 5000
 _SAMPLES, _SAMPLE_BYTES = 16, 4096
 
-_WEIGHTS = frozenset((".pt", ".pth", ".ckpt", ".safetensors", ".msgpack", ".keras", ".ocdbt"))
-"""Suffixes of checkpoints. Others, such as `.zip` and `.pkl`, need a telling name too."""
-_EXPORTS = frozenset((".onnx", ".jit", ".engine", ".tflite", ".mnn"))
-_DOCUMENTS = re.compile(
-    r"\.(py|pyc|ipynb|sh|md|rst|txt|log|out|err|csv|tsv|jsonl|ya?ml|toml|ini|html|pdf|diff|xml|urdf|usda?|mjb|stl|obj"
-    r"|png|jpe?g|gif|svg|mp4|webm|avi|mov|tmp|lock)$|tfevents"
-)
-_TELLING = re.compile(
-    r"model|weights|checkpoint|ckpt|policy|actor|agent|learner|^(best|last|latest|final|params|state|ppo|sac)"
-    r"|^(\d+|(epoch|step|iter)\w*)$"
-)
-_JSON_WEIGHTS = re.compile(r"(model|weights|checkpoint|ckpt|policy)[-_]?\d*\.json")
 _NUMBERED = re.compile(r"model_\d+\.pt")
-_ROLLOUT_DATA = re.compile(r"rollout|traj|replay|buffer|metric|result|motion|dataset|^(obs|states|actions|episodes)")
 _OTHER_RUN = ("run_config.json", ".hydra/config.yaml", "params/env.yaml")
 
 
+Stamps = dict[str, tuple[int, int]]
+"""By path inside the run: a file's time of change and its size."""
+
+
 def checkpoint_files(folder: Path) -> list[Path]:
-    """The checkpoints in a run's folder, at any depth, with `model_9.pt` before `model_10.pt`.
+    """The checkpoints in a run's folder, at any depth, with `model_9.pt` before `model_10.pt`."""
+    return [folder / name for name in among(stamps(folder))]
 
-    Exports, such as `policy.onnx` and `exported/policy.pt`, count only if there is nothing else: play jobs write them.
+
+def among(names: Iterable[str]) -> list[str]:
+    """The checkpoints among the paths inside a run. Those that are named for other data come first.
+
+    Beside a file such as `model.pt`, only the suffixes of weights count. Exports count only if there is nothing else.
     """
-    files = [file for file in _files(folder) if is_checkpoint(file) and file.is_file()]
-    trained = [file for file in files if not _is_export(file.relative_to(folder))]
-    if any(file.name == "policy.onnx" or _NUMBERED.fullmatch(file.name) for file in files):
-        trained = [file for file in trained if file.name != "policy.pt"]  # rsl-rl's TorchScript export.
-    return sorted(trained or files, key=_natural_order)
+    files = [file for file in map(PurePosixPath, names) if checkpoint_names.is_checkpoint(file)]
+    trained = [file for file in files if not is_export(file, files)]
+    weights = [file for file in trained if checkpoint_names.has_weights_suffix(file)]
+    if not all(map(checkpoint_names.is_named_for_data, weights)):
+        trained = weights
+    return [str(file) for file in sorted(trained or files, key=_order)]
 
 
-def is_checkpoint(file: PurePath) -> bool:
-    """Whether a file's name, with its folder's, is that of a checkpoint or an exported policy."""
-    name, suffix, parent = file.name.lower(), file.suffix.lower(), file.parent.name.lower()
-    if suffix == ".json":
-        return bool(_JSON_WEIGHTS.fullmatch(name))
-    if is_document(file) or parent == "params" or (_ROLLOUT_DATA.search(name) and not _TELLING.match(name)):
-        return False
-    in_checkpoints = parent in ("checkpoints", "checkpoint", "ckpt", "ckpts", "models", "weights", "nn")
-    return suffix in _WEIGHTS | _EXPORTS or in_checkpoints or bool(_TELLING.search(name.removesuffix(suffix)))
+def is_export(file: PurePath, others: Iterable[PurePath]) -> bool:
+    """Whether a path inside a run is one that play jobs write. Beside rsl-rl's `model_9.pt`, `policy.pt` is one."""
+    if file.name == "policy.pt" and any(_NUMBERED.fullmatch(each.name) for each in others):
+        return True
+    return checkpoint_names.is_export(file)
 
 
-def is_document(file: PurePath) -> bool:
-    """Whether a file is code, a log, a picture or something else that is surely no checkpoint."""
-    return bool(_DOCUMENTS.search(file.name.lower()))
-
-
-def stamps(folder: Path) -> dict[str, tuple[int, int]]:
-    """Each checkpoint's path inside the run, with its time of change and its size."""
+def stamps(folder: Path) -> Stamps:
+    """Of every file that could hold weights, named like a checkpoint or not."""
     found = {}
-    for file in checkpoint_files(folder):
+    for file in filter(checkpoint_names.may_hold_weights, _files(folder)):
         with contextlib.suppress(OSError):  # A running job may have pruned it.
-            found[file.relative_to(folder).as_posix()] = (status := file.stat()).st_mtime_ns, status.st_size
+            if stat.S_ISREG((status := file.stat()).st_mode):
+                found[file.relative_to(folder).as_posix()] = status.st_mtime_ns, status.st_size
     return found
 
 
@@ -105,10 +97,7 @@ def _files(folder: Path) -> Iterator[Path]:
         yield from (here / name for name in names if not name.startswith("."))
 
 
-def _is_export(file: PurePath) -> bool:
-    in_exports = any(re.search("export|deploy|jit", part.lower()) for part in file.parts)
-    return in_exports or bool(_EXPORTS.intersection(file.suffixes))
-
-
-def _natural_order(file: Path) -> list[str | int]:
-    return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"([0-9]+)", file.as_posix()))]
+def _order(file: PurePath) -> list[str | int]:
+    parts = re.split(r"([0-9]+)", file.as_posix())
+    natural = (int(part) if place % 2 else part for place, part in enumerate(parts))
+    return [not checkpoint_names.is_named_for_data(file), *natural]

@@ -1,76 +1,17 @@
-"""Which job wrote which checkpoint, in a folder that several jobs may have used.
+"""Which job wrote which checkpoint, in a folder that several jobs may have used."""
 
-A job's sidecar lists the checkpoints that it found at its start, and once it has ended, those that it wrote. A job that
-is still running, or was killed, is taken to have written all that it did not find.
-"""
-
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.runs import checkpoints, saved_config
 from hydra_sim2sim.runs.combine import combine
+from hydra_sim2sim.runs.job import Job
 from hydra_sim2sim.runs.readers import hydra_folder, sidecar
 from hydra_sim2sim.runs.run import Run
 from hydra_sim2sim.text import count
-from hydra_sim2sim.values.keys import Value, get
-
-
-@dataclass(frozen=True, eq=False)
-class Job:
-    """A sidecar, with its `checkpoints` section. Format 1 and UniLab have none, and so claim every checkpoint."""
-
-    file: Path
-    document: dict[str, Value]
-    found: dict[str, str]
-    written: dict[str, str]
-    """Each maps a path inside the run to the file's fingerprint."""
-    ended: bool
-    guest: bool
-    """Whether the folder was another job's run already, checkpoints or not."""
-    beside: list[str]
-    """The sidecars of jobs that ran at the same time, and UniLab's own for this job."""
-
-    @classmethod
-    def load(cls, file: Path) -> "Job":
-        document = sidecar.load(file)
-        notes = document.get("checkpoints") or {}
-        found, written, beside = notes.get("found", {}), notes.get("written", {}), notes.get("beside", [])
-        is_intact = isinstance(found, dict) and isinstance(written, dict) and isinstance(beside, list)
-        if not is_intact or not all(isinstance(each, str) for each in (*found.values(), *written.values(), *beside)):
-            raise sidecar.damaged(file, "its lists of checkpoints are malformed")
-        return cls(file, document, found, written, bool(notes.get("ended")), bool(notes.get("guest")), beside)
-
-    @property
-    def lists_checkpoints(self) -> bool:
-        return "checkpoints" in self.document
-
-    @property
-    def id(self) -> str:
-        return str(get(self.document, ("run", "id")))
-
-    @cached_property
-    def run(self) -> Run:
-        return sidecar.as_run(self.document, self.file)
-
-    def wrote(self, name: str, mark: str) -> bool:
-        """Whether this job wrote a checkpoint, or the one that it is a renamed copy of."""
-        if self.written.get(name) == mark:
-            return True
-        return not self.had(mark) and (not self.ended or mark in self._written_marks)
-
-    def had(self, mark: str) -> bool:
-        """Whether a checkpoint was there before this job."""
-        return mark in self._found_marks
-
-    @cached_property
-    def _found_marks(self) -> set[str]:
-        return set(self.found.values())
-
-    @cached_property
-    def _written_marks(self) -> set[str]:
-        return set(self.written.values())
 
 
 def read(folder: Path, part: Path | None) -> Run | None:
@@ -80,22 +21,22 @@ def read(folder: Path, part: Path | None) -> Run | None:
         return None
     if len(jobs) == 1 and not jobs[0].lists_checkpoints:
         return jobs[0].run
+    marks, are_checkpoints = _asked_for(folder, part, jobs)
     writers: set[Job] = set()
-    older, strangers = [], []
-    for name, mark in _asked_for(folder, part, jobs).items():
-        if own := _writers(jobs, name, mark):
-            writers.update(own)
-        elif jobs[0].had(mark):
-            older.append(name)
-        else:
-            strangers.append(name)
+    older: list[str] = []
+    strangers: list[str] = []
+    for name, own in (_writers(jobs, marks) if are_checkpoints else _possible_writers(jobs, marks)).items():
+        writers.update(own)
+        if not own:
+            (older if jobs[0].had(marks[name]) else strangers).append(name)
     if not writers and not older:
-        writers = {job for job in jobs if job.written} or {job for job in jobs if not job.found and not job.guest}
-    earlier = unrecorded(folder) if older or not writers else None
+        writers = {job for job in jobs if job.written} or _with_no_checkpoints(jobs)
+    is_unsure = not are_checkpoints and (strangers or not all(job.ended for job in writers))
+    earlier = unrecorded(folder) if older or not writers or (is_unsure and not jobs[0].began_the_run) else None
     if not writers:
         return earlier or Run(folder)
-    run = _combined([job for job in jobs if job in writers], earlier)
-    if strangers and any(job.written for job in jobs):
+    run = _combined([job for job in jobs if job in writers], earlier, part)
+    if strangers and any(job.written or strangers[-1] in job.also_written for job in jobs):
         more = f" and {count(len(strangers) - 1, 'other')}" if len(strangers) > 1 else ""
         doubt = (
             f"no recorded job wrote {strangers[-1]}{more}, so the run's config may not be the one it was trained with"
@@ -115,8 +56,8 @@ def read_named(file: Path) -> Run:
         return run
     if not run.format:  # UniLab's file comes with what we recorded for the same job.
         run = next((job.run for job in jobs if file.name in job.beside and not job.run.differences(run)), run)
-    marks = _asked_for(run.folder, None, jobs) if len(jobs) > 1 else {}
-    writers = {name: [job.file for job in _writers(jobs, name, mark)] for name, mark in marks.items()}
+    marks = _asked_for(run.folder, None, jobs)[0] if len(jobs) > 1 else {}
+    writers = {name: [job.file for job in own] for name, own in _writers(jobs, marks).items()}
     own = [name for name, files in writers.items() if run.file in files]
     if not any(files and run.file not in files for files in writers.values()):
         return run
@@ -134,25 +75,58 @@ def _jobs(folder: Path) -> list[Job]:
     return [job for job in map(Job.load, sidecar.find(folder)) if job.run.file]
 
 
-def _asked_for(folder: Path, part: Path | None, jobs: list[Job]) -> dict[str, str]:
-    """The fingerprints of the checkpoints in `part`; or of all, if it is an export or has none."""
+def _asked_for(folder: Path, part: Path | None, jobs: list[Job]) -> tuple[dict[str, str], bool]:
+    """The fingerprints of the files that `part` means, and whether they count among the run's checkpoints.
+
+    A named file means itself, whatever it is called. An export means the checkpoints that it was made from.
+    """
     stamps = checkpoints.stamps(folder)
-    names = [name for name in stamps if part and (folder / name).is_relative_to(part)] or list(stamps)
-    if len(jobs) == 1 and not jobs[0].found and not jobs[0].guest:  # There is no choice to make, so read the newest.
+    every = checkpoints.among(stamps)
+    names = [name for name in every if part and (folder / name).is_relative_to(part)]
+    if part and not names:
+        files = [file.relative_to(folder) for file in (checkpoints.checkpoint_files(part) if part.is_dir() else [part])]
+        beside = [Path(name) for name in stamps]
+        if others := [file.as_posix() for file in files if not checkpoints.is_export(file, beside)]:
+            return checkpoints.fingerprints(folder, others), False
+    names = names or every
+    if len(jobs) == 1 and jobs[0].began_the_run:  # There is no choice to make, so read the newest.
         names = sorted(names, key=stamps.__getitem__)[-1:]
-    return checkpoints.fingerprints(folder, names)
+    return checkpoints.fingerprints(folder, names), True
 
 
-def _writers(jobs: list[Job], name: str, mark: str) -> list[Job]:
-    """The latest job that claims a checkpoint, and those that ran beside it and could have written it too."""
-    claiming = [job for job in jobs if job.wrote(name, mark)]
+def _writers(jobs: list[Job], marks: dict[str, str]) -> dict[str, list[Job]]:
+    """For each checkpoint, the latest job that claims it, and those that ran beside it and could have written it."""
+    watched = cache(Job.only_watched)
+    return {name: _latest([job for job in jobs if job.wrote(name, mark)], watched) for name, mark in marks.items()}
+
+
+def _possible_writers(jobs: list[Job], marks: dict[str, str]) -> dict[str, list[Job]]:
+    """The same for other files. A job notes those only at its end, so one that has not ended may have written any."""
+    writers = {}
+    for name, mark in marks.items():
+        claiming = [job for job in jobs if mark in (job.also_written.get(name), job.written.get(name))]
+        claiming = claiming or [job for job in jobs if mark in (*job.also_written.values(), *job.written.values())]
+        writers[name] = _latest(claiming, Job.only_watched) or [job for job in jobs if not job.ended]
+    return writers
+
+
+def _latest(claiming: list[Job], watched: Callable[[Job, Job], bool]) -> list[Job]:
     if not claiming or not claiming[-1].lists_checkpoints:
         return claiming
-    return [job for job in claiming if job is claiming[-1] or job.file.name in claiming[-1].beside]
+    together = [job for job in claiming if job is claiming[-1] or job.file.name in claiming[-1].beside]
+    return [job for job in together if not any(watched(job, host) for host in together)] or together
 
 
-def _combined(jobs: list[Job], earlier: Run | None) -> Run:
+def _with_no_checkpoints(jobs: list[Job]) -> set[Job]:
+    """The jobs that began the run, and any that wrote over a file of theirs, which may be weights by another name."""
+    first = {job for job in jobs if job.began_the_run}
+    names = {name for job in first for name in job.also_written}
+    return first | {job for job in jobs if not names.isdisjoint(job.also_written)}
+
+
+def _combined(jobs: list[Job], earlier: Run | None, part: Path | None) -> Run:
     """The latest job speaks for the run, unless it started while another was training."""
     recorded = {job.file.name for job in jobs if job.lists_checkpoints}
     main = next((job for job in reversed(jobs) if recorded.isdisjoint(job.beside)), jobs[0])
-    return combine(main.run, [*([earlier] if earlier else []), *(job.run for job in jobs if job is not main)])
+    others = [*([earlier] if earlier else []), *(job.run for job in jobs if job is not main)]
+    return combine(replace(main.run, checkpoint=part), others)

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.runs import jobs, saved_config
-from hydra_sim2sim.runs.checkpoints import checkpoint_files, is_checkpoint, is_document
+from hydra_sim2sim.runs.checkpoint_names import is_checkpoint, is_document
+from hydra_sim2sim.runs.checkpoints import checkpoint_files
 from hydra_sim2sim.runs.readers import hydra_folder, plain_config, sidecar
 from hydra_sim2sim.runs.run import Run
 from hydra_sim2sim.text import listing
@@ -35,6 +36,24 @@ def open_run(path: str | os.PathLike[str]) -> Run:
         raise Sim2SimError(f"Cannot read the source run {start}: {error.strerror}.") from None
 
 
+def leads_to(path: Path, run: Run) -> bool:
+    """Whether a checkpoint or a subfolder inside a run's folder is that run's, and not another job's."""
+    try:
+        other = open_run(path)
+        if _records(other) & _records(run):
+            return True
+        if run.format:
+            return False
+        # The run's config was named by hand, or lies where the search from a checkpoint does not look.
+        return other.file is None or _records(other) <= _records(open_run(run.folder))
+    except Sim2SimError:
+        return False
+
+
+def _records(run: Run) -> set[Path]:
+    return {each.file.resolve() for each in (run, *run.others) if each.file}
+
+
 def _open_file(file: Path) -> Run:
     is_config = file.suffix.lower() in plain_config.SUFFIXES
     if is_config and not is_checkpoint(file):
@@ -47,7 +66,7 @@ def _open_file(file: Path) -> Run:
             return replace(run, checkpoint=checkpoint)
     if is_config:
         return _open_config(file)
-    if not is_checkpoint(file):
+    if not (file.suffix or is_checkpoint(file)):
         raise Sim2SimError(f"{file} is not named like a checkpoint, and no run holds it. {_WAY_OUT}")
     return Run(file.parent, checkpoint=file)
 
@@ -73,8 +92,10 @@ def _open_folder(start: Path) -> Run:
         return run
     checkpoints, inside = checkpoint_files(folder), sorted(islice(_runs_below(folder), 11))
     loose = [file for file in checkpoints if not any(file.is_relative_to(each) for each in inside)]
-    if loose and (run := _read_below(folder) or _around(folder)):
+    if loose and (run := _read_below(folder)):
         return run
+    if loose and (run := _around(folder)):
+        return replace(run, checkpoint=folder)
     if inside:
         raise Sim2SimError(f"{folder} is not a run but a folder of runs. Pick one:{listing(inside)}")
     if (folder / "config.yaml").is_file() and not checkpoints:

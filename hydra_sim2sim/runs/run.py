@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from hydra_sim2sim.contract.compare import compare
@@ -39,7 +40,7 @@ class Run:
     framework: str | None = None
     """The framework profile that applied in training, if the run recorded it."""
     checkpoint: Path | None = None
-    """The checkpoint through which the run was named, if it was."""
+    """The checkpoint through which the run was named, if it was: a file, or a subfolder such as Orbax writes."""
     choices: dict[str, str | None] = field(default_factory=dict)
     """Config group: the option that it was composed with."""
     typed_choices: frozenset[str] = frozenset()
@@ -62,6 +63,11 @@ class Run:
     def predates_recording(self) -> bool:
         """Whether the run has no snapshot, and its program would write one today."""
         return self.snapshot is None and self.saved_by in (HYDRA, UNILAB, US)
+
+    @cached_property
+    def recorded_contract(self) -> Contract:
+        """The built-in contract, with what the run recorded of its own."""
+        return Contract(recorded=self.levels).for_config(self.config)
 
     def saw(self, key: Key) -> bool:
         """Whether the run would hold a value for this key, had it been set."""
@@ -88,10 +94,12 @@ class Run:
 
     def ambiguous(self, disagreement: str) -> Sim2SimError:
         files = sorted((each.file for each in (self, *self.others) if each.file), key=lambda file: len(file.name))
-        return Sim2SimError(
-            f"{self.folder} was used by several jobs, and {disagreement}, so it is ambiguous. "
-            f"Name the checkpoint that you mean, or its job's record:{listing(files)}"
-        )
+        if self.checkpoint and self.checkpoint.is_file():
+            cause, way_out = f"Several jobs could have written {self.checkpoint}", "the record of the job that did"
+        else:
+            cause = f"{self.checkpoint or self.folder} was used by several jobs"
+            way_out = "the checkpoint that you mean, or its job's record"
+        return Sim2SimError(f"{cause}, and {disagreement}, so it is ambiguous. Name {way_out}:{listing(files)}")
 
     def renamed(self, contract: Contract, today: Value = None) -> "Run":
         """The run with its keys at today's paths, except those that `today` still has at the old ones."""

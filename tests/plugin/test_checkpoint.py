@@ -171,6 +171,52 @@ def test_project_names_its_own_key(project, default):
         project.play(run, "weights=other.pt")
 
 
+@pytest.fixture
+def train(project):
+    """Trains an app that loads `weights`, and saves one file."""
+    project.append("config.yaml", "weights: null")
+    project.write("layering.toml", 'checkpoint_key = "weights"')
+
+    def train(run, file, *overrides):
+        def save(cfg):
+            Path(run, file).parent.mkdir(parents=True, exist_ok=True)
+            Path(run, file).write_text(run + file)
+
+        return project.train(*overrides, name=run, task=save)
+
+    return train
+
+
+@pytest.mark.parametrize("path", ["a/finetune", "a/finetune/model_2.pt"])
+def test_another_run_inside_the_checked_one_is_refused(project, train, path):
+    run = train("a", "model_1.pt")
+    train("a/finetune", "model_2.pt", "env.action_scale=0.5")
+
+    for source in (run, run / "run_config.json", run / ".hydra/config.yaml"):
+        assert project.play(source, "weights=a/model_1.pt").weights == "a/model_1.pt"
+        with pytest.raises(CrossBackendIncompatibleError, match=f"weights={path} is not of the job that was checked"):
+            project.play(source, f"weights={path}")
+
+
+def test_checkpoint_that_is_a_folder_is_the_one_that_is_loaded(project, train):
+    named = train("b", "checkpoints/100/manifest.ocdbt") / "checkpoints/100"
+    train("b", "checkpoints/200/manifest.ocdbt", "env.action_scale=0.5")
+
+    for overrides in ([], ["weights=b"], ["weights=b/checkpoints"], [f"weights={named}"]):
+        assert project.play(named, "+sim2sim.mode=strict", *overrides).weights == str(named)
+    with pytest.raises(CrossBackendIncompatibleError, match="200 is another checkpoint"):
+        project.play(named, "weights=b/checkpoints/200")
+
+
+def test_named_subfolder_gives_its_last_file_and_an_export_stands_for_its_run(project, gym):
+    assert gym.play("A/nn").checkpoint == str(gym.runs / "A/nn/last_ep_10.pth")
+
+    agent = {"experiment_name": "hop", "load_run": ".*", "load_checkpoint": "model_.*.pt"}
+    lab = App(project, "isaaclab", "logs/rsl_rl/hop", ["model_9.pt", "exported/policy.pt"], agent=agent)
+    for source in ("A/exported", "A/exported/policy.pt"):
+        assert lab.play(source).agent.load_checkpoint == "model_.*.pt"
+
+
 def test_app_with_no_known_key_is_said_to_pick_its_own(project, run, capsys):
     project.play(run)
     assert "the app picks its own checkpoint" in capsys.readouterr().err

@@ -78,6 +78,34 @@ def test_an_overwritten_checkpoint_belongs_to_the_later_job(project, run):
     assert scale(run) == scale(run / "model_1.pt") == 0.5
 
 
+@pytest.mark.parametrize("beside", [(), ("normalizer.pt",)])
+@pytest.mark.parametrize("name", ["g1_locomotion.pt", "motion.pt", "td3_g1.zip", "g1.npz", "motion_tracker.bin"])
+def test_overwritten_weights_of_any_name_belong_to_the_later_job(project, name, beside):
+    project.train(task=saving(name, *beside))
+    run = project.train(*FINE_TUNE, task=saving(name))
+    assert (scale(run / name), open_run(run / name).warnings) == (0.5, ())
+    if not beside:
+        with pytest.raises(Sim2SimError, match=r"action_scale"):
+            project.play(run, "+sim2sim.mode=strict")
+
+
+def test_a_named_file_that_no_record_lists_is_never_taken_on_trust(project, run, background):
+    project.train(*FINE_TUNE, task=saving("g1.npz"))
+    assert "no recorded job wrote g1.npz" in open_run(run / "g1.npz").warnings[0]
+    with background(*FINE_TUNE) as save:
+        save("h1.npz")
+    assert scale(run / "h1.npz") == 0.5
+
+
+@pytest.mark.parametrize("weights", ["model_1.pt", "model.zip"])
+def test_a_play_jobs_data_does_not_make_the_folder_ambiguous(project, weights):
+    run = project.train(task=saving(weights))
+    data = ["state_log.npz", "rollout.pkl", *(["policy_outputs.npz"] if weights.endswith(".pt") else [])]
+    for _ in range(2):
+        project.train(*FINE_TUNE, task=saving(*data))
+        assert (scale(run), open_run(run).warnings) == (0.25, ())
+
+
 def test_a_large_checkpoint_rewritten_with_one_changed_byte_belongs_to_the_later_job(project):
     def save(byte):
         return lambda cfg: Path("run/model.pt").write_bytes(bytes(5000) + byte + bytes(1_000_000))
@@ -113,7 +141,7 @@ def test_a_run_resumed_with_the_same_config_keeps_one_sidecar(project, run):
 @pytest.mark.parametrize("overrides", [(HALF,), FINE_TUNE, ()])
 def test_a_job_that_writes_only_exports_and_videos_leaves_the_record_as_it_was(project, run, overrides):
     before = {file.name: file.read_bytes() for file in run.glob("run_config*")}
-    project.train(*overrides, task=saving("policy.onnx", "policy.pt", "exported/policy.pt", "play.mp4", "rollout.pt"))
+    project.train(*overrides, task=saving("policy.onnx", "policy.pt", "exported/policy.pt", "play.mp4"))
     assert {file.name: file.read_bytes() for file in run.glob("run_config*")} == before
     assert scale(run) == scale(run / "exported/policy.pt") == 0.25
     assert not open_run(run).warnings
@@ -157,8 +185,25 @@ def test_playing_in_place_during_training_claims_none_of_its_checkpoints(project
         for path in (run, run / "model_2.pt", run / "model_3.pt"):
             assert (open_run(path).config["env"]["ctrl_dt"], open_run(path).config["seed"]) == (0.02, 1)
         project.train(HALF, task=lambda cfg: save("model_4.pt"))
-        with pytest.raises(Sim2SimError, match="ambiguous"):
+        with pytest.raises(Sim2SimError, match=r"could have written .*model_4.*ambiguous\. Name the record"):
             open_run(run / "model_4.pt")
+
+
+def test_an_evaluation_with_no_flag_claims_no_checkpoint_of_the_training_beside_it(project, background):
+    run = project.folder / "run"
+    with background() as save:
+        save("notes.txt")
+        project.train("env.ctrl_dt=0.01", task=lambda cfg: save("model_1.pt"))
+    for path in (run, run / "model_1.pt"):
+        assert project.play(path, "+sim2sim.mode=strict").env.ctrl_dt == 0.02
+
+
+def test_a_fine_tune_keeps_its_claim_beside_a_viewer_that_started_first(project, run, background):
+    with background("seed=2") as save:
+        save("notes.txt")
+        project.train("env.ctrl_dt=0.01", task=saving("model_2.pt"))
+    with pytest.raises(Sim2SimError, match="ambiguous"):
+        open_run(run / "model_2.pt")
 
 
 def test_a_job_that_exits_still_notes_its_checkpoints(project):

@@ -8,7 +8,7 @@ import yaml
 
 from hydra_sim2sim import Sim2SimError
 from hydra_sim2sim.runs import checkpoint_files, open_run
-from hydra_sim2sim.runs.checkpoints import is_checkpoint
+from hydra_sim2sim.runs.checkpoint_names import is_checkpoint
 
 ENV = "action_scale: {}\ndecimation: 4\nscene: {{}}\nsim: {{}}"
 SAVED = {
@@ -130,8 +130,29 @@ def test_a_linked_checkpoint_folder_is_listed(save):
 
 def test_names_tell_checkpoints_from_other_output():
     checkpoints = ["agent_4800.pt", "epoch=3.ckpt", "rl_model_10_steps.zip", "params.pkl", "weights.bin", "Ant.pth"]
-    others = ["rollout.npz", "trajectories.pt", "events.out.tfevents.1", "model.xml", "replay_buffer.pkl", "play.json"]
+    checkpoints += ["g1_locomotion.pt", "motion.pt", "td3_g1.zip", "locomotion.zip", "g1.pth.tar", "motion_policy.npz"]
+    others = [
+        "rollout.npz",
+        "state_log.npz",
+        "reactor.npy",
+        "events.out.tfevents.1",
+        "model.xml",
+        "replay_buffer.pkl",
+        "play.json",
+    ]
     assert [name for name in checkpoints + others if is_checkpoint(PurePath("run", name))] == checkpoints
+
+
+def test_beside_weights_no_other_suffix_is_a_checkpoint(save):
+    folder = save(dict.fromkeys(["a/g1_jitter.pt", "a/policy_outputs.npz", "b/rollout.pt", "b/model.zip"], ""))
+    assert checkpoint_files(folder / "a") == [folder / "a/g1_jitter.pt"]
+    assert checkpoint_files(folder / "b") == [folder / "b/rollout.pt", folder / "b/model.zip"]
+
+
+@pytest.mark.parametrize("name", ["g1_locomotion.pt", "td3_g1.zip", "g1.npz"])
+def test_a_bare_checkpoint_of_any_name_is_an_old_run(save, name):
+    run = open_run(save({name: ""}) / name)
+    assert (run.file, run.checkpoint.name) == (None, name)
 
 
 def test_lesser_files_beside_a_hydra_folder_do_not_matter(save):
