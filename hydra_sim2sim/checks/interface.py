@@ -1,12 +1,12 @@
 """The policy's interface as the live env has it, which equal configs do not guarantee."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 from hydra_sim2sim.body.compare import compare_bodies
-from hydra_sim2sim.body.findings import Differences
 from hydra_sim2sim.body.plain import from_plain
-from hydra_sim2sim.checks.comparison import Mismatch, compare_interfaces
+from hydra_sim2sim.checks.comparison import compare_interfaces
 from hydra_sim2sim.checks.keywords import FIELDS, as_interface, described
 from hydra_sim2sim.errors import CrossBackendIncompatibleError, Sim2SimError
 from hydra_sim2sim.job.live_config import unresolved
@@ -15,6 +15,16 @@ from hydra_sim2sim.runs import Run, open_run
 from hydra_sim2sim.runs.readers import sidecar
 from hydra_sim2sim.text import short
 from hydra_sim2sim.values.keys import Value, show
+
+
+@dataclass
+class InterfaceDifferences:
+    """Lines about the fields that both sides have."""
+
+    errors: list[str] = field(default_factory=list)
+    """Some place of the observation or the action means something else, or the body has another geometry."""
+    warnings: list[str] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
 
 
 def check_dimensions(
@@ -26,7 +36,7 @@ def check_dimensions(
     """Compare the env's widths with the run's. Call it once the env exists, before the checkpoint is read."""
     run, target = open_run(source_run_dir), as_dimensions(obs_groups_spec, action_dim)
     _refuse(run, "dimensions", list(dimension_faults(run.dimensions, target)))
-    return _report(run, sidecar.DIMENSIONS, run.dimensions, target, [])
+    return _report(run, sidecar.DIMENSIONS, run.dimensions, target, InterfaceDifferences())
 
 
 def check_interface(source_run_dir: str | os.PathLike[str], **interface: Value) -> Report:
@@ -48,11 +58,9 @@ def check_interface(source_run_dir: str | os.PathLike[str], **interface: Value) 
     """
     run, target = open_run(source_run_dir), as_interface(interface)
     source = recorded_interface(run)
-    _refuse(run, "interface", layout_faults(source, target))
-    unchecked = _body_differences(source, target).unchecked()
-    if misread := _misread(source, target):
-        unchecked.append(f"gains and force limits of {', '.join(misread)} (release 0.1.0 may have misread them)")
-    return _report(run, FIELDS, source, target, number_differences(source, target), unchecked)
+    differences = interface_differences(source, target)
+    _refuse(run, "interface", differences.errors)
+    return _report(run, FIELDS, source, target, differences)
 
 
 def as_dimensions(obs_groups_spec: Value, action_dim: Value) -> dict[str, Value]:
@@ -77,27 +85,21 @@ def dimension_faults(source: dict[str, Value], target: dict[str, Value]) -> Iter
         yield from (f"{label}: source {show(a)}, target {show(b)}" for label, (a, b) in pairs.items() if a != b)
 
 
-def layout_faults(source: dict[str, Value], target: dict[str, Value]) -> list[str]:
-    """Differences in what each place of the observation and the action means."""
-    faults = [finding.text for finding in _findings(source, target) if finding.is_layout]
-    return faults + _body_differences(source, target).errors()
-
-
-def number_differences(source: dict[str, Value], target: dict[str, Value]) -> list[str]:
-    differences = [finding.text for finding in _findings(source, target) if not finding.is_layout]
-    return differences + _body_differences(source, target).warnings()
-
-
-def _findings(source: dict[str, Value], target: dict[str, Value]) -> list[Mismatch]:
-    doubtful = {f"{field}.{name}" for field in ("kp", "kd", "force_limits") for name in _misread(source, target)}
-    findings = compare_interfaces(described(source), described(target)).findings
-    return [finding for finding in findings if finding.key not in doubtful]
-
-
-def _body_differences(source: dict[str, Value], target: dict[str, Value]) -> Differences:
-    if "body" not in source or "body" not in target:
-        return Differences((), ())
-    return compare_bodies(from_plain(source["body"]), from_plain(target["body"]))
+def interface_differences(source: dict[str, Value], target: dict[str, Value]) -> InterfaceDifferences:
+    """Compare two results of `as_interface`."""
+    result, misread = InterfaceDifferences(), _misread(source, target)
+    doubtful = {f"{number}.{name}" for number in ("kp", "kd", "force_limits") for name in misread}
+    for finding in compare_interfaces(described(source), described(target)).findings:
+        if finding.key not in doubtful:
+            (result.errors if finding.is_layout else result.warnings).append(finding.text)
+    if "body" in source and "body" in target:
+        body = compare_bodies(from_plain(source["body"]), from_plain(target["body"]))
+        result.errors += body.errors()
+        result.warnings += body.warnings()
+        result.unchecked += body.unchecked()
+    if misread:
+        result.unchecked.append(f"gains and force limits of {', '.join(misread)} (release 0.1.0 may have misread them)")
+    return result
 
 
 def _misread(source: dict[str, Value], target: dict[str, Value]) -> list[str]:
@@ -120,15 +122,8 @@ def _refuse(run: Run, subject: str, faults: list[str]) -> None:
         )
 
 
-def _report(
-    run: Run,
-    names: tuple[str, ...],
-    source: Value,
-    target: Value,
-    warnings: list[str],
-    more_unchecked: Sequence[str] = (),
-) -> Report:
+def _report(run: Run, names: tuple[str, ...], source: Value, target: Value, found: InterfaceDifferences) -> Report:
     checked = tuple(name for name in names if name in source and name in target)
     known = [name for name in names if name in source or name in target] or names
-    unchecked = (*(name for name in known if name not in checked), *more_unchecked)
-    return Report(run.folder, checked, warnings=tuple(warnings), unchecked=unchecked).logged()
+    unchecked = (*(name for name in known if name not in checked), *found.unchecked)
+    return Report(run.folder, checked, warnings=tuple(found.warnings), unchecked=unchecked).logged()

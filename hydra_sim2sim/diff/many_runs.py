@@ -66,7 +66,9 @@ def answer(request: Request) -> Answer:
     compatible = all(diff.compatible for diff in (*diffs, *among))
     not_compared = next((diff.not_compared for diff in diffs if diff.not_compared), None) if compatible else None
     names = [name for name, _ in found.values()]
-    words = verdict(compatible, warned=names.count("warned") + len(beyond), unchecked=names.count("unchecked"))
+    warned = names.count("warned") + sum(len(diff.warnings) for diff in diffs)
+    unchecked = names.count("unchecked") + sum(len(diff.unchecked) for diff in diffs)
+    words = verdict(compatible, warned=warned, unchecked=unchecked)
     summary = [] if not_compared else [f"{words}: {count(len(runs), 'run')} with {count(len(groups), 'contract')}."]
     document = {
         "compatible": None if not_compared else compatible,

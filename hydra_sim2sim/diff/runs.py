@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from hydra_sim2sim.checks.interface import dimension_faults, layout_faults, number_differences, recorded_interface
+from hydra_sim2sim.checks.interface import dimension_faults, interface_differences, recorded_interface
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.restore.judge import Judgement, Verdict, contract_for, judge
@@ -23,7 +23,7 @@ class RunDiff:
     warnings: list[str]
     """Beyond the config: another default pose, gain, limit or period."""
     unchecked: list[str]
-    """Beyond the config: what only one run recorded."""
+    """Beyond the config: what only one run recorded, and the parts of the body that could not be compared."""
 
     @property
     def compatible(self) -> bool:
@@ -56,16 +56,18 @@ def diff_runs(source: Run, target: Run, contract: Contract) -> RunDiff:
     played = Target(target.config, target.choices, keeps_order=target.keeps_order, saw=target.saw)
     judgement = judge(source, played, contract, "guard")
     interfaces = recorded_interface(source), recorded_interface(target)
+    differences = interface_differences(*interfaces)
+    by_one = ", ".join(sorted({*source.dimensions, *interfaces[0]} ^ {*target.dimensions, *interfaces[1]}))
     return RunDiff(
         judgement,
         target,
         errors=[
             *([f"another task: {judgement.other_task[0]}"] if judgement.other_task else []),
             *dimension_faults(source.dimensions, target.dimensions),
-            *layout_faults(*interfaces),
+            *differences.errors,
         ],
-        warnings=[*source.warnings, *target.warnings, *number_differences(*interfaces), *judgement.cautions],
-        unchecked=sorted({*source.dimensions, *interfaces[0]} ^ {*target.dimensions, *interfaces[1]}),
+        warnings=[*source.warnings, *target.warnings, *differences.warnings, *judgement.cautions],
+        unchecked=[*([f"{by_one} (recorded by one run only)"] if by_one else []), *differences.unchecked],
     )
 
 

@@ -39,7 +39,7 @@ def answer(request: Request) -> Answer | None:
         "other_count": len(groups["other"]),
         "errors": diff.errors,
         "warnings": diff.warnings,
-        "recorded_by_one": diff.unchecked,
+        "unchecked_beyond_config": diff.unchecked,
     }
     lines = [*files, *_findings(diff, groups, request.everything), *_summary(diff, groups)]
     return Answer("\n".join(lines), document, diff.compatible, diff.not_compared)
@@ -66,7 +66,7 @@ def _findings(diff: RunDiff, groups: dict[str, list[Difference]], everything: bo
         "warnings beyond the config": [f"  {warning}" for warning in diff.warnings],
         "harmless": _rows(groups["harmless"]),
         "unchecked": _rows(groups["unchecked"]),
-        "unchecked, since only one run recorded it": [f"  {', '.join(diff.unchecked)}"] if diff.unchecked else [],
+        "unchecked beyond the config": [f"  {part}" for part in diff.unchecked],
         "notes": [f"  {note}" for note in diff.judgement.notes],
         "other": _rows(other if everything else other[:_FIRST_FEW]),
     }

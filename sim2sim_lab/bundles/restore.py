@@ -10,7 +10,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig, OmegaConf
 
 from hydra_sim2sim import CrossBackendIncompatibleError
-from hydra_sim2sim.checks.interface import layout_faults, number_differences
+from hydra_sim2sim.checks.interface import interface_differences
 from hydra_sim2sim.contract.compare import compare
 from hydra_sim2sim.contract.rules import Level
 from hydra_sim2sim.deploy import Bundle, open_bundle
@@ -80,12 +80,14 @@ def check_body(metadata: dict[str, str], env: Env) -> None:
     if "body" not in trained:
         log.warning("The robot's body is unchecked: the bundle does not describe the one that it was trained on.")
         return
-    source, target = {"body": trained["body"]}, {"body": env.interface()["body"]}
-    if faults := layout_faults(source, target):
-        lines = ["the bundle was trained on another robot:", *faults]
+    differences = interface_differences({"body": trained["body"]}, {"body": env.interface()["body"]})
+    if differences.errors:
+        lines = ["the bundle was trained on another robot:", *differences.errors]
         raise CrossBackendIncompatibleError("\n  ".join(lines) + "\nGive its model as env.scene.model_file.")
-    for difference in number_differences(source, target):
+    for difference in differences.warnings:
         log.warning("%s", difference)
+    for part in differences.unchecked:
+        log.warning("Unchecked: %s", part)
 
 
 def _with_typed_values(restored: Value, task: Value, typed: list[str], cfg: DictConfig, folder: Path) -> Value:

@@ -57,9 +57,18 @@ def test_equal_configs_with_other_joints_are_incompatible(tmp_path, diff):
 def test_what_only_one_run_recorded_is_unchecked(tmp_path, diff):
     ExperimentTracker(tmp_path / "a", {"action_scale": 1}).start().record_interface(joints=["hip"])
     ExperimentTracker(tmp_path / "b", {"action_scale": 1}).start()
-    assert (
-        "only one run recorded it: joints Compatible, with unchecked parts" in diff(tmp_path / "a", tmp_path / "b")[1]
-    )
+    assert "joints (recorded by one run only) Compatible, with unchecked" in diff(tmp_path / "a", tmp_path / "b")[1]
+
+
+def test_a_part_of_the_body_that_only_one_run_states_is_unchecked(tmp_path, diff):
+    for name, knee in {"a": {"mass": 1, "damping": 2}, "b": {"mass": 1}}.items():
+        ExperimentTracker(tmp_path / name, {"action_scale": 1}).start().record_interface(
+            body={"joints": {"knee": knee}}
+        )
+    for others in ("b", "ab"):
+        code, text = diff(tmp_path / "a", *(tmp_path / name for name in others))
+        assert code == 0
+        assert "damping of knee (the target does not state it; the source has 2) Compatible, with unchecked" in text
 
 
 def test_having_nothing_to_compare_is_not_a_pass(tmp_path, diff):
