@@ -58,6 +58,8 @@ class Contract:
     """The profile in use. `for_config` picks it."""
     recorded: Mapping[Key, Level] = field(default_factory=dict)
     """The levels that keys had in a run's training. Only the user's rules can lower them."""
+    recorded_order: frozenset[Key] = frozenset()
+    """The mappings that were `ordered` in a run's training."""
 
     def extended(self, *, allow: Iterable[str] = (), warn: Iterable[str] = (), deny: Iterable[str] = ()) -> "Contract":
         """A contract in which these patterns beat all earlier ones."""
@@ -110,6 +112,9 @@ class Contract:
         return next(
             (each.defaults[text] for each in self._ranked[::-1] for text in texts if text in each.defaults), None
         )
+
+    def is_ordered(self, key: Key) -> bool:
+        return key in self.recorded_order or bool(self.patterns("ordered").at(key))
 
     def is_objective(self, key: Key) -> bool:
         return self.patterns("objective").covers(key)

@@ -30,7 +30,7 @@ def term_names(contract: Contract, key: Key, mapping: Value) -> list[Any]:
     if not isinstance(mapping, dict) or contract.patterns("unordered").at(key):
         return []
     names = [name for name, value in mapping.items() if value is not None]
-    if contract.patterns("ordered").at(key) or _ONLY_TERMS.at(key):
+    if contract.is_ordered(key) or _ONLY_TERMS.at(key):
         return names
     if "terms" in mapping or key[-2:-1] == ("terms",) or not _TERMS_AMONG_OPTIONS.at(key):
         return []

@@ -132,7 +132,11 @@ class _App:
     def _checked(self, label: str, value: str, place: Path | None) -> Path:
         """The place, if it opens to the record that was checked, and is not beside what the flag names."""
         folder, named = self.run.folder, self._named
-        if place is None or not _is_within(place, folder):
+        if place is None:
+            raise _ConflictError(
+                f"{label}={value} leads to no file or folder; the run that was checked is {short(folder)}"
+            )
+        if not _is_within(place, folder):
             raise _ConflictError(f"{label}={value} does not lead into the run that was checked, {short(folder)}")
         if _is_within(named or folder, place):  # It is narrowed down to what the flag names.
             return place

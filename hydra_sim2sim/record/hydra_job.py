@@ -31,11 +31,12 @@ class HydraJob:
     def start_record(self) -> JobRecord | None:
         if not self._is_wanted:
             return None
-        if (self._is_started_here or self.config.hydra.output_subdir is None) and not self._is_in_a_run():
+        declines_files = self.config.hydra.output_subdir is None and not self._options.record
+        if (self._is_started_here or declines_files) and not self._is_in_a_run():
             if self._options.record:
                 log.warning(
                     "sim2sim: nothing recorded, since this job has no output folder of its own. "
-                    "Pass hydra.run.dir=DIR hydra.output_subdir=.hydra, or call ExperimentTracker."
+                    "Pass hydra.run.dir=DIR, or call ExperimentTracker."
                 )
             return None
         document = new_document(self.config, None)

@@ -1,6 +1,7 @@
 """One job's sidecar, from the job's start to its end. What another job recorded is never changed."""
 
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 
 from filelock import FileLock
@@ -104,15 +105,16 @@ class JobRecord:
             if job is None:
                 return
             written, also_written = self._written(job)
-            may_have_trained = any(name in self._before or is_checkpoint(Path(name)) for name in also_written)
-            is_idle = not (written or may_have_trained or get(job.document, ("probes", "policies")))
+            is_idle = not (
+                written or get(job.document, ("probes", "policies")) or self._may_be_weights(job, also_written)
+            )
             if is_idle and is_last and self._is_creator and self._is_needless(job, failed):
                 job.file.unlink()
             else:
                 self._save_state(job, written=written, also_written=also_written, ended=is_last)
 
     def _written(self, job: Job) -> tuple[dict[str, str], dict[str, str]]:
-        """The fingerprints of the job's checkpoints, and of its other files that could hold weights, but exports."""
+        """The fingerprints of the job's checkpoints, and of its other files that could hold weights."""
         folder = self._folder.path
         stamps = checkpoints.stamps(folder)
         names = checkpoints.among(stamps)
@@ -120,10 +122,21 @@ class JobRecord:
         is_resumed = self._was_ended or job.ended
         marks = checkpoints.fingerprints(folder, [name for name in names if name in changed or not is_resumed])
         written = {name: mark for name, mark in marks.items() if name in changed or job.wrote(name, mark)}
-        files = [Path(name) for name in stamps]
-        others = [name for name in changed.difference(names) if not checkpoints.is_export(Path(name), files)]
+        others = list(changed.difference(names))
         others.sort(key=lambda name: (name in self._before, is_checkpoint(Path(name)), stamps[name], name))
         return job.written | written, job.also_written | checkpoints.fingerprints(folder, others[-_MAX_OTHER_FILES:])
+
+    def _may_be_weights(self, job: Job, names: Iterable[str]) -> bool:
+        """Whether the job overwrote one of its other files or named it like weights. A play job's exports are none."""
+        files = [Path(name) for name in names if name in self._before or is_checkpoint(Path(name))]
+        if not all(checkpoints.is_export(file, map(Path, self._before)) for file in files):
+            return True
+        runs = (
+            [self._folder.unrecorded(), *(each.run for each in self._folder.jobs() if each.file != job.file)]
+            if files
+            else []
+        )
+        return any(runs) and not any(job.could_play(run) for run in runs if run)
 
     def _update(self, section: str, entries: Document) -> None:
         job, document = self._stored(), _with(self._document, section, entries)
@@ -202,7 +215,7 @@ def _new_id() -> str:
 
 
 def _same_config(a: Document, b: Document) -> bool:
-    parts = (("config",), ("levels",), ("run", "choices"))
+    parts = (("config",), ("levels",), ("run", "choices"), ("run", "ordered"))
     return all(repr(get(a, part)) == repr(get(b, part)) for part in parts) and _snapshot(a) == _snapshot(b)
 
 

@@ -4,6 +4,7 @@ import re
 
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.job.live_config import LiveConfig, job_resolver_calls
+from hydra_sim2sim.runs.same_task import names_the_task
 from hydra_sim2sim.values.digests import digest
 from hydra_sim2sim.values.keys import Key, Unknown, Value, get, put, walk
 from hydra_sim2sim.values.secrets import can_be_secret, is_secret
@@ -34,9 +35,15 @@ def hide_secrets(live: LiveConfig, contract: Contract) -> None:
             put(values, key, call)
     secrets = {key for key, value in walk(values) if is_secret(key, value)}
     for key, value in list(walk(values)) if secrets or texts else ():
-        is_copy = isinstance(value, str) and any(text in value for text in texts)
+        is_copy = isinstance(value, str) and _holds_any(value, texts) and not names_the_task(key, contract)
         if can_be_secret(value) and (is_copy or not secrets.isdisjoint(live.chain(key))):
             put(values, key, digest(value) if contract.level(key).checked and type(value) is not Unknown else HIDDEN)
+
+
+def _holds_any(value: str, secrets: set[str]) -> bool:
+    """A password that is a plain word, such as "unitree", is only a coincidence inside a longer name or a path."""
+    names = re.findall(r"[\w./-]+", value)
+    return any(text in (names if text.isalpha() and len(text) < 16 else value) for text in secrets)
 
 
 def _may_be_secret(key: Key, value: Value, call: str) -> bool:

@@ -29,6 +29,9 @@ def new_document(cfg: Value, contract: Contract | None) -> dict[str, Value]:
     if HydraConfig.initialized():
         about["choices"], about["typed_choices"] = hydra_folder.job_choices(unresolved(HydraConfig.get()))
         about["config_name"] = HydraConfig.get().job.config_name
+    about["ordered"] = [
+        dotted(key) for key, value in walk(live.values) if isinstance(value, dict) and contract.is_ordered(key)
+    ]
     return {
         "format": sidecar.FORMAT,
         "run": {**about, "framework": contract.framework, "unresolved": [dotted(key) for key in unknown]},

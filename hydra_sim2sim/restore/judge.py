@@ -119,13 +119,15 @@ _COMPARED = (Verdict.REFUSE, Verdict.RESTORE, Verdict.WARN, Verdict.HARMLESS)
 
 
 def contract_for(run: Run, target: Value, contract: Contract) -> Contract:
-    """The contract with the framework's profile, and with the levels that the run recorded."""
+    """The contract with the framework's profile, and with the levels and orders that the run recorded."""
     contract = contract.for_config(target, run.config, otherwise=run.framework)
     # A snapshot with no levels shows only that its keys were protected.
     unlisted = (key for key in run.snapshot or () if not contract.patterns("allow").covers(key))
     recorded = {**dict.fromkeys(unlisted, Level.WARN), **run.levels}
     levels = {key: max(level, contract.recorded.get(key, level)) for key, level in recorded.items()}
-    return replace(contract, recorded={**contract.recorded, **levels})
+    return replace(
+        contract, recorded={**contract.recorded, **levels}, recorded_order=contract.recorded_order | run.ordered
+    )
 
 
 def judge(run: Run, target: Target, contract: Contract, mode: Mode | None) -> Judgement:

@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 
-from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.runs.run import Run, between_jobs
 from hydra_sim2sim.runs.same_task import other_task
 from hydra_sim2sim.values.keys import Value
@@ -26,7 +25,9 @@ def combine(main: Run, others: list[Run]) -> Run:
 
 def _disagreements(run: Run, other: Run) -> Iterator[str]:
     """Only keys that were protected in training count here. `Run.require_one_config` applies today's contract."""
-    contract = Contract(recorded={**other.levels, **run.levels}).for_config(run.config)
+    contract = replace(
+        run.recorded_contract, recorded={**other.levels, **run.levels}, recorded_order=run.ordered | other.ordered
+    )
     if other_task(run, other.config, other.choices, contract):
         yield "their tasks differ"
     snapshot = (run.snapshot or frozenset()) | (other.snapshot or frozenset())

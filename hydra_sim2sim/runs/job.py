@@ -60,6 +60,10 @@ class Job:
             return True
         return not self.had(mark) and (not self.ended or mark in self._written_marks)
 
+    def noted(self, name: str, mark: str) -> bool:
+        """Whether this job listed a file as its own, as a checkpoint or not."""
+        return mark in (self.written.get(name), self.also_written.get(name))
+
     def had(self, mark: str) -> bool:
         """Whether a checkpoint was there before this job."""
         return mark in self._found_marks
@@ -69,19 +73,19 @@ class Job:
         return not self.found and not self.guest
 
     def only_watched(self, host: "Job") -> bool:
-        """Whether this job started while `host` was training, and could have been evaluating its policy.
-
-        It could not if the policy's task, inputs, outputs or network differ, or if it recorded an env of its own.
-        """
+        """Whether this job started while `host` was training, could have been evaluating it, and recorded no env."""
         if host.file.name not in self.beside or not host.lists_checkpoints:
             return False
         if not host.began_the_run and not any(host.wrote(name, mark) for name, mark in self.found.items()):
             return False
-        ours, theirs = self.run, host.run
-        contract = theirs.recorded_contract
-        if ours.interface or ours.probes or ours.dimensions or other_task(theirs, ours.config, ours.choices, contract):
+        return not (self.run.interface or self.run.probes or self.run.dimensions) and self.could_play(host.run)
+
+    def could_play(self, run: Run) -> bool:
+        """Whether this job's config fits a run's policy: its task, inputs, outputs and network."""
+        contract = run.recorded_contract
+        if other_task(run, self.run.config, self.run.choices, contract):
             return False
-        differences = theirs.differences(ours, contract)
+        differences = run.differences(self.run, contract)
         return all(each.level < Level.DENY or contract.is_objective(each.key) for each in differences)
 
     @cached_property

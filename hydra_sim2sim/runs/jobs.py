@@ -1,6 +1,6 @@
 """Which job wrote which checkpoint, in a folder that several jobs may have used."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -41,7 +41,10 @@ def read(folder: Path, part: Path | None) -> Run | None:
         doubt = (
             f"no recorded job wrote {strangers[-1]}{more}, so the run's config may not be the one it was trained with"
         )
-        run = replace(run, warnings=(doubt,))
+        return replace(run, warnings=(doubt,))
+    if not are_checkpoints and (export := _only_exported(marks, writers)):
+        doubt = f"the job that wrote {export} saved no checkpoint, so it may have exported another job's weights"
+        return replace(run, warnings=(doubt,))
     return run
 
 
@@ -78,16 +81,18 @@ def _jobs(folder: Path) -> list[Job]:
 def _asked_for(folder: Path, part: Path | None, jobs: list[Job]) -> tuple[dict[str, str], bool]:
     """The fingerprints of the files that `part` means, and whether they count among the run's checkpoints.
 
-    A named file means itself, whatever it is called. An export means the checkpoints that it was made from.
+    A named file means itself, whatever it is called. An export that no job claims means the run's checkpoints.
     """
     stamps = checkpoints.stamps(folder)
     every = checkpoints.among(stamps)
     names = [name for name in every if part and (folder / name).is_relative_to(part)]
     if part and not names:
         files = [file.relative_to(folder) for file in (checkpoints.checkpoint_files(part) if part.is_dir() else [part])]
-        beside = [Path(name) for name in stamps]
-        if others := [file.as_posix() for file in files if not checkpoints.is_export(file, beside)]:
-            return checkpoints.fingerprints(folder, others), False
+        marks = checkpoints.fingerprints(folder, [file.as_posix() for file in files])
+        is_claimed = any(job.noted(*each) for job in jobs for each in marks.items())
+        is_claimed = is_claimed or any(not job.ended and not job.could_play(jobs[0].run) for job in jobs)
+        if marks and (is_claimed or not all(checkpoints.is_export(file, map(Path, stamps)) for file in files)):
+            return marks, False
     names = names or every
     if len(jobs) == 1 and jobs[0].began_the_run:  # There is no choice to make, so read the newest.
         names = sorted(names, key=stamps.__getitem__)[-1:]
@@ -104,7 +109,7 @@ def _possible_writers(jobs: list[Job], marks: dict[str, str]) -> dict[str, list[
     """The same for other files. A job notes those only at its end, so one that has not ended may have written any."""
     writers = {}
     for name, mark in marks.items():
-        claiming = [job for job in jobs if mark in (job.also_written.get(name), job.written.get(name))]
+        claiming = [job for job in jobs if job.noted(name, mark)]
         claiming = claiming or [job for job in jobs if mark in (*job.also_written.values(), *job.written.values())]
         writers[name] = _latest(claiming, Job.only_watched) or [job for job in jobs if not job.ended]
     return writers
@@ -115,6 +120,14 @@ def _latest(claiming: list[Job], watched: Callable[[Job, Job], bool]) -> list[Jo
         return claiming
     together = [job for job in claiming if job is claiming[-1] or job.file.name in claiming[-1].beside]
     return [job for job in together if not any(watched(job, host) for host in together)] or together
+
+
+def _only_exported(names: Iterable[str], writers: set[Job]) -> str | None:
+    """One of these files that is an export, if its writers found checkpoints and added none."""
+    if any(job.written or not job.found for job in writers):
+        return None
+    found = [Path(name) for job in writers for name in job.found]
+    return next((name for name in names if checkpoints.is_export(Path(name), found)), None)
 
 
 def _with_no_checkpoints(jobs: list[Job]) -> set[Job]:

@@ -37,6 +37,8 @@ class Run:
     """False if its writer sorts keys, so that the order of a mapping says nothing."""
     levels: dict[Key, Level] = field(default_factory=dict)
     """The level that each protected key had in training, if the run recorded it."""
+    ordered: frozenset[Key] = frozenset()
+    """The mappings that its contract listed as `ordered`, if the run recorded them."""
     framework: str | None = None
     """The framework profile that applied in training, if the run recorded it."""
     checkpoint: Path | None = None
@@ -67,7 +69,7 @@ class Run:
     @cached_property
     def recorded_contract(self) -> Contract:
         """The built-in contract, with what the run recorded of its own."""
-        return Contract(recorded=self.levels).for_config(self.config)
+        return Contract(recorded=self.levels, recorded_order=self.ordered).for_config(self.config)
 
     def saw(self, key: Key) -> bool:
         """Whether the run would hold a value for this key, had it been set."""
@@ -105,16 +107,17 @@ class Run:
         """The run with its keys at today's paths, except those that `today` still has at the old ones."""
         if not contract.renamed:
             return self
-        config, snapshot, levels = copy.deepcopy(self.config), self.snapshot, self.levels
+        config, snapshot, levels, ordered = copy.deepcopy(self.config), self.snapshot, self.levels, self.ordered
         for old, new in ((parse_key(old), parse_key(new)) for old, new in contract.renamed.items()):
             if get(config, old) is not None and get(config, new) is None and get(today, old) is None:
                 value = get(config, old)
                 _prune(config, old)
                 put(config, new, value)
                 levels = {_moved(key, old, new): level for key, level in levels.items()}
+                ordered = frozenset(_moved(key, old, new) for key in ordered)
                 if snapshot is not None:
                     snapshot = frozenset(_moved(key, old, new) for key in snapshot)
-        return replace(self, config=config, snapshot=snapshot, levels=levels)
+        return replace(self, config=config, snapshot=snapshot, levels=levels, ordered=ordered)
 
 
 def between_jobs(difference: Difference) -> str:

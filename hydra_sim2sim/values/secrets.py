@@ -33,6 +33,8 @@ _SECRET_IN_TEXT = re.compile(
     r"|\b(bearer|authorization: *(basic|token)) +[^$\s]",
     re.IGNORECASE,
 )
+_DEFAULT = re.compile(r"\$\{[\w.]+: *([\w./-]+) *, *(?!null *\}|'' *\}|\"\" *\})([^$}\s][^}]*)")
+"""A name and its default, as in `${oc.env:API_KEY,hunter2}`."""
 _BARE_CALL = re.compile(r"\?\?\?|\$\{[\w.]+:[^,]*\}")
 
 
@@ -47,6 +49,10 @@ def is_secret(key: Key, value: Value) -> bool:
     if not is_text:  # Such as `secret_dim: 1024`, or the weight of a reward called `ball_pass`.
         return value > 999 and _ends_like_a_secret(words)
     if _SECRET_WORD.search(words) or _ends_like_a_secret(words) or _SECRET_IN_TEXT.search(value):
+        return True
+    if any(is_secret((name,), default) for name, default in _DEFAULT.findall(value)):
+        return True
+    if any(name.endswith("tokens") for name in names) and re.search(r"(?=[A-Za-z]*\d)[A-Za-z\d]{8}", value):
         return True
     return bool(re.search(r"\b(token|key|auth)s?\b", words) and _GENERATED.search(value))
 

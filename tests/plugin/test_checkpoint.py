@@ -167,7 +167,7 @@ def test_project_names_its_own_key(project, default):
 
     assert project.play(run).weights == str(run)
     assert project.play(run / "model_1.pt").weights == str(run / "model_1.pt")
-    with pytest.raises(CrossBackendIncompatibleError, match=r"weights=other\.pt"):
+    with pytest.raises(CrossBackendIncompatibleError, match=r"weights=other\.pt leads to no file or folder"):
         project.play(run, "weights=other.pt")
 
 

@@ -5,7 +5,8 @@ import socket
 
 import pytest
 
-from hydra_sim2sim import ExperimentTracker, Sim2SimError, check_dimensions
+from hydra_sim2sim import CrossBackendIncompatibleError, ExperimentTracker, Sim2SimError, check_dimensions
+from hydra_sim2sim.diff.cli import main as diff
 
 BASE = "task/walk/base.yaml"
 
@@ -30,6 +31,12 @@ def test_a_job_in_a_layered_tree_is_recorded(run):
 )
 def test_a_job_with_no_folder_of_its_own_is_not_recorded(project, overrides, name):
     assert sidecars(project.train(*overrides, name=name)) == []
+
+
+def test_a_job_with_no_hydra_folder_is_recorded_when_it_asks_and_has_a_folder_of_its_own(project):
+    asks = ("hydra.output_subdir=null", "+sim2sim.record=true")
+    assert sidecars(project.train(*asks, name="out")) == ["run_config.json"]
+    assert sidecars(project.train(*asks, name=".")) == []
 
 
 def test_another_tree_is_recorded_only_when_it_asks(project):
@@ -102,3 +109,17 @@ def test_a_later_job_never_changes_recorded_dimensions(tmp_path):
         ExperimentTracker(tmp_path, {"action_scale": 1}).start().record_dimensions(action_dim=action_dim)
     recorded = [json.loads((tmp_path / name).read_text())["contract_snapshot"] for name in sidecars(tmp_path)]
     assert [snapshot["action_dim"] for snapshot in recorded] == [29, 12]
+
+
+def test_an_ordered_mapping_stays_ordered_where_layering_toml_is_not_read(project, capsys):
+    project.write("layering.toml", 'ordered = ["robot.*"]')
+    project.append("config.yaml", "robot: {joints: {hip: 1, knee: 2}}")
+    first = project.train(name="a")
+    project.edit("config.yaml", "hip: 1, knee: 2", "knee: 2, hip: 1")
+    second = project.train(name="b")
+    (project.conf / "layering.toml").unlink()
+
+    assert diff([str(first), str(second)]) == 1
+    assert "robot.joints" in capsys.readouterr().out
+    with pytest.raises(CrossBackendIncompatibleError, match=r"robot\.joints"):
+        project.play(first, "+sim2sim.mode=strict")

@@ -138,13 +138,33 @@ def test_a_run_resumed_with_the_same_config_keeps_one_sidecar(project, run):
     ]
 
 
-@pytest.mark.parametrize("overrides", [(HALF,), FINE_TUNE, ()])
-def test_a_job_that_writes_only_exports_and_videos_leaves_the_record_as_it_was(project, run, overrides):
-    before = {file.name: file.read_bytes() for file in run.glob("run_config*")}
-    project.train(*overrides, task=saving("policy.onnx", "policy.pt", "exported/policy.pt", "play.mp4"))
-    assert {file.name: file.read_bytes() for file in run.glob("run_config*")} == before
-    assert scale(run) == scale(run / "exported/policy.pt") == 0.25
-    assert not open_run(run).warnings
+EXPORTS = ("policy.onnx", "policy.pt", "exported/policy.pt")
+
+
+@pytest.mark.parametrize("overrides", [("env.ctrl_dt=0.01",), ("env.ctrl_dt=0.01", "+sim2sim.source_run=run"), ()])
+def test_a_play_job_that_writes_only_exports_and_videos_leaves_the_run_as_it_was(project, run, overrides):
+    before = open_run(run)
+    for _ in range(2):
+        project.train(*overrides, task=saving(*EXPORTS, "play.mp4"))
+    assert [file.name for file in run.glob("run_config*")] == ["run_config.json"]
+    assert open_run(run) == before
+    assert (open_run(run / EXPORTS[2]).config, open_run(run / EXPORTS[2]).warnings) == (before.config, ())
+
+
+@pytest.mark.parametrize("overrides", [(HALF,), FINE_TUNE])
+def test_an_export_of_a_job_that_could_not_play_the_run_leads_to_that_job(project, overrides):
+    project.train(task=saving("model_1.pt", "policy.pt"))
+    run = project.train(*overrides, task=saving(*EXPORTS))
+    assert (scale(run), open_run(run).warnings) == (0.25, ())
+    for name in (*EXPORTS, "exported"):
+        assert scale(run / name) == 0.5
+        assert "may have exported another job's weights" in open_run(run / name).warnings[0]
+
+
+def test_an_export_that_a_killed_fine_tune_may_have_written_leads_to_it(project, run, background):
+    with background(*FINE_TUNE) as save:
+        save("policy.pt")
+    assert scale(run / "policy.pt") == 0.5
 
 
 def test_a_copied_run_with_renamed_checkpoints_means_the_same(project, run):

@@ -103,9 +103,11 @@ def test_a_secret_stays_out_after_the_app_resolves_its_config(project, monkeypat
         {"api_key": "hunter2"},
         {"wandb": {"key": "hunter2"}},
         {"hfToken": "hunter2"},
+        {"api_keys": {"wandb": "hunter2"}, "hf_tokens": ["hunter2x"], "WANDB_API_KEY_2": "hunter2y"},
         {"db": {"password": 4711}},
         {"secrets": {"slack": ["hunter2"]}},
         {"token": "${oc.env:UNSET,hunter2}"},
+        {"wb": "${oc.env:WANDB_API_KEY,hunter2}"},
         {"password": "4711", "login": "me:${password}", "copy": "${login}"},
         {"token": "hunter2", "header": "Bearer hunter2"},
         {"tracking_uri": "https://me:hunter2@example.org"},
@@ -121,6 +123,15 @@ def test_a_literal_secret_is_hidden_and_raises_no_alarm(tmp_path, caplog, extra)
     assert "4711" not in saved(tmp_path)
     assert OmegaConf.to_container(resolve_sim2sim_config(tmp_path, cfg, mode="strict")) == cfg
     assert "warning" not in caplog.text.lower()
+
+
+def test_a_password_that_is_a_plain_word_hides_only_its_copies(tmp_path):
+    kept = {"task_name": "unitree", "env": {"action_scale": 1, "model_file": "unitree/g1/scene.xml"}}
+    cfg = {**kept, "robot": {"password": "unitree"}, "login": "sshpass -p unitree ssh g1"}
+    ExperimentTracker(tmp_path, cfg).start()
+    assert open_run(tmp_path).config == {**kept, "robot": {"password": "${hidden:}"}, "login": "${hidden:}"}
+    with pytest.raises(CrossBackendIncompatibleError, match="task_name"):
+        resolve_sim2sim_config(tmp_path, {**cfg, "task_name": "go2_jump"}, mode="strict")
 
 
 def test_settings_with_a_secrets_name_or_source_are_kept(tmp_path, monkeypatch):

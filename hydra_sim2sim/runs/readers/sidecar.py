@@ -100,6 +100,7 @@ def as_run(document: dict[str, Value], file: Path) -> Run:
         config=follow(config or {}, file),
         keeps_order=not shows_sorting(document),
         levels=_levels(file, document.get("levels") or {}),
+        ordered=frozenset(map(parse_key, _names(file, about, "ordered"))),
         framework=about["framework"] if isinstance(about.get("framework"), str) else None,
         interface=document.get("interface") or {},
         probes=document.get("probes") or {},
