@@ -52,7 +52,7 @@ class Loading:
     file_key: str = ""
     """A second key, which picks a file of the run."""
     play_key: str = ""
-    """A key that is false when the command trains."""
+    """A key that is false or absent when the command trains."""
     needs_file: bool = False
     regex: bool = False
     """Whether both keys hold regular expressions for names, in place of paths."""

@@ -7,9 +7,16 @@ _WEIGHTS = (
     "**.rewards.scales.*",
     "**.reward_config.scales.*",
     "**.reward_scales.*",
+    "**.reward_weights.*",
     "**.reward.*.weight",
     "**.rewards.*.weight",
 )
+
+_COMMAND_AXES = ("lin_vel_x", "lin_vel_y", "ang_vel_z", "ang_vel_yaw", "ang_vel_range")
+_STEPS = ("sim.dt", "sim_dt", "physics_dt", "timestep")
+_STEP_COUNTS = ("decimation", "control_decimation", "frame_skip", "n_substeps", "action_repeat")
+_ENVS = ("env", "env_cfg", "env_config", "env_kwargs", "environment", "task.env")
+_ENGINES = ("backend", "simulator", "engine", "physics_engine", "sim_type")
 
 OBJECTIVE = (
     # What it was rewarded for.
@@ -24,6 +31,7 @@ OBJECTIVE = (
     "**.commands.**.*_prob",
     "**.commands.**.heading_command",
     "**.commands.**.heading_range",
+    *(f"**.{group}.{axis}*" for group in ("commands", "command_cfg") for axis in _COMMAND_AXES),
     "**.*command_ranges",
     "**.sampling_mode",
 )
@@ -111,6 +119,15 @@ DENYLIST = (
     "**.*hidden_dims",
     "**.*_hidden_dim",
     "**.*hidden_layer_sizes",
+    "**.*hidden_size",
+    "**.*hidden_sizes",
+    "**.hidden_units",
+    "**.hidden_layers",
+    "**.num_layers",
+    "**.n_layers",
+    "**.use_lstm",
+    "**.use_gru",
+    "**.use_rnn",
     "**.mlp.units",
     "**.activation",
     "**.use_layer_norm",
@@ -138,14 +155,8 @@ WARNING_LIST = (
     # The time steps.
     "**.ctrl_dt",
     "**.control_dt",
-    "**.sim_dt",
-    "**.physics_dt",
-    "**.sim.dt",
     "**.sim.fps",
-    "**.decimation",
-    "**.control_decimation",
-    "**.action_repeat",
-    "**.frame_skip",
+    *(f"**.{name}" for name in (*_STEPS, *_STEP_COUNTS)),
     # The gains.
     "**.kp",
     "**.kd",
@@ -212,15 +223,30 @@ ALLOWLIST = (
 )
 """A difference is the target's own business."""
 
-WATCHED = ("env", "task.env", "**.policy", "**.actor", "**.network", "**.network_factory")
+WATCHED = (
+    *_ENVS,
+    *(f"env.{engine}.*" for engine in _ENGINES),  # Which engine it is, is free. What is set inside it is not.
+    *("**.policy", "**.actor", "**.network", "**.network_factory"),
+    *("**.params.algo.name", "**.normalize_value"),  # In rl_games, both decide what a checkpoint holds.
+)
 """The env and the policy's network. A key inside them that no list names behaves as a warned key."""
 
 FREE = (
     # Where and how many.
     "**.*num_envs",
+    "**.n_envs",
+    "**.num_worlds",
+    "**.nworld",
+    "**.num_workers",
+    "**.num_procs",
     "**.env_spacing",
     "**.*device",
     "**.*device_id",
+    "**.gpu",
+    "**.gpu_id",
+    "**.use_gpu",
+    "**.use_cuda",
+    "**.port",
     "**.*num_threads",
     "**.nthread",
     "**.*seed",
@@ -228,7 +254,15 @@ FREE = (
     "**.render*",
     "**.headless",
     "**.viewer",
+    "**.show_viewer",
+    "**.gui",
+    "**.use_gui",
+    "**.visualize",
+    "**.*_video",
+    "**.video",
+    "**.video_*",
     "**.*debug_vis",
+    "**.debug",
     "**.verbose",
     "**.log_dir",
     "**.log_interval",
@@ -238,8 +272,8 @@ FREE = (
     "**.recorders",
     "**.nan_guard",
     # An engine's own settings.
-    "**.backend",
-    "**.physics_engine",
+    *(f"**.{engine}" for engine in _ENGINES),
+    *(f"**.{engine}.{name}" for engine in _ENGINES for name in ("name", "_target_")),
     "**.physx",
     "**.flex",
     "**.solver*",
@@ -273,10 +307,10 @@ GENERIC = Clauses(
     weights=(*_WEIGHTS, "**.env.**.*_reward_scale"),
     never_restore=("**.default_angles",),  # Each backend takes them from its own keyframe.
     control_period=(
+        "**.ctrl_dt * **.action_repeat",
         "**.ctrl_dt",
         "**.control_dt",
-        "**.sim.dt * **.decimation",
-        "**.sim_dt * **.decimation",
+        *(f"**.{step} * **.{count}" for step in _STEPS for count in _STEP_COUNTS),
         "**.control_decimation / **.sim.fps",
     ),
     defaults={"**.observations.*.concatenate_dim": -1},

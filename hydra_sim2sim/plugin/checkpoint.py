@@ -80,7 +80,7 @@ class _App:
             values = {self.key: str(path)}
         apply(self.cfg, [Assign(parse_key(key), value) for key, value in values.items()])
         note = f"set {' and '.join(values)} to load {short(path)}"
-        if not place and self.loading.play_key and not self._get(self.loading.play_key):
+        if not place and self.loading.play_key and not self._plays:
             afresh = f"{self.key}={'null' if was is None else repr(str(was))}"
             note += f'; training starts from it unless you pass "{afresh}"'
         return note
@@ -98,8 +98,7 @@ class _App:
             yield from () if is_default else [(self.key, str(value))]
 
     def _why_not_set(self) -> str | None:
-        is_play = self.loading.play_key and self._get(self.loading.play_key)
-        if self.is_typed and not is_play and self._is_open(self._get(self.key)):
+        if self.is_typed and not self._plays and self._is_open(self._get(self.key)):
             return f"the command leaves {self.key} open"
         is_findable = not self.loading.regex or _same(self._log_folder() / self.run.folder.name, self.run.folder)
         if is_findable and self._get(self.key) is not _ABSENT:
@@ -149,6 +148,12 @@ class _App:
         return place
 
     @cached_property
+    @property
+    def _plays(self) -> bool:
+        """Whether the command is known to play, and not to train."""
+        return self._get(self.loading.play_key) not in (_ABSENT, None, False)
+
+    @property
     def _named(self) -> Path | None:
         """The checkpoint or subfolder that the flag names. An export such as `policy.onnx` stands only for its run."""
         path, files = self.run.checkpoint, self.loading.files

@@ -67,7 +67,11 @@ def test_sample_is_recognised_and_each_value_counts_as_its_comment_says(name):
         *((f"robot.{name}", "deny") for name in ("default_dof_pos", "defaultJointAngles", "motion_file")),
         *((f"robot.{name}", "warn") for name in ("Kp", "kds", "rl_kp", "p_gain")),
         *((f"env.{name}", "free") for name in ("numEnvs", "sim_device", "seed", "render_mode", "solver_iterations")),
-        ("env.foot_radius", "warn"),
+        *((f"env.{name}", "free") for name in ("n_envs", "nworld", "record_video", "gui", "gpu_id", "debug", "port")),
+        *((f"env.{name}", "free") for name in ("simulator", "simulator.name", "backend")),
+        *((f"agent.{name}", "deny") for name in ("hidden_sizes", "lstm_hidden_size", "num_layers", "use_lstm")),
+        *((f"env.{name}", "objective") for name in ("commands.lin_vel_x", "reward_weights.alive")),
+        *((f"{name}.foot_radius", "warn") for name in ("env", "env_cfg", "environment", "env.simulator")),
         ("env.observations.policy.terms.image.params.render_width", "deny"),
         ("env.actions.arm.controller.kp", "deny"),
         ("save_interval", "free"),
@@ -90,3 +94,11 @@ def test_keys_of_stock_tasks_have_the_level_that_they_need(shared):
 
     assert rows
     assert [(row["key"], found) for row, found in verdicts if found not in accepted[row["want"]]] == []
+
+
+@pytest.mark.parametrize("step", ["sim_dt", "physics_dt", "timestep"])
+@pytest.mark.parametrize("count", ["frame_skip", "n_substeps", "action_repeat"])
+def test_control_period_is_known_in_its_common_spellings(step, count):
+    found = compare({"env": {step: 0.005, count: 4}}, {"env": {step: 0.002, count: 10}}, Contract())
+
+    assert [(each.harmless, "50 Hz" in each.note) for each in found] == [(True, True)] * 2
