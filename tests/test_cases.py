@@ -1,4 +1,4 @@
-"""Configs rebuilt from public bug reports, each run by its own command. They are in ../shared/cases."""
+"""Configs rebuilt from public bug reports, each run by its own command. They are in ../shared."""
 
 import re
 import shlex
@@ -7,6 +7,8 @@ import subprocess
 import sys
 
 import pytest
+
+from hydra_sim2sim import CrossBackendIncompatibleError
 
 PLAY = "play.py +sim2sim.source_run="
 DIFF = "-c 'from hydra_sim2sim.diff.cli import main; exit(main())' "
@@ -46,3 +48,17 @@ def test_case(shared, tmp_path, case, command, code, says):
 
     assert re.search(says, done.stdout, re.DOTALL), done.stdout
     assert done.returncode == code
+
+
+def test_humanoidverse_recipe(shared, project, capsys):
+    project.conf = shared / "trees/humanoidverse/conf"
+    run = shutil.copytree(shared / "frameworks/humanoidverse_h1_history", project.folder / "run")
+    (run / "model_100.pt").touch()
+    command = ["+simulator=genesis", "+sim2sim.source_run=run"]
+
+    cfg = project.compose("+checkpoint=run/model_100.pt", *command, config_name="base_eval")
+
+    assert "robot" not in cfg
+    assert "robot.control.action_scale" in capsys.readouterr().err.partition("unchecked:")[2]
+    with pytest.raises(CrossBackendIncompatibleError, match="checkpoint=other"):
+        project.compose("+checkpoint=other/model_100.pt", *command, config_name="base_eval")

@@ -80,7 +80,9 @@ class _App:
             values = {self.key: str(path)}
         apply(self.cfg, [Assign(parse_key(key), value) for key, value in values.items()])
         note = f"set {' and '.join(values)} to load {short(path)}"
-        if not place and self.loading.play_key and not self._plays:
+        if file is None and not checkpoint_files(path):
+            note += ", which holds no checkpoint"
+        elif not place and self.loading.play_key and not self._plays:
             afresh = f"{self.key}={'null' if was is None else repr(str(was))}"
             note += f'; training starts from it unless you pass "{afresh}"'
         return note
@@ -106,7 +108,7 @@ class _App:
         if self.loading.options:
             return f"pass {self.loading.options[-1]} with a file of this run"
         return (
-            f"its config has no key called {self.key}"
+            f"its config has no plain key called {self.key}"
             if is_findable
             else f"the run is not in {short(self._log_folder())}"
         )
@@ -147,13 +149,12 @@ class _App:
             )
         return place
 
-    @cached_property
     @property
     def _plays(self) -> bool:
         """Whether the command is known to play, and not to train."""
         return self._get(self.loading.play_key) not in (_ABSENT, None, False)
 
-    @property
+    @cached_property
     def _named(self) -> Path | None:
         """The checkpoint or subfolder that the flag names. An export such as `policy.onnx` stands only for its run."""
         path, files = self.run.checkpoint, self.loading.files
@@ -167,7 +168,7 @@ class _App:
     def _locate(self, value: str, within: Path | None) -> Path | None:
         """What a value leads to: as a path, as a name in the folder already chosen, or as one among the app's runs."""
         found = (self._inside(folder, value) for folder in (within, self._log_folder()) if folder)
-        return _existing(Path(value).expanduser()) or next(filter(None, found), None)
+        return _existing(os.path.expanduser(value)) or next(filter(None, found), None)  # noqa: PTH111
 
     def _inside(self, folder: Path, name: str) -> Path | None:
         if not self.loading.regex or not folder.is_dir():
@@ -187,15 +188,16 @@ class _App:
         return value is _ABSENT or str(value) in (*_NO_CHOICE, *self.loading.defaults)
 
     def _get(self, key: str) -> Value:
-        """A key's value. `???` and a reference that cannot be followed leave it open."""
+        """A key's value: None for `???` or a broken reference. A section of that name is not the key that we want."""
         parent, _, name = key.rpartition(".")
         node = OmegaConf.select(self.cfg, parent, throw_on_resolution_failure=False)
         if not isinstance(node, DictConfig) or name not in node.keys():  # noqa: SIM118 (`in node` leaves out `???`)
             return _ABSENT
-        return OmegaConf.select(node, name, throw_on_resolution_failure=False)
+        value = OmegaConf.select(node, name, throw_on_resolution_failure=False)
+        return _ABSENT if OmegaConf.is_config(value) else value
 
 
-def _existing(path: Path) -> Path | None:
+def _existing(path: str | Path) -> Path | None:
     return Path(os.path.abspath(path)) if os.path.exists(path) else None  # noqa: PTH100, PTH110 (any text may come)
 
 

@@ -102,3 +102,22 @@ def test_control_period_is_known_in_its_common_spellings(step, count):
     found = compare({"env": {step: 0.005, count: 4}}, {"env": {step: 0.002, count: 10}}, Contract())
 
     assert [(each.harmless, "50 Hz" in each.note) for each in found] == [(True, True)] * 2
+
+
+def test_saved_runs_of_each_framework_are_recognised(shared):
+    names = {"isaaclab3": "isaaclab", "asap": "humanoidverse", "wandb": "unilab"}
+    runs = [folder for folder in (shared / "frameworks").iterdir() if folder.is_dir() and folder.name != "LICENSES"]
+    writers = {run.name: run.name.split("_")[0] for run in runs}
+
+    found = {run.name: Contract().for_config(open_run(run).config).framework for run in runs}
+
+    assert found == {run: names.get(writer, writer) for run, writer in writers.items()}
+
+
+def test_unilab_joint_is_the_same_with_its_entitys_name_before_it():
+    plain, prefixed, swapped = (
+        {"joint_names": names} for names in (["hip", "knee"], ["robot/hip", "robot/knee"], ["robot/knee", "robot/hip"])
+    )
+
+    assert compare(plain, prefixed, Contract(framework="unilab")) == []
+    assert compare(plain, swapped, Contract(framework="unilab"))

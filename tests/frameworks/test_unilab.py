@@ -121,6 +121,7 @@ def test_run_from_mujoco_is_the_one_that_plays_in_motrix_and_its_lost_gains_are_
     assert "env.events.pd_gains" in report
     assert (unilab.folder / RUNS / "A/policy.onnx").is_file()
     assert unilab.files("B") == other
+    assert sorted(file.name for file in unilab.folder.iterdir() if file.suffix != ".log") == ["go2.xml", "logs"]
 
 
 def test_checkpoint_that_the_flag_names_is_loaded_into_the_network_that_it_was_trained_with(unilab):

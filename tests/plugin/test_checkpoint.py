@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from hydra_sim2sim import CrossBackendIncompatibleError
+from hydra_sim2sim import CrossBackendIncompatibleError, Sim2SimError
 
 SAMPLES = Path(__file__).parents[1] / "contract/samples"
 
@@ -224,3 +224,27 @@ def test_app_with_no_known_key_is_said_to_pick_its_own(project, run, capsys):
     project.write("layering.toml", 'checkpoint_key = "sim2sim.source_run"')
     project.play(run)
     assert "checkpoint" not in capsys.readouterr().err.replace(str(run), "")
+
+
+def test_section_that_has_the_keys_name_is_not_overwritten(project, capsys):
+    app = App(project, "isaacgymenvs", "runs", ["nn/last.pth"])
+
+    assert app.play("A", "++checkpoint={every: 5}").checkpoint == {"every": 5}
+    assert "the app picks its own checkpoint" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('checkpoint = "weights"', "the key's own name goes in checkpoint_key"),
+        ("[checkpoint]\nneeds_file = true", "needs a line such as checkpoint_key"),
+        ('checkpoint_key = "a"\n[checkpoint]\nfile = "*.pt"', "Did you mean 'files'"),
+        ('checkpoint_key = "a"\n[checkpoint]\nfolders = "logs"', "takes a list of strings"),
+        ('checkpoint_key = ""', "is not a key"),
+    ],
+)
+def test_mistake_in_the_table_is_named(project, run, text, message):
+    project.write("layering.toml", text)
+
+    with pytest.raises(Sim2SimError, match=message):
+        project.play(run)
