@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from hydra_sim2sim.text import count
-from hydra_sim2sim.tree.task_folders import TASK_GROUP
+from hydra_sim2sim.tree.task_folders import BASE, TASK_GROUP
 from hydra_sim2sim.values.keys import Unknown, walk
 from layering_lint.compose.task import Task
 from layering_lint.differences.wording import findings_of
@@ -53,11 +53,14 @@ def protects(survey: Survey) -> bool:
 
 
 def skipped_folders(survey: Survey) -> list[Path]:
-    """The folders of the task group that were asked about, and that are neither a task nor a part of one."""
+    """The folders of the task group that were asked about, and that are neither a task nor a part of one.
+
+    A base alone leaves nothing to compare.
+    """
     composed = {file for task in survey.tasks for file in task.files}
     skipped = []
     for root, folder in ((each, name) for each in survey.roots for name in each.tree.folders(TASK_GROUP)):
-        files = {root.tree.file(f"{folder}/{name}") for name in root.tree.configs(folder)}
+        files = {root.tree.file(f"{folder}/{name}") for name in root.tree.configs(folder) if name != BASE}
         if any(map(survey.scope.has_file, files)) and not files & composed:
             skipped.append(root.path / folder)
     return skipped

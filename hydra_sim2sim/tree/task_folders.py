@@ -51,7 +51,11 @@ class Layout:
         return {name for layers in self.declared_for(folder) for name in layers.backends}
 
     def variants(self, folder: str, names: list[str]) -> dict[str, list[str]]:
-        """Backends by the suffix that they share: "" for `mujoco` and `motrix`, "flat" for `mujoco_flat`."""
+        """Backends by the suffix that they share: "" for `mujoco` and `motrix`, "flat" for `mujoco_flat`.
+
+        A file that shares its suffix with none is a variant only if its simulator is compared through another file.
+        So `mujoco_hora` beside `mujoco` is one, and `motrix_gpu` beside `mujoco` is a plain backend.
+        """
         suffixes = sorted({split_name(name)[1] for name in names}, key=len, reverse=True)
         variants: dict[str, list[str]] = {}
         for name in names:
@@ -59,8 +63,10 @@ class Layout:
             if not simulator:  # One that we do not know, as in `superdex_flat`.
                 suffix = next((each for each in suffixes if name.replace("-", "_").endswith(f"_{each}")), "")
             variants.setdefault(suffix, []).append(name)
-        for suffix, (name, *others) in list(variants.items()):
-            if suffix and not others and name in self.named_in_settings(folder):
+        lone = {group[0]: suffix for suffix, group in variants.items() if suffix and len(group) == 1}
+        compared = {_simulator(name) for name in names if name not in lone}
+        for name, suffix in lone.items():
+            if name in self.named_in_settings(folder) or _simulator(name) not in compared:
                 variants.setdefault("", []).extend(variants.pop(suffix))
         return variants
 
@@ -97,6 +103,11 @@ def split_name(name: str) -> tuple[str, str]:
     while words and words[0] in (*SIMULATORS, "warp"):  # `mujoco_warp` and `isaaclab_newton` are simulators too.
         del words[0]
     return (simulator, "_".join(words)) if simulator in SIMULATORS else ("", "")
+
+
+def _simulator(name: str) -> str:
+    """A file's name without its variant's suffix."""
+    return name.replace("-", "_").removesuffix(f"_{split_name(name)[1]}")
 
 
 def _names_backends(names: list[str]) -> bool:

@@ -15,6 +15,7 @@ from hydra.errors import HydraException, MissingConfigException
 from omegaconf.errors import OmegaConfBaseException
 
 from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.plugin import hydra_private
 from hydra_sim2sim.plugin.source import defaults_list
 from hydra_sim2sim.tree.insert_base import descendants
 from hydra_sim2sim.tree.task_folders import normal
@@ -25,7 +26,6 @@ from layering_lint.compose.source import IN_CODE, LintSource, calls_resolver
 from layering_lint.findings import InvalidConfig, Place
 
 _NO_PRIMARY = "_no_primary_config_"
-_IN_CONFIG = re.compile(r"^In '?([^':]+)'?: ")
 
 
 class BackendComposer:
@@ -58,7 +58,7 @@ class BackendComposer:
             entries = [(normal(entry.config_path), parse_key(entry.package or "")) for entry in result.defaults]
             real = [(path, package) for path, package in entries if path not in self._source.stand_ins]
             config = Config(Part.of(path, self._root.read(path), package) for path, package in real)
-            for override in result.config_overrides:
+            for override in hydra_private.value_overrides(result):
                 config.apply(override, self._root.read(self._backend))
             config.values  # noqa: B018 (runaway references are refused here)
         except RecursionError:
@@ -82,7 +82,7 @@ class BackendComposer:
                 break
             except MissingConfigException as error:
                 missing = normal(error.missing_cfg_file or "")
-                self._go_without(missing, self._entry(missing, first=self._complainant(error)))
+                self._go_without(missing, self._entry(missing))
             except HydraException as error:
                 if refusal or slot:
                     raise
@@ -128,25 +128,25 @@ class BackendComposer:
 
     def _explained(self, error: Exception) -> InvalidConfig:
         """Hydra's complaint, at the defaults list that it is about."""
-        text = re.split(r"\s*(?:Config search path|Available options)", str(error) or type(error).__name__)[0]
-        cause = " ".join(_IN_CONFIG.sub("", text).split()).rstrip(".")
-        path, primary = self._complainant(error), self._app.config_name
+        cause = " ".join((str(error) or type(error).__name__).split()).rstrip(".")
+        # Hydra's errors carry no file, but name it before a colon. Only a file that the source served counts.
+        named = (word for word in map(normal, re.findall(r"([\w./-]+)'?:", cause)) if word in self._source.served)
+        path, primary = next(named, self._backend), self._app.config_name
         under = f" under {primary}.yaml" if primary not in (None, path) else ""
         return InvalidConfig(self._root.read(path).place(("defaults",)), f"it does not compose{under}: {cause}")
 
-    def _complainant(self, error: Exception) -> str:
-        named = _IN_CONFIG.match(str(error))
-        return normal(named[1]) if named and self._root.tree.file(normal(named[1])) else self._backend
-
-    def _entry(self, missing: str, first: str) -> Place:
-        """The defaults entry that names this config. Hydra blames the file that an `override` changes, not its own."""
+    def _entry(self, missing: str) -> Place:
+        """The defaults entry that names this config, in the file that Hydra read last."""
         name = posixpath.basename(missing.removesuffix(f"/{IN_CODE}"))
         word = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])")
-        files = [self._root.read(first), *map(self._root.workspace.read, sorted(self.files))]
+        files = [
+            *map(self._root.read, reversed(self._source.served)),
+            *map(self._root.workspace.read, sorted(self.files)),
+        ]
         for file in files:
             if found := [Index(n) for n, entry in enumerate(file.defaults) if word.search(str(entry))]:
                 return file.place(("defaults", found[-1]))
-        return files[0].place(("defaults",))
+        return self._root.read(self._backend).place(("defaults",))
 
 
 def quoted(option: str) -> str:

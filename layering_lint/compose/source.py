@@ -33,6 +33,8 @@ class LintSource(LayeredSource):
         """Configs to serve with these defaults and no values, whatever is on disk."""
         self.files: set[Path] = set()
         """Every file that was asked for."""
+        self.served: builtins.list[str] = []
+        """The config paths of the files that Hydra has loaded, in order."""
 
     @classmethod
     def package(cls, root: Root, file: ConfigFile) -> str | None:
@@ -48,6 +50,7 @@ class LintSource(LayeredSource):
         path = normal(config_path)
         entries, package = self._read(path)
         if path not in self.stand_ins:
+            self.served.append(path)
             entries = self.layering.defaults(path) or entries
         config = OmegaConf.create({"defaults": entries} if entries else {})
         return ConfigResult(provider=self.provider, path=self.full_path(), config=config, header={"package": package})

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from ruamel.yaml.nodes import MappingNode
+
 from hydra_sim2sim.contract.difference import Difference
 from hydra_sim2sim.contract.rules import Level
 from hydra_sim2sim.tree.provenance import Setter, setters
 from hydra_sim2sim.values.keys import Index, Key, Unknown, get, walk
-from layering_lint.compose.merged import Config, equal
+from layering_lint.compose.merged import Config, Part, equal
 from layering_lint.compose.task import Task
 from layering_lint.differences.fault import Fault, blame, defaults_of, differences, where
 from layering_lint.differences.sharing import Sharing
@@ -42,7 +44,10 @@ def overrides(task: Task, name: str, peers: list[str], sharing: Sharing) -> Iter
             ) and sharing.has_room_for(key)
             in_each_file = setter.layer.name == f"{task.folder}/{name}"
             if task.complete and in_each_file and difference.level.protected and is_movable:
-                yield Fault("shared", difference, setter, other, advice="The backends agree, so move it to base.yaml")
+                advice = "The backends agree, so move it to base.yaml"
+                if _is_in_flow_mapping(setter):
+                    advice += "; --fix moves a {flow: mapping} only whole"
+                yield Fault("shared", difference, setter, other, advice=advice)
         elif len(alike) <= len(keepers) and len(alike) + len(keepers) == len(peers):
             yield Fault("override", difference, setter, other)
 
@@ -71,6 +76,12 @@ def _holders(task: Task, peers: list[str], difference: Difference, config: Confi
     if difference.kind == "order":
         ours, *theirs = (list(each) if isinstance(each, dict) else each for each in (ours, *theirs))
     return [name for name, value in zip(peers, theirs, strict=True) if equal(ours, value, exact=False)]
+
+
+def _is_in_flow_mapping(setter: Setter[Part]) -> bool:
+    part = setter.layer
+    parents = part.file.positions.steps(setter.key[len(part.package) : -1])
+    return any(isinstance(node, MappingNode) and node.flow_style for _, node in parents)
 
 
 def _left_open(base: Config, key: Key) -> bool:

@@ -48,7 +48,9 @@ def _message(fault: Fault, more: int) -> str:
     if more:
         message += f" (and {count(more, 'more difference')} in this value)"
     is_objective = difference.objective and fault.kind in ("override", "drift")
-    notes = [difference.note, "objective only" if is_objective else ""]
+    is_about_playing = difference.harmless and not difference.sets_period  # Such as "inside the trained range".
+    note = "" if is_about_playing else difference.note
+    notes = [note, "objective only" if is_objective else ""]
     return "; ".join(filter(None, (message, *notes))) + (f". {fault.advice}" if fault.advice else "")
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
@@ -29,7 +30,24 @@ class Block:
     """Whether it must stay in its file, as the defaults list must."""
 
     def child(self, name: Value) -> "Block | None":
-        return next((child for child in self.children or () if child.name == name), None)
+        return self._by_name.get(name)
+
+    def append(self, child: "Block") -> None:
+        self.children = self.children or []
+        self.children.append(child)
+        self._by_name.setdefault(child.name, child)
+
+    def pop(self, child: "Block") -> "Block | None":
+        """Take a child out, and return the one that followed it."""
+        siblings = self.children or []
+        position = siblings.index(child)
+        del siblings[position]
+        self._by_name.pop(child.name, None)
+        return siblings[position] if position < len(siblings) else None
+
+    @cached_property
+    def _by_name(self) -> "dict[Value, Block]":
+        return {child.name: child for child in reversed(self.children or [])}
 
     def leaves(self, key: Key = (), above: "tuple[Block, ...]" = ()) -> "Iterator[tuple[Key, tuple[Block, ...]]]":
         """The key of each value that is free to move, with the blocks that lead to it."""
@@ -76,18 +94,18 @@ class Outline:
                 return False
             parent, depth = own, depth + 1
         for position, block in enumerate(trail[depth:], depth):
-            siblings = parent.children = parent.children or []
+            siblings = parent.children or []
             step = block.indent - trail[position - 1].indent if position else 0
             copy = Block(block.name, siblings[0].indent if siblings else parent.indent + step)
             for name in places_before(tuple(each.name for each in trail[:position]), block.name):
                 line = f"{_as_key(name)}: {MISSING}"
-                siblings.append(Block(name, copy.indent, lines=[f"{' ' * copy.indent}{line}{self._newline}"]))
+                parent.append(Block(name, copy.indent, lines=[f"{' ' * copy.indent}{line}{self._newline}"]))
             lines = block.lines if block.children is None else [_without_comment(block)]
             copy.lines = [self._moved(line, copy.indent - block.indent) for line in lines]
             copy.comments = list(block.comments) if block.children is None else []
             copy.children = None if block.children is None else []
-            copy.gap = [self._newline] if siblings and any(not line.strip() for line in block.gap) else []
-            siblings.append(copy)
+            copy.gap = [self._newline] if parent.children and any(not line.strip() for line in block.gap) else []
+            parent.append(copy)
             parent = copy
         return True
 
@@ -99,11 +117,7 @@ class Outline:
                 return
             heir._inherit(trail[:depth], block.comments)
             loose = block.gap if any(line.strip() for line in block.gap) else []
-            siblings = parent.children or []
-            position = siblings.index(block)
-            del siblings[position]
-            if position < len(siblings):
-                following = siblings[position]
+            if following := parent.pop(block):
                 following.gap = [*loose, *following.gap] if loose else following.gap or block.gap
             else:
                 heir._inherit(trail[:depth], [line.strip() for line in loose if line.strip()])

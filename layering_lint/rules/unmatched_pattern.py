@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Final
 
 from hydra_sim2sim.contract.patterns import pattern
+from hydra_sim2sim.job import NODE
 from hydra_sim2sim.tree.layering_toml import load_settings
 from hydra_sim2sim.values.documents import read_text
 from hydra_sim2sim.values.keys import Key, Value, parse_key, walk
@@ -53,7 +54,9 @@ def _at_usual_package(root: Root, file: ConfigFile) -> Value:
 def _unmatched(file: Path, keys: set[Key], backends: set[str]) -> Iterator[Finding]:
     settings = load_settings([file])
     renamed = [("renamed", text) for text in settings.contract.renamed.values()]
-    for name, text in [*((name, text) for _, name, text in settings.patterns), *renamed]:
+    key = settings.contract.setting("checkpoint_key")
+    loaded = [("checkpoint_key", key)] if key and parse_key(key)[0] != NODE else []
+    for name, text in [*((name, text) for _, name, text in settings.patterns), *renamed, *loaded]:
         if not any(map(pattern(text).matches, keys)):
             yield Finding(NAME, SEVERITY, _place(file, name, text), f"{text} in {name} matches no key", text)
     for layers in settings.layers:

@@ -80,6 +80,7 @@ def test_a_tree_with_no_protected_key_says_that_nothing_was_compared(project):
 def test_a_folder_with_no_simulators_name_is_not_skipped_in_silence(project):
     project.task(mujoco="defaults: [/task/shared/gains]").task("task/shared", gains="action_scale: 1")
     project.task("task/run", mj="action_scale: 1", motrixsim="action_scale: 2")
+    project.task("task/hop", base="action_scale: 1")
 
     assert project.run() == 0
     assert [line.partition(":")[0] for line in project.err.splitlines()] == ["Skipped task/run"]

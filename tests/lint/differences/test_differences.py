@@ -331,7 +331,8 @@ def test_a_narrowed_range_is_reported_though_it_plays(project):
 
     (finding,) = project.findings()
     assert finding["severity"] == "error"
-    assert finding["message"].endswith("; inside the trained range; objective only")
+    assert finding["message"].endswith("; objective only")
+    assert "trained" not in finding["message"]
 
 
 def test_the_control_period_is_compared_in_hertz(project):
@@ -354,3 +355,18 @@ def test_the_frameworks_profile_applies_and_is_named(project):
 
     assert project.write({"layering.toml": 'framework = "unilab"'}).run() == 1
     assert project.out.endswith("; read as UniLab.\n")
+
+
+@pytest.mark.parametrize(("key", "found"), [("chekpoint", 1), ("checkpoint", 0), ("sim2sim.source_run", 0)])
+def test_a_misspelt_checkpoint_key_is_reported(project, key, found):
+    project.write({"layering.toml": f'checkpoint_key = "{key}"'}).task(mujoco="checkpoint: null\naction_scale: 1")
+
+    assert project.brief() == [("unmatched-pattern", "layering.toml:1", key)] * found
+
+
+def test_a_shared_value_that_fix_cannot_cut_out_of_a_flow_mapping_says_so(project):
+    project.task(base="", **{name: f"env: {{action_scale: 1, sim_backend: {name}}}" for name in ("mujoco", "motrix")})
+
+    assert {row["message"].rpartition("; ")[2] for row in project.findings()} == {
+        "--fix moves a {flow: mapping} only whole"
+    }

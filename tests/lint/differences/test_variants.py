@@ -31,6 +31,19 @@ def test_the_only_variant_of_a_folder_is_held_against_the_base(project):
     assert project.brief() == [("denied-override", "motrix_flat.yaml:2", "action_scale")]
 
 
+@pytest.mark.parametrize("other", ["motrix_gpu", "mujoco_warp_gpu"])
+def test_a_simulators_only_file_is_a_plain_backend_whatever_its_suffix(project, other):
+    project.task(base="action_scale: 1", mujoco="", mujoco_hora="action_scale: 3", **{other: "action_scale: 2"})
+
+    assert project.brief() == [("denied-override", f"{other}.yaml:2", "action_scale")]
+
+
+def test_a_lone_variant_stays_apart_from_its_simulators_compared_file(project):
+    project.task(base="action_scale: 1", mujoco_flat="", motrix_flat="", mujoco_rough="action_scale: 2")
+
+    assert project.brief() == []
+
+
 def test_a_simulator_with_two_words_is_no_variant_and_nor_is_a_declared_backend(project):
     project.task(mujoco="action_scale: 1", mujoco_warp="action_scale: 2", mujoco_gpu="action_scale: 3")
     assert [row[1] for row in project.brief()] == ["mujoco_warp.yaml:2"]

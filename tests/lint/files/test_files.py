@@ -160,3 +160,13 @@ def test_a_broken_link_is_not_skipped_in_silence(project):
     (project.task(mujoco="").root / MOTRIX).symlink_to("gone.yaml")
 
     assert project.brief() == [("invalid-config", "motrix.yaml:1", None)]
+
+
+@pytest.mark.parametrize(
+    "defaults", ["[{override /nothing: a}]", "[{override /gains: a}, _self_, /gains/a]", "[{a: b, c: d}]", "[/nowhere]"]
+)
+def test_a_fault_in_an_included_files_defaults_is_reported_there(project, defaults):
+    project.write({"extra.yaml": f"defaults: {defaults}", "gains/a.yaml": "kp: 1", "last.yaml": "seed: 1"})
+    project.task(mujoco="action_scale: 1", motrix="defaults: [/last, /extra, /gains/a]\naction_scale: 1")
+
+    assert [row[:2] for row in project.brief()] == [("invalid-config", "extra.yaml:1")]
