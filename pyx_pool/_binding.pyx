@@ -73,6 +73,10 @@ cdef void* address(object array) except? NULL:
     return start
 
 
+def address_of(array):
+    return <size_t>address(array)
+
+
 cdef void* symbol(str name) except NULL:
     if not hasattr(library, name):
         raise unsupported(f"it has no {name}")

@@ -8,6 +8,7 @@ import copy
 import ctypes
 import os
 from collections.abc import Iterable
+from types import SimpleNamespace
 
 import mujoco
 import numpy as np
@@ -35,7 +36,8 @@ def unsupported(reason: str) -> ImportError:
 
 def words_at(address: int, count: int) -> NDArray[np.int64]:
     """A view of memory that someone else owns."""
-    return np.frombuffer(memoryview((ctypes.c_int64 * count).from_address(address)), np.int64)
+    interface = {"data": (address, False), "shape": (count,), "typestr": "=i8", "version": 3}
+    return np.asarray(SimpleNamespace(__array_interface__=interface))
 
 
 def _only(name: str, places: Iterable[int]) -> int:

@@ -9,6 +9,7 @@ import functools
 import mujoco
 import numpy as np
 
+from pyx_pool._binding import address_of
 from pyx_pool._constants import set_constants
 from pyx_pool._copies import BUFFER_WORD
 from pyx_pool._engine import Engine
@@ -26,7 +27,7 @@ def _array_names(prefixes: tuple[str, ...]) -> list[str]:
 
 
 def first_word(model: mujoco.MjModel, array: np.ndarray) -> int:
-    return (array.ctypes.data - model._address) // WORD
+    return (address_of(array) - model._address) // WORD
 
 
 def spans_without_assets(model: mujoco.MjModel, *more_assets: str) -> Ids:
@@ -35,7 +36,7 @@ def spans_without_assets(model: mujoco.MjModel, *more_assets: str) -> Ids:
     trees = list(zip(model.mesh_bvhadr.tolist(), model.mesh_bvhnum.tolist(), strict=True))
     for name in ("bvh_aabb", "bvh_child", "bvh_depth", "bvh_nodeid"):
         arrays += [getattr(model, name)[first : first + count] for first, count in trees if first >= 0]
-    assets = [(array.ctypes.data - model._address, array.nbytes) for array in arrays if array.nbytes > _LARGE_BYTES]
+    assets = [(address_of(array) - model._address, array.nbytes) for array in arrays if array.nbytes > _LARGE_BYTES]
 
     spans, start = [(0, HEADER_WORDS)], BUFFER_WORD
     for offset, size in [*sorted(assets), (WORD * BUFFER_WORD + model.nbuffer, 0)]:
@@ -63,7 +64,7 @@ class Overlay:
     def add(self, words: Ids) -> None:
         """Store `words` for every env, starting from the shared values."""
         merged = np.union1d(self._words, words)
-        values = np.tile(self._memory(self._shared)[merged], (len(self._values), 1))
+        values = self._memory(self._shared)[None, merged].repeat(len(self._values), axis=0)
         values[:, np.searchsorted(merged, self._words)] = self._values
         starts = np.flatnonzero(np.diff(merged, prepend=-2) != 1)
         self._engine.use_overlay(np.column_stack([merged[starts], np.diff(starts, append=len(merged))]), values)

@@ -10,6 +10,7 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
+from pyx_pool._binding import address_of
 from pyx_pool.arguments import Ids
 from pyx_pool.layout import WORDS
 from pyx_pool.sensors import POSES_BY_ID
@@ -96,7 +97,7 @@ def prune(model: mujoco.MjModel, *, same_frames: bool) -> Pruning:
         (WORDS["nsite"], _end(sites), _end(in_physics)),
         (WORDS["ncam"], _end(_mask(model.ncam, _sensed(model, _CAMERA))), 0),
         (WORDS["nlight"], 0, 0),
-        *((WORDS[name], array.ctypes.data, array.ctypes.data) for name, array in arrays.items()),
+        *((WORDS[name], address_of(array), address_of(array)) for name, array in arrays.items()),
     ]
     if not _bodies_may_meet(model):  # ngeom serves only the search for such pairs, which is then left out
         rows.append((WORDS["ngeom"], 0, 0))

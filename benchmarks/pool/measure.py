@@ -53,6 +53,8 @@ def plain_loop(work: Workload, nstep: int) -> np.ndarray:
 
 def time_steps(work: Workload, job: Job) -> dict[str, list[float]]:
     steps = stepping.ours(work, ctypes.CDLL(job["law"])) | stepping.PEERS[job["peer"]](work)
+    if not work.model.nsensor:  # the pool would have nothing to refresh, and win for nothing
+        steps = {name: step for name, step in steps.items() if not name.endswith("fresh")}
     expected = plain_loop(work, 2 * work.nstep)
     for name, step in steps.items():
         step(True)

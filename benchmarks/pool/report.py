@@ -1,5 +1,6 @@
 """Turns samples into Markdown tables and a plot. A ratio is the median over rounds of a peer's time over the pool's."""
 
+import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 from statistics import geometric_mean
@@ -84,13 +85,15 @@ def plot(cells: list[Cell], path: Path) -> None:
     for axes, (title, pairs) in zip(figure.subplots(2, 1), panels.items(), strict=True):
         for place, (ours, peer) in enumerate(pairs):
             if found := ratios(steps, ours, peer):
-                heights = [geometric_mean(value for key, value in found.items() if key[0] == name) for name in names]
+                shown = list(dict.fromkeys(name for name, _ in found))
+                heights = [geometric_mean(value for key, value in found.items() if key[0] == name) for name in shown]
                 label, offset = peer.removesuffix(", fresh"), 0.21 * (place - (len(pairs) - 1) / 2)
-                bars = axes.bar(np.arange(len(names)) + offset, heights, 0.2, label=label, color=colours[label])
-                axes.bar_label(bars, fmt="%.2f", fontsize=7)
+                positions = [names.index(name) + offset for name in shown]
+                bars = axes.bar(positions, heights, 0.2, label=label, color=colours[label])
+                axes.bar_label(bars, fmt="%.2f", fontsize=6)
                 axes.legend(ncols=4, frameon=False, loc="upper left", fontsize=9)
         axes.axhline(1, color="black", linewidth=0.8)
         axes.set(title=title, ylabel="peer's time / pyx_pool's time", ymargin=0.2)
-        axes.set_xticks(range(len(names)), names, fontsize=8)
+        axes.set_xticks(range(len(names)), [textwrap.fill(name, 13) for name in names], fontsize=9)
         axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=120)

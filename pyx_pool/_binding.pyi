@@ -1,0 +1,3 @@
+import numpy as np
+
+def address_of(array: np.ndarray) -> int: ...
