@@ -6,7 +6,7 @@ and the shape of its inertia. A moved zero, for one, shows as a turn of them all
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hydra_sim2sim.body import space, tolerances
 from hydra_sim2sim.body.description import Body, Joint
@@ -15,6 +15,8 @@ from hydra_sim2sim.body.space import ORIGIN, Pose, Vector
 
 _ENOUGH = 2
 """Landmarks that must bear out a rotation. One alone may as well have been moved by itself."""
+_EXACT = 0.01
+"""Of the distance that a point has moved: a turn that leaves less than this unexplained is no accident."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Placement:
     """How far the link has moved along with its joint."""
     zero: float = 0.0
     """How far it has moved as its joint would move it, in rad or m."""
+    doubt: str = ""
+    """Why its zero may have moved although `zero` does not say so."""
 
 
 class Alignment:
@@ -69,8 +73,11 @@ class Alignment:
     def link(self, name: str, parent: Pose) -> Placement:
         """The simplest placement that fits the link's landmarks best, given the pose of the link before it."""
         ours, theirs = self._source.joints[name], self._target.joints[name]
-        if ours.type != theirs.type or not ours.anchor or not theirs.anchor:
+        if ours.type != theirs.type:
             return Placement(parent)
+        if not ours.anchor or not theirs.anchor:
+            is_stated = None not in (ours.zero, theirs.zero) and ours.zero != theirs.zero
+            return Placement(parent, doubt="it differs, but the joint has no anchor to tell by" if is_stated else "")
         best = self._with_zero(name, Placement(parent))
         most = self._support(name, parent, best.pose)
         for start, needed in _starts(ours, theirs, parent):
@@ -100,7 +107,31 @@ class Alignment:
             for placement in map(moved, _amounts(ours.type, axis, anchor, landmark, start.pose)):
                 if (support := self._support(name, start.pose, placement.pose)) > most:
                     best, most = placement, support
-        return best
+        return self._by_centre_of_mass(name, start, axis, anchor) if best is start and ours.type == "hinge" else best
+
+    def _by_centre_of_mass(self, name: str, start: Placement, axis: Vector, anchor: Vector) -> Placement:
+        """A foot or a hand may have no other landmark, as when one file gives it a placeholder for an inertia."""
+        ours, theirs = self._source.link(name).com, self._target.link(name).com
+        if not ours or not theirs:
+            return start
+        before = start.pose.point(ours)
+        angle = space.angle_about(axis, space.subtract(before, anchor), space.subtract(theirs, anchor))
+        pose = space.joint_motion("hinge", axis, anchor, angle) @ start.pose
+        landmarks = [*self._landmarks[name], *self._further(name)]
+        if math.dist(before, pose.point(ours)) <= tolerances.LENGTH or min(_votes(landmarks, start.pose, pose)) < 0:
+            return start
+        # A slip of one coordinate's sign keeps the radius too, but a turn changes a second coordinate as well.
+        second = sorted(map(abs, space.subtract(theirs, before)))[1]
+        if math.dist(pose.point(ours), theirs) < _EXACT * math.dist(before, theirs) < second:
+            return Placement(pose, start.shift, angle)
+        if abs(angle) > tolerances.ANGLE_ERROR:
+            return replace(
+                start, doubt=f"only its centre of mass can tell, and that lies {abs(angle):.2g} rad further round"
+            )
+        return start
+
+    def _further(self, name: str) -> list[Landmark]:
+        return [landmark for child in self._source.children[name] for landmark in self._landmarks[child]]
 
     def _error(self, name: str, pose: Pose) -> float:
         return sum(landmark.gap(pose) for landmark in self._landmarks[name])
@@ -110,8 +141,7 @@ class Alignment:
         own = sum(_votes(self._landmarks[name], before, after))
         if own <= 0:
             return own
-        further = [landmark for child in self._source.children[name] for landmark in self._landmarks[child]]
-        return own + max(0, sum(_votes(further, before, after)))
+        return own + max(0, sum(_votes(self._further(name), before, after)))
 
     def _find_landmarks(self, link: str | None) -> Iterator[Landmark]:
         source, target = self._source, self._target

@@ -2,20 +2,17 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from hydra_sim2sim.body.description import Body
+from hydra_sim2sim.body.description import Body, Joint
 from hydra_sim2sim.body.dynamics import dynamics
-from hydra_sim2sim.body.findings import BodyFinding, Differences, Unstated
+from hydra_sim2sim.body.findings import SIDES, BodyFinding, Differences, Outcome, Unknown, Unstated
 from hydra_sim2sim.body.geometry import Geometry
 from hydra_sim2sim.body.space import Pose
 
 
 def compare_bodies(
-    source: Body,
-    target: Body,
-    *,
-    sides: tuple[str, str] = ("the source", "the target"),
-    more: Iterable[BodyFinding | Unstated] = (),
+    source: Body, target: Body, *, sides: tuple[str, str] = SIDES, more: Iterable[Outcome] = ()
 ) -> Differences:
     """A joint that only one side has is reported, and welded at zero so that the rest can still be compared.
 
@@ -23,25 +20,62 @@ def compare_bodies(
         sides: What the findings call the two.
         more: The caller's own findings, to be ranked with these.
     """
-    found: list[BodyFinding | Unstated] = [*_unmatched(source, target, sides[0]), *_unmatched(target, source, sides[1])]
+    found: list[Outcome] = [*_unmatched(source, target, sides[0]), *_unmatched(target, source, sides[1])]
     source, target = source.with_only(target.joints), target.with_only(source.joints)
-    if source.joints or not found:
+    if source.joints or not found:  # With no joint in common, two whole robots would be compared as bases.
+        found += _omissions(source, target)
+        source, target = _completed(source, target), _completed(target, source)
         found += min((_from(start, source, target) for start in _starts(source, target)), key=_weight)
-    found += more
-    return Differences(
-        tuple(each for each in found if isinstance(each, BodyFinding)),
-        tuple(each for each in found if isinstance(each, Unstated)),
-    )
+    for name, joint in source.joints.items():
+        found += _actuator(name, joint, target.joints[name], sides)
+    if coupled := " and ".join(side for side, body in zip(sides, (source, target), strict=True) if body.coupled):
+        found.append(Unknown("equality constraints, tendons or mimic joints", coupled, "never compared"))
+    return Differences([*found, *more], sides)
 
 
 def _unmatched(own: Body, other: Body, side: str) -> Iterator[BodyFinding]:
     names = [name for name in own.joints if name not in other.joints]
-    passive = {name for name, joint in own.joints.items() if joint.gear is None}
-    if passive >= set(names) and passive < own.joints.keys() and other.joints.keys() <= own.joints.keys():
-        # Such as backlash that is added to test a policy. The rest of the robot is the same.
+    driven = {name for name, joint in own.joints.items() if joint.gear}
+    if driven and driven <= other.joints.keys() <= own.joints.keys():
+        # It only adds passive joints, such as backlash to test a policy with. The rest of the robot is the same.
         return (BodyFinding("joints", name, f"only in {side}, with no actuator", math.inf) for name in names)
     text = f"only in {side}" + (f" ({len(names)} of its {len(own.joints)} joints)" if len(names) > 1 else "")
     return (BodyFinding("joints", name, text, math.inf, is_error=True) for name in names)
+
+
+def _omissions(source: Body, target: Body) -> Iterator[Unstated]:
+    """Parents and types that only one side states, unless they are the defaults."""
+    for field in sorted(source.omitted ^ target.omitted):
+        for name, joint in source.joints.items():
+            if getattr(joint, field) != getattr(target.joints[name], field):
+                yield Unstated(field, name, field in source.omitted)
+
+
+def _completed(own: Body, other: Body) -> Body:
+    """`own` with the other's parents and types, where it omits them."""
+    if not (fields := own.omitted - other.omitted):
+        return own
+    joints = {
+        name: replace(own.joints[name], **{field: getattr(other.joints[name], field) for field in fields})
+        for name in (other if "parent" in fields else own).joints  # Each joint comes after its parent.
+    }
+    return replace(own, joints=joints)
+
+
+def _actuator(name: str, ours: Joint, theirs: Joint, sides: tuple[str, str]) -> Iterator[Outcome]:
+    gears = ours.gear, theirs.gear
+    if 0 not in gears:
+        if _direction(ours) * _direction(theirs) < 0:
+            yield BodyFinding("gear", name, "actuator reversed by the sign of its gear", math.pi, is_error=True)
+    elif None in gears:
+        yield Unstated("actuator", name, ours.gear is None, "none")
+    elif any(gears):
+        yield BodyFinding("actuator", name, f"has no actuator in {sides[gears.index(0)]}", math.inf, is_error=True)
+
+
+def _direction(joint: Joint) -> float:
+    """With no gear, as in a URDF, a positive command drives a joint along its axis. 0 if neither is stated."""
+    return joint.gear or (1 if joint.axis else 0)
 
 
 def _starts(source: Body, target: Body) -> Iterator[Pose]:
@@ -51,10 +85,10 @@ def _starts(source: Body, target: Body) -> Iterator[Pose]:
         yield (target.mount or Pose()).inverse() @ (source.mount or Pose())
 
 
-def _from(start: Pose, source: Body, target: Body) -> list[BodyFinding | Unstated]:
+def _from(start: Pose, source: Body, target: Body) -> list[Outcome]:
     geometry = Geometry(source, target, start)
     return [*geometry.found, *dynamics(source, target, geometry.poses)]
 
 
-def _weight(found: list[BodyFinding | Unstated]) -> tuple[int, int]:
+def _weight(found: list[Outcome]) -> tuple[int, int]:
     return sum(isinstance(each, BodyFinding) and each.is_error for each in found), len(found)

@@ -30,8 +30,11 @@ class Joint:
     friction_loss: float | None = None
     stiffness: float | None = None
     gear: float | None = None
+    """0 if the joint has no actuator."""
     sole: float | None = None
     """For a foot, the height of its lowest point."""
+    footprint: tuple[Vector, ...] | None = None
+    """For a foot, the x and y of the points that it stands on. Empty for a mesh, whose points are not read."""
     foot_friction: float | None = None
     """For a foot, its own sliding friction."""
     floor_friction: float | None = None
@@ -54,8 +57,17 @@ class Body:
     mount: Pose | None = None
     """Where a fixed base stands in the world."""
     feet: dict[str, Foot] = field(default_factory=dict)
+    coupled: bool = False
+    """Whether its model has equality constraints, tendons or mimic joints, which are not described."""
+    omitted: frozenset[str] = frozenset()
+    """Which of `parent` and `type` no joint states. Their defaults are then only placeholders."""
     reread: tuple[str, ...] = ()
     """The action's joints whose gains or limits release 0.1.0 misread. It keeps that release's runs free of alarms."""
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether the base is stated to be fixed."""
+        return self.floating is False
 
     @cached_property
     def children(self) -> dict[str | None, list[str]]:

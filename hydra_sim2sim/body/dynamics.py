@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from hydra_sim2sim.body import tolerances
 from hydra_sim2sim.body.description import Body, Joint
-from hydra_sim2sim.body.findings import BASE, BodyFinding, Unstated, millimetres
+from hydra_sim2sim.body.findings import BASE, BodyFinding, Outcome, Unstated, millimetres
 from hydra_sim2sim.body.inertia import ENTRIES, Inertial
 from hydra_sim2sim.body.space import Pose, scale
 
@@ -16,19 +16,17 @@ _REACH = 0.1
 """In m: a link's size, to rank a centre of mass that has moved among the other differences."""
 
 
-def dynamics(source: Body, target: Body, poses: Mapping[str | None, Pose]) -> Iterator[BodyFinding | Unstated]:
+def dynamics(source: Body, target: Body, poses: Mapping[str | None, Pose]) -> Iterator[Outcome]:
     """`poses` takes each link of the source to its place in the target."""
     token = _NEGLIGIBLE * sum(joint.link.mass or 0 for joint in source.joints.values())
-    if False not in (source.floating, target.floating):
+    if not (source.is_fixed or target.is_fixed):
         yield from _link(BASE, source.base.placed(poses[None]), target.base, token)
     for name, ours in source.joints.items():
         yield from _link(name, ours.link.placed(poses[name]), target.joints[name].link, token)
         yield from _constants(name, ours, target.joints[name])
 
 
-def number(
-    quantity: str, name: str, a: float | None, b: float | None, unit: str = ""
-) -> Iterator[BodyFinding | Unstated]:
+def number(quantity: str, name: str, a: float | None, b: float | None, unit: str = "") -> Iterator[Outcome]:
     """Compare one value. That a side is silent is worth saying only if the other's value is not zero."""
     if a is None or b is None:
         if stated := a or b:
@@ -38,7 +36,7 @@ def number(
         yield BodyFinding(quantity, name, f"{a:.4g} against {b:.4g}{unit}", abs(a - b), share, source=a, target=b)
 
 
-def _constants(name: str, ours: Joint, theirs: Joint) -> Iterator[BodyFinding | Unstated]:
+def _constants(name: str, ours: Joint, theirs: Joint) -> Iterator[Outcome]:
     for field in _CONSTANTS:
         yield from number(field.replace("_", " "), name, getattr(ours, field), getattr(theirs, field))
     if ours.gear and theirs.gear:
@@ -48,7 +46,7 @@ def _constants(name: str, ours: Joint, theirs: Joint) -> Iterator[BodyFinding | 
         yield from number("friction with the floor", name, *on_floor)
 
 
-def _link(name: str, ours: Inertial, theirs: Inertial, token: float) -> Iterator[BodyFinding | Unstated]:
+def _link(name: str, ours: Inertial, theirs: Inertial, token: float) -> Iterator[Outcome]:
     masses = [mass for mass in (ours.mass, theirs.mass) if mass is not None]
     if masses and max(masses) <= token:
         return

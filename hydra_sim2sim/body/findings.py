@@ -39,9 +39,27 @@ class Unstated:
 
 
 @dataclass(frozen=True)
+class Unknown:
+    """A quantity that cannot be compared for another reason."""
+
+    quantity: str
+    name: str
+    reason: str
+
+
+Outcome = BodyFinding | Unstated | Unknown
+SIDES = ("the source", "the target")
+
+
+@dataclass(frozen=True)
 class Differences:
-    findings: tuple[BodyFinding, ...]
-    unstated: tuple[Unstated, ...]
+    outcomes: Sequence[Outcome] = ()
+    sides: tuple[str, str] = SIDES
+    """What the lines call the two bodies."""
+
+    @property
+    def findings(self) -> list[BodyFinding]:
+        return [each for each in self.outcomes if isinstance(each, BodyFinding)]
 
     def errors(self) -> list[str]:
         return _geometry_lines([each for each in self.findings if each.is_error])
@@ -60,17 +78,30 @@ class Differences:
                 lines.append(f"{quantity} of {count(rest, 'more joint')}: smaller differences")
         return lines
 
-    def unchecked(self, source: str = "the source", target: str = "the target") -> list[str]:
-        groups: dict[tuple[str, bool], list[Unstated]] = {}
-        for each in self.unstated:
-            groups.setdefault((each.quantity, each.by_source), []).append(each)
-        lines = []
-        for (quantity, by_source), group in groups.items():
-            silent, other = (source, target) if by_source else (target, source)
-            known = group[0].other and all(each.other == group[0].other for each in group)
-            value = f"; {other} has {group[0].other}" if known else ""
-            lines.append(f"{quantity} of {_names(group)} ({silent} does not state it{value})")
-        return lines
+    def unchecked(self) -> list[str]:
+        groups: dict[tuple[str, str], list[Unstated | Unknown]] = {}
+        for each in self.outcomes:
+            if not isinstance(each, BodyFinding):
+                groups.setdefault((each.quantity, self._reason(each)), []).append(each)
+        return [
+            f"{quantity} of {_names(group)} ({reason}{self._stated_value(group)})"
+            for (quantity, reason), group in groups.items()
+        ]
+
+    def _reason(self, part: Unstated | Unknown) -> str:
+        return (
+            part.reason if isinstance(part, Unknown) else f"{self.sides[0 if part.by_source else 1]} does not state it"
+        )
+
+    def _stated_value(self, group: list[Unstated | Unknown]) -> str:
+        """What the other side has, if that is the same for all."""
+        values = {
+            f"; {self.sides[1 if each.by_source else 0]} has {each.other}"
+            if isinstance(each, Unstated) and each.other
+            else ""
+            for each in group
+        }
+        return values.pop() if len(values) == 1 else ""
 
 
 def _geometry_lines(findings: list[BodyFinding]) -> list[str]:
@@ -85,7 +116,7 @@ def _grouped(findings: Iterable[BodyFinding]) -> list[list[BodyFinding]]:
     return sorted(groups.values(), key=lambda group: -group[0].size)
 
 
-def _names(group: Sequence[BodyFinding | Unstated], in_full: bool = False) -> str:
+def _names(group: Sequence[Outcome], in_full: bool = False) -> str:
     names = [each.name for each in group]
     if in_full or len(names) <= _NAMES_SHOWN:
         return ", ".join(names)

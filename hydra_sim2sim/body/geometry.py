@@ -7,7 +7,8 @@ from dataclasses import replace
 from hydra_sim2sim.body import space, tolerances
 from hydra_sim2sim.body.alignment import Alignment, Placement
 from hydra_sim2sim.body.description import Body, Joint
-from hydra_sim2sim.body.findings import BASE, BodyFinding, Unstated, millimetres
+from hydra_sim2sim.body.findings import BASE, BodyFinding, Outcome, Unknown, Unstated, millimetres
+from hydra_sim2sim.body.soles import footprint_shift
 from hydra_sim2sim.body.space import ORIGIN, Pose, Vector, Z
 
 
@@ -16,11 +17,12 @@ class Geometry:
 
     def __init__(self, source: Body, target: Body, start: Pose) -> None:
         self._source, self._target = source, target
+        self._is_fixed = source.is_fixed or target.is_fixed
         alignment = Alignment(source, target)
         self.poses: dict[str | None, Pose] = {None: alignment.base(start)}
         """For each link, what takes it from its place in the source to its place in the target."""
         self._drift: dict[str | None, Vector] = {None: ORIGIN}
-        self.found: list[BodyFinding | Unstated] = [*self._base(self.poses[None] @ start.inverse())]
+        self.found: list[Outcome] = [*self._base(self.poses[None] @ start.inverse())]
         for name, joint in source.joints.items():
             placement = alignment.link(name, self.poses[joint.parent])
             self.poses[name] = placement.pose
@@ -30,22 +32,19 @@ class Geometry:
 
     def _base(self, change: Pose) -> Iterator[BodyFinding]:
         source, target = self._source, self._target
-        if {source.floating, target.floating} == {True, False}:
+        if {source.floating, target.floating} == {True, False}:  # A warning: people hang a robot up to try a policy.
             kinds = ("floating", "fixed") if source.floating else ("fixed", "floating")
-            yield BodyFinding(
-                "base", BASE, " against ".join(kinds), math.inf
-            )  # People hang a robot up to try a policy.
+            yield BodyFinding("base", BASE, " against ".join(kinds), math.inf)
         moves = [*_turned("frame", BASE, "frame turned", change.radians)]
         moves += self._moved("frame", BASE, "frame moved", change.position, None)
         # A floating base's frame is that of the policy's gravity and velocities. A fixed one's is the scene's choice.
-        is_fixed = False in (source.floating, target.floating)
-        yield from (replace(each, is_error=each.is_error and not is_fixed) for each in moves)
+        yield from (replace(each, is_error=each.is_error and not self._is_fixed) for each in moves)
         if source.mount and target.mount:
             ups = self.poses[None].direction(source.mount.rotation[2]), target.mount.rotation[2]
             if (tilt := space.angle(*ups)) > tolerances.ANGLE:
                 yield BodyFinding("mount", BASE, f"mounted at another tilt, by {tilt:.2g} rad", tilt)
 
-    def _joint(self, name: str, ours: Joint, theirs: Joint, placement: Placement) -> Iterator[BodyFinding | Unstated]:
+    def _joint(self, name: str, ours: Joint, theirs: Joint, placement: Placement) -> Iterator[Outcome]:
         if ours.type != theirs.type:
             yield BodyFinding("type", name, f"a {ours.type} against a {theirs.type}", math.inf, is_error=True)
             return
@@ -62,20 +61,34 @@ class Geometry:
             yield BodyFinding("axis", name, "axis flipped", turn, is_error=True)
         else:
             yield from _turned("axis", name, "axis turned", turn)
-        if ours.gear and theirs.gear and ours.gear * theirs.gear < 0:
-            yield BodyFinding("gear", name, "actuator reversed by the sign of its gear", math.pi, is_error=True)
         yield from self._anchor(name, ours, theirs, placement)
         # A link that has turned over with its axis has no zero to compare.
         if ours.type == "hinge" and (not is_flipped or _is_parallel(ours.axis, parent, placement.pose)):
             yield from _turned("zero", name, "zero moved", abs(math.remainder(placement.zero, math.tau)))
-        if (ours.sole is None) != (theirs.sole is None):
-            if False not in (self._source.floating, self._target.floating):  # A hand's lowest finger is no foot.
+        if placement.doubt:
+            yield Unknown("zero", name, placement.doubt)
+        yield from self._sole(name, ours, theirs, placement.pose)
+
+    def _sole(self, name: str, ours: Joint, theirs: Joint, pose: Pose) -> Iterator[Outcome]:
+        if ours.sole is None or theirs.sole is None:
+            if self._is_fixed:  # A hand's lowest finger is no foot.
+                return
+            if () in (ours.footprint, theirs.footprint):
+                yield Unknown("sole", name, "a mesh, which is not read")
+            elif ours.sole != theirs.sole:
                 yield Unstated("sole", name, ours.sole is None)
-        elif ours.sole is not None and theirs.sole is not None and _keeps_level(placement.pose):
-            # Another point is the lowest once the link is tilted, and the tilt has been reported.
-            rise = theirs.sole - placement.pose.point((*(ours.anchor or ORIGIN)[:2], ours.sole))[2]
-            if abs(rise) > tolerances.SOLE:
-                yield from self._moved("sole", name, f"sole {'higher' if rise > 0 else 'lower'}", (0, 0, rise), name)
+            return
+        if space.angle(pose.direction(Z), Z) > tolerances.ANGLE_ERROR:
+            yield Unknown("sole", name, "the link is tilted, so another point is its lowest")
+            return
+        points = [pose.point((*point[:2], ours.sole)) for point in ours.footprint or [ours.anchor or ORIGIN]]
+        if abs(rise := theirs.sole - min(z for _, _, z in points)) > tolerances.SOLE:
+            yield from self._moved("sole", name, f"sole {'higher' if rise > 0 else 'lower'}", (0, 0, rise), name)
+        if ours.footprint and theirs.footprint:
+            if space.length(shift := footprint_shift(points, theirs.footprint)) > tolerances.SOLE:
+                yield from self._moved("footprint", name, "sole moved", shift, name)
+        elif ours.footprint or theirs.footprint:
+            yield Unstated("footprint", name, not ours.footprint)
 
     def _anchor(self, name: str, ours: Joint, theirs: Joint, placement: Placement) -> Iterator[BodyFinding]:
         """A hinge is the same anywhere along its axis, and a slide anywhere at all, unless its link has moved too."""
@@ -91,7 +104,7 @@ class Geometry:
             offset = space.add(along, space.across(space.subtract(theirs.anchor, parent.point(ours.anchor)), axis))
         yield from self._moved("anchor", name, "moved", offset, ours.parent)
 
-    def _feet(self) -> Iterator[BodyFinding | Unstated]:
+    def _feet(self) -> Iterator[Outcome]:
         source, target = self._source.feet, self._target.feet
         for name in {**source, **target}:
             if name not in source or name not in target:
@@ -121,7 +134,3 @@ def _turned(quantity: str, name: str, what: str, radians: float) -> Iterator[Bod
 
 def _is_parallel(axis: Vector | None, a: Pose, b: Pose) -> bool:
     return axis is not None and space.dot(a.direction(axis), b.direction(axis)) > 0
-
-
-def _keeps_level(pose: Pose) -> bool:
-    return space.angle(pose.direction(Z), Z) <= tolerances.ANGLE

@@ -15,25 +15,31 @@ _NUMBERS = (
     *("sole", "foot_friction", "floor_friction"),
 )
 _INERTIAL = ("mass", "com", "inertia")
+_LINKS = ("parent", "joint")
+"""The fields in which None is a value: the base."""
 
 
 def to_plain(body: Body) -> dict[str, Value]:
     joints = {name: {**asdict(joint), "link": None, **asdict(joint.link)} for name, joint in body.joints.items()}
     base = {"floating": body.floating, **asdict(body.base), **(asdict(body.mount) if body.mount else {})}
     feet = {name: asdict(foot) for name, foot in body.feet.items()}
-    plain: dict[str, Value] = _tidy({"base": base, "joints": joints, "feet": feet, "reread": body.reread or None})
+    notes = {"coupled": body.coupled or None, "reread": body.reread or None}
+    plain: dict[str, Value] = _tidy({"base": base, "joints": joints, "feet": feet, **notes})
     return plain
 
 
 def from_plain(value: Value) -> Body:
-    body = _mapping("body", value, ("base", "joints", "feet", "reread"))
+    body = _mapping("body", value, ("base", "joints", "feet", "coupled", "reread"))
     base = _mapping("body.base", body.get("base", {}), ("floating", *_INERTIAL, "position", "rotation"))
-    if not isinstance(base.get("floating"), bool | None):
-        raise Sim2SimError(f"body.base.floating takes true or false, not {show(base['floating'])}.")
-    joints = {
-        name: _joint(f"body.joints.{name}", fields)
+    floating, coupled = _flag("body.base", base, "floating"), bool(_flag("body", body, "coupled"))
+    given = {
+        name: _mapping(
+            f"body.joints.{name}", fields, ("type", "parent", "axis", "anchor", "footprint", *_INERTIAL, *_NUMBERS)
+        )
         for name, fields in _mapping("body.joints", body.get("joints")).items()
     }
+    joints = {name: _joint(f"body.joints.{name}", fields) for name, fields in given.items()}
+    omitted = frozenset({"parent", "type"}.difference(*given.values()))
     feet = {
         name: _foot(f"body.feet.{name}", fields, joints)
         for name, fields in _mapping("body.feet", body.get("feet", {})).items()
@@ -42,20 +48,19 @@ def from_plain(value: Value) -> Body:
     if not isinstance(reread, list) or not all(isinstance(name, str) for name in reread):
         raise Sim2SimError(f"body.reread takes a list of names, not {show(reread)}.")
     inertial = _inertial("body.base", base)
-    return Body(_parents_first(joints), inertial, base.get("floating"), _mount(base), feet, tuple(reread))
+    return Body(_parents_first(joints), inertial, floating, _mount(base), feet, coupled, omitted, tuple(reread))
 
 
 def _tidy(value: Value) -> Value:
     """Without what is not stated, and without the noise in a float's last digits."""
     if isinstance(value, dict):
-        return {name: _tidy(child) for name, child in value.items() if child is not None}
+        return {name: _tidy(child) for name, child in value.items() if child is not None or name in _LINKS}
     if isinstance(value, tuple):
         return [_tidy(item) for item in value]
     return float(f"{round(value, 15):.7g}") + 0.0 if isinstance(value, float) else value
 
 
-def _joint(label: str, value: Value) -> Joint:
-    fields = _mapping(label, value, ("type", "parent", "axis", "anchor", *_INERTIAL, *_NUMBERS))
+def _joint(label: str, fields: dict[str, Value]) -> Joint:
     kind, parent, axis = fields.get("type", "hinge"), fields.get("parent"), _vector(label, fields, "axis", 3)
     if kind not in JOINT_TYPES:
         raise Sim2SimError(f"{label}.type takes one of {', '.join(JOINT_TYPES)}, not {show(kind)}.")
@@ -64,16 +69,21 @@ def _joint(label: str, value: Value) -> Joint:
     if axis and not length(axis):
         raise Sim2SimError(f"{label}.axis takes a direction, not zeros.")
     numbers = {name: _number(label, fields, name) for name in _NUMBERS}
-    anchor = _vector(label, fields, "anchor", 3)
-    return Joint(kind, parent, axis and unit(axis), anchor, link=_inertial(label, fields), **numbers)
+    anchor, points = _vector(label, fields, "anchor", 3), fields.get("footprint")
+    if points is not None and not (isinstance(points, list) and all(_is_vector(point, 2) for point in points)):
+        raise Sim2SimError(f"{label}.footprint takes a list of [x, y], not {show(points)}.")
+    footprint = None if points is None else tuple(map(vector, points))
+    return Joint(
+        kind, parent, axis and unit(axis), anchor, link=_inertial(label, fields), footprint=footprint, **numbers
+    )
 
 
 def _foot(label: str, value: Value, joints: dict[str, Joint]) -> Foot:
     fields = _mapping(label, value, ("joint", "position"))
     position = _vector(label, fields, "position", 3)
-    if position is None or fields.get("joint") not in (None, *joints):
-        raise Sim2SimError(f"{label} takes a position, and as its joint a name in body.joints.")
-    return Foot(fields.get("joint"), position)
+    if position is None or "joint" not in fields or fields["joint"] not in (None, *joints):
+        raise Sim2SimError(f"{label} takes a position, and as its joint a name in body.joints, or None for the base.")
+    return Foot(fields["joint"], position)
 
 
 def _inertial(label: str, fields: dict[str, Value]) -> Inertial:
@@ -101,7 +111,7 @@ def _parents_first(joints: dict[str, Joint]) -> dict[str, Joint]:
         if len(ordered) + len(waiting) == len(joints):
             raise Sim2SimError(
                 f"body.joints.{waiting[0]}.parent takes a joint that leads to the base, "
-                f"and {joints[waiting[0]].parent} does not. Leave it out for a joint on the base."
+                f"and {joints[waiting[0]].parent} does not. Give None for a joint on the base."
             )
     return ordered
 
@@ -112,7 +122,13 @@ def _mapping(label: str, value: Value, known: Collection[str] | None = None) -> 
     for name in value:
         if known is not None and name not in known:
             raise Sim2SimError(f"Unknown field {label}.{name}. {suggestion(name, known)}")
-    return {name: child for name, child in value.items() if child is not None}
+    return {name: child for name, child in value.items() if child is not None or name in _LINKS}
+
+
+def _flag(label: str, fields: dict[str, Value], name: str) -> bool | None:
+    if not isinstance(flag := fields.get(name), bool | None):
+        raise Sim2SimError(f"{label}.{name} takes true or false, not {show(flag)}.")
+    return flag
 
 
 def _number(label: str, fields: dict[str, Value], name: str) -> float | None:

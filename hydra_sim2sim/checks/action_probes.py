@@ -17,6 +17,8 @@ _HOLD = 5
 """Steps for which each action is held, so that a delay of up to four can be measured."""
 _SMALL, _LARGE = 0.25, 10.0
 """The small actions stay inside any clip. The large ones reach all but those that only guard against a blow-up."""
+_PLACES = _ZERO, _SAME, _DISTINCT, _HIGH, _LOW = range(5)
+"""Of the actions in a record."""
 
 
 def driven(action_dim: int, drive: Drive) -> dict[str, Value]:
@@ -38,7 +40,9 @@ def is_intact(record: Value) -> bool:
     if not isinstance(record, dict):
         return False
     actions, hold, outputs = (record.get(field) for field in ("actions", "hold", "outputs"))
-    if not (isinstance(actions, list) and len(actions) == 5 and type(hold) is int and isinstance(outputs, dict)):
+    if not (
+        isinstance(actions, list) and len(actions) == len(_PLACES) and type(hold) is int and isinstance(outputs, dict)
+    ):
         return False
     return (
         hold > 0
@@ -58,7 +62,7 @@ def action_faults(record: dict[str, Value], drive: Drive, tolerance: float) -> l
     ours, theirs = ({name: _Response(side[name], actions, hold) for name in source} for side in (source, target))
     joints: dict[str, list[str]] = {}
     for name in source:
-        if max(map(gap, source[name], target[name])) > tolerance:
+        if max(map(gap, source[name], target[name])) > tolerance or _reads_another(ours[name], theirs[name]):
             for text in [*_causes(ours, name, theirs[name], tolerance)] or [_worst(ours[name], theirs[name])]:
                 joints.setdefault(text, []).append(name)
     return [
@@ -79,22 +83,31 @@ class _Response:
         return self.series[(action + 1) * self.hold - 1]
 
     def change(self, action: int) -> float:
-        return self.settled(action) - self.settled(0)
+        return self.settled(action) - self.settled(_ZERO)
 
     @property
     def scale(self) -> float:
-        return self.change(1) / self.actions[1][0]
+        return self.change(_SAME) / self.actions[_SAME][0]
 
     @property
     def input(self) -> float:
         """Its own element of the action that differs for every joint, whatever its scale."""
-        return self.change(2) / self.scale if self.scale else math.nan
+        return self.change(_DISTINCT) / self.scale if self.scale else math.nan
 
     @property
     def moves(self) -> list[int]:
         """The steps at which it changes, counted from the first action that is not zero."""
         steps = itertools.pairwise(self.series[self.hold - 1 : 2 * self.hold])
         return [step for step, (before, after) in enumerate(steps) if gap(before, after) > 1e-6]
+
+
+def _reads_another(ours: _Response, theirs: _Response) -> bool:
+    """Neighbours in a wide action are so close that, after a small scale, swapping them stays within the tolerance.
+
+    An equal scale shows that the difference is not noise.
+    """
+    spacing = abs(ours.actions[_DISTINCT][0])
+    return math.isclose(ours.scale, theirs.scale, rel_tol=1e-4) and abs(ours.input - theirs.input) > spacing / 2
 
 
 def _causes(source: dict[str, _Response], name: str, theirs: _Response, tolerance: float) -> Iterator[str]:
@@ -107,8 +120,8 @@ def _causes(source: dict[str, _Response], name: str, theirs: _Response, toleranc
         if min(len(ours.moves), len(theirs.moves)) == 1:
             yield f"filter: only the {'source' if len(ours.moves) > 1 else 'target'} smooths the action"
         return
-    if gap(ours.settled(0), theirs.settled(0)) > tolerance:
-        yield f"offset: source {ours.settled(0):.4g}, target {theirs.settled(0):.4g}"
+    if gap(ours.settled(_ZERO), theirs.settled(_ZERO)) > tolerance:
+        yield f"offset: source {ours.settled(_ZERO):.4g}, target {theirs.settled(_ZERO):.4g}"
     if not theirs.moves:
         yield from [f"the target ignores the action for at least {ours.hold} steps"] if ours.moves else []
         return
@@ -119,7 +132,7 @@ def _causes(source: dict[str, _Response], name: str, theirs: _Response, toleranc
         yield f"order: the target gives it the action that the source gives {others[0]}"
     if not math.isclose(ours.scale, theirs.scale, rel_tol=tolerance):
         yield f"scale: source {ours.scale:.4g}, target {theirs.scale:.4g}"
-    for action in (3, 4) if ours.scale and theirs.scale else ():
+    for action in (_HIGH, _LOW) if ours.scale and theirs.scale else ():
         a, b = ours.change(action) / ours.scale, theirs.change(action) / theirs.scale
         if gap(a, b) > tolerance:
             yield f"clip: an action of {ours.actions[action][0]:g} counts as: source {a:.4g}, target {b:.4g}"

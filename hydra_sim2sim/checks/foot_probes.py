@@ -43,7 +43,7 @@ def foot_differences(probes: list[dict[str, Value]], locate_feet: LocateFeet) ->
             else:
                 unstated[name] = Unstated("foot probe", name, name not in source)
     findings = [_finding(name, gap) for name, gap in worst.items() if gap > tolerances.LENGTH]
-    return Differences(tuple(findings), tuple(unstated.values())), bool(worst)
+    return Differences([*findings, *unstated.values()]), bool(worst)
 
 
 def _finding(foot: str, gap: float) -> BodyFinding:

@@ -8,7 +8,7 @@ from typing import Any
 from hydra_sim2sim.body.findings import Differences
 from hydra_sim2sim.checks import action_probes, foot_probes
 from hydra_sim2sim.checks.interface import recorded_interface
-from hydra_sim2sim.checks.vectors import as_vector, gap
+from hydra_sim2sim.checks.vectors import as_vector, gap, is_vector
 from hydra_sim2sim.errors import CrossBackendIncompatibleError, Sim2SimError
 from hydra_sim2sim.report import Report
 from hydra_sim2sim.runs import Run, open_run
@@ -46,7 +46,7 @@ def check_probes(
     """
     run = open_run(source_run_dir)
     probes, policies, actions, poses = _recorded(run)
-    folder, checked, feet = short(run.folder), [], Differences((), ())
+    folder, checked, feet = short(run.folder), [], Differences()
     if observe and probes:
         _refuse(
             f"in the same states, the env does not observe what {folder} was trained on:",
@@ -153,9 +153,7 @@ def _recorded(run: Run) -> tuple[list[Probe], list[dict[str, Value]], Value, Val
     try:
         vectors = [vector for probe in probes for vector in probe["observation"].values()]
         vectors += [vector for policy in policies for vector in policy["actions"]]
-        intact = all("state" in probe for probe in probes) and all(
-            isinstance(x, int | float) for v in vectors for x in v
-        )
+        intact = all("state" in probe for probe in probes) and all(map(is_vector, vectors))
     except (AttributeError, KeyError, TypeError):
         intact = False
     if not intact:

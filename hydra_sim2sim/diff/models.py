@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from hydra_sim2sim.body import tolerances
 from hydra_sim2sim.body.compare import compare_bodies
 from hydra_sim2sim.body.dynamics import number
-from hydra_sim2sim.body.findings import BASE, BodyFinding, Differences, Unstated
+from hydra_sim2sim.body.findings import BASE, BodyFinding, Differences, Outcome, Unstated
 from hydra_sim2sim.body.plain import to_plain
+from hydra_sim2sim.contract.clauses import Clauses
 from hydra_sim2sim.diff.request import Answer, Request, verdict
 from hydra_sim2sim.diff.robots import Robot, is_model, read_model, read_run
 from hydra_sim2sim.errors import Sim2SimError
@@ -23,6 +24,10 @@ def answer(request: Request) -> Answer | None:
         return None
     if len(paths) > 2:
         raise Sim2SimError("a robot model is compared with one other model or run. Give two paths.")
+    if any(clauses != Clauses() for clauses in request.contract.added):
+        raise Sim2SimError(
+            "--allow, --contract and --framework apply to config keys, not to robot models. Leave them out."
+        )
     if len(paths) == 1:
         return _describe(read_model(paths[0]))
     runs = {path: read_run(path) for path in paths if not is_model(path)}
@@ -30,17 +35,20 @@ def answer(request: Request) -> Answer | None:
     a, b = (runs.get(path) or read_model(path, feet) for path in paths)
     if a.body.joints.keys().isdisjoint(b.body.joints):
         a, b = a.without_prefixes(), b.without_prefixes()
+    if a.body.joints.keys().isdisjoint(b.body.joints):
+        raise Sim2SimError(
+            f"no joint has the same name in {_sample(a)} and {_sample(b)}, so nothing was compared. "
+            "If they are one robot, give its joints the same names; `sim2sim-diff MODEL` lists them."
+        )
     results = (compare_bodies(x, y, sides=_SIDES, more=_settings(a, b)) for x in a.readings for y in b.readings)
     return _report(a, b, min(results, key=lambda differences: len(differences.findings)), request.everything)
 
 
 def _report(a: Robot, b: Robot, differences: Differences, everything: bool) -> Answer:
     errors, warnings = differences.errors(), differences.warnings(in_full=everything)
-    unchecked = differences.unchecked(*_SIDES)
+    unchecked = differences.unchecked()
     if a.actuators != b.actuators and sorted(a.actuators) == sorted(b.actuators):
         unchecked.append("the action's order (A and B list their actuators in different orders)")
-    if coupled := " and ".join(side for side, robot in zip(_SIDES, (a, b), strict=True) if robot.has_couplings):
-        unchecked.append(f"equality constraints, tendons or mimic joints, in {coupled}")
     lines = [f"A: {_heading(a)}", f"B: {_heading(b)}"]
     for title, notes in {"errors": errors, "warnings, A against B": warnings, "unchecked": unchecked}.items():
         lines += [f"{title}:", *(f"  {note}" for note in notes)] if notes else []
@@ -81,7 +89,12 @@ def _heading(robot: Robot) -> str:
     return f"{short(robot.file)} ({count(len(robot.body.joints), 'joint')})"
 
 
-def _settings(a: Robot, b: Robot) -> Iterator[BodyFinding | Unstated]:
+def _sample(robot: Robot) -> str:
+    names = list(robot.body.joints)
+    return f"{short(robot.file)} ({', '.join(names[:2])}{', ...' if names[2:] else ''})"
+
+
+def _settings(a: Robot, b: Robot) -> Iterator[Outcome]:
     """Limits, gains and the keyframes that both have, to the tolerances of a file and not of one engine's floats."""
     joints = a.body.joints.keys() & b.body.joints.keys()
     for field in (field for field in a.settings if field in b.settings):
@@ -99,9 +112,7 @@ def _settings(a: Robot, b: Robot) -> Iterator[BodyFinding | Unstated]:
                 yield from _values(quantity, name, ours.get(name), theirs.get(name), unit, tolerance)
 
 
-def _values(
-    quantity: str, name: str, a: Value, b: Value, unit: str, tolerance: float
-) -> Iterator[BodyFinding | Unstated]:
+def _values(quantity: str, name: str, a: Value, b: Value, unit: str, tolerance: float) -> Iterator[Outcome]:
     """Compare two numbers or two ranges: to `tolerance`, or relatively if that is 0."""
     if a is None or b is None:
         yield Unstated(quantity, name, a is None)

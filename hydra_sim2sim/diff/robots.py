@@ -37,8 +37,6 @@ class Robot:
     """For limits, gains and each keyframe, `{joint: value}` where it is stated."""
     actuators: tuple[str, ...] = ()
     """An MJCF's actuated joints, in the order of its actuators."""
-    has_couplings: bool = False
-    """Whether the file has equality constraints, tendons or mimic joints."""
 
     @property
     def body(self) -> Body:
@@ -87,7 +85,7 @@ def _urdf(path: Path, xml: bytes) -> Robot:
         raise Sim2SimError(f"Cannot read {short(path)} as a robot model: {error}.") from None
     readings = (urdf.body,) if weighed.body == urdf.body else (urdf.body, weighed.body)
     settings = {"force_limits": urdf.force_limits, "joint_limits": urdf.joint_limits}
-    return Robot(path, readings, settings, has_couplings=root.find("joint/mimic") is not None)
+    return Robot(path, readings, settings)
 
 
 def _mjcf(path: Path, xml: bytes, feet: Collection[str]) -> Robot:
@@ -108,7 +106,7 @@ def _mjcf(path: Path, xml: bytes, feet: Collection[str]) -> Robot:
         settings[f"keyframe {key.name or key.id}"] = {
             name: key.qpos[model.joint(name).qposadr].item() for name in names
         }
-    return Robot(path, (body.without(unstated),), settings, actuated, has_couplings=bool(model.neq or model.ntendon))
+    return Robot(path, (body.without(unstated),), settings, actuated)
 
 
 def _stated(fields: Mapping[str, Mapping[str, Value]]) -> dict[str, Mapping[str, Value]]:

@@ -1,5 +1,7 @@
 """Each edit to a model is named once, at its own joint, by the live check."""
 
+import cmath
+
 import pytest
 
 from hydra_sim2sim import (
@@ -47,6 +49,16 @@ def check(tmp_path, dog):
         (['pos="0 0 -0.2"', 'pos="0 0 -0.26"'], [f"{KNEES}: moved by 60 mm"]),
         (['"RR_sole" pos="0 0 -0.21"', '"RR_sole" pos="0 0 -0.27"'], ["RR_knee: sole lower by 60 mm"]),
         (['"FL_foot" pos="0 0 -0.23"', '"FL_foot" pos="0.05 0 -0.23"'], ["FL_foot: moved by 50 mm"]),
+        (['"RR_sole" pos="0 0', '"RR_sole" pos="0.06 0'], ["RR_knee: sole moved by 60 mm"]),
+        (
+            [
+                '"RR_calf" pos',
+                '"RR_calf" euler="0 0.03 0" pos',
+                '"RR_sole" pos="0 0 -0.21"',
+                '"RR_sole" pos="0 0 -0.27"',
+            ],
+            ["RR_knee: sole lower by 60 mm"],
+        ),
         (['"FL_knee" axis', '"FL_knee" type="slide" axis'], ["FL_knee: a hinge against a slide"]),
         (['joint="FL_hip"', 'joint="FL_hip" gear="-1"'], ["FL_hip: actuator reversed by the sign of its gear"]),
         (
@@ -119,10 +131,63 @@ def test_other_dynamics_and_a_centimetre_or_two_warn(check, edits, warnings):
     assert list(check(*edits).warnings) == warnings
 
 
+def test_a_joint_that_has_lost_its_motor_to_another_is_named(check):
+    with pytest.raises(CrossBackendIncompatibleError, match="FL_knee: has no actuator in the target"):
+        check('motor joint="FL_knee"', 'motor joint="FR_knee"')
+
+
 def test_a_wheel_shows_its_zero_only_by_its_ref(tmp_path):
     wheel = '<mujoco><worldbody><body><joint name="wheel" ref="%s"/><geom size="1"/></body></worldbody></mujoco>'
     with pytest.raises(CrossBackendIncompatibleError, match=r"wheel: zero moved by 1\.57 rad"):
         check_interface(record(tmp_path, **interface(wheel % 0, ())), **interface(wheel % 90, ()))
+
+
+def ankle(com, inertia=(0.01, 0.01, 0.01)):
+    """With the placeholder for an inertia that some URDFs have, unless another is given."""
+    link = {"mass": 0.6, "com": com, "inertia": [*inertia, 0, 0, 0]}
+    return {"joints": {"ankle": {"axis": [1, 0, 0], "anchor": [0, 0, 0], **link}}}
+
+
+@pytest.mark.parametrize("angle", [0.2, 1.5, 3.14159])
+def test_a_centre_of_mass_that_swings_about_the_axis_is_a_moved_zero(tmp_path, angle):
+    run = record(tmp_path, body=ankle([0.03, 0.01, -0.016], (0.0002, 0.0015, 0.0016)))
+    swung = complex(0.01, -0.016) * cmath.rect(1, angle)
+    with pytest.raises(CrossBackendIncompatibleError, match=f"ankle: zero moved by {angle:.3g} rad"):
+        check_interface(run, body=ankle([0.03, swung.real, swung.imag]))
+
+
+@pytest.mark.parametrize(
+    ("com", "unchecked"),
+    [([0.03, -0.01, -0.016], ["zero of ankle"]), ([0.03, 0.02, 0], ["zero of ankle"]), ([0.05, 0.02, -0.032], [])],
+    ids=["a slip of one sign", "another radius", "the same bearing"],
+)
+def test_a_centre_of_mass_that_has_moved_otherwise_is_no_error(tmp_path, com, unchecked):
+    report = check_interface(record(tmp_path, body=ankle([0.03, 0.01, -0.016])), body=ankle(com))
+    assert report.warnings[0].startswith("centre of mass of ankle")
+    assert [line.partition(" (")[0] for line in report.unchecked] == unchecked
+
+
+def test_a_zero_that_nothing_can_place_is_unchecked(tmp_path):
+    run = record(tmp_path, body={"joints": {"knee": {"zero": 0}}})
+    (line,) = check_interface(run, body={"joints": {"knee": {"zero": 0.2}}}).unchecked
+    assert line.startswith("zero of knee")
+
+
+def test_parents_and_types_that_are_left_out_are_not_compared(tmp_path, dog):
+    body = interface(dog('"FL_knee" axis', '"FL_knee" type="slide" axis'), ())["body"]
+    masses = {"joints": {name: {"mass": joint["mass"]} for name, joint in reversed(body["joints"].items())}}
+    for name, (source, target) in {"a": (body, masses), "b": (masses, body)}.items():
+        report = check_interface(record(tmp_path / name, body=source), body=target)
+        assert report.warnings == ()
+        assert [line.partition(" (")[0] for line in report.unchecked[:2]] == ["parent of 8 joints", "type of FL_knee"]
+
+
+def test_a_model_whose_joints_are_all_on_the_base_states_that(tmp_path):
+    scene = '<mujoco><worldbody><body><freejoint/><geom size="1"/>%s</body></worldbody></mujoco>'
+    a, b = (f'<body><joint name="{name}"/><geom size="1"/>' for name in "ab")
+    run = record(tmp_path, **interface(scene % f"{a}</body>{b}</body>", ()))
+    with pytest.raises(CrossBackendIncompatibleError, match="b: comes after the base against a"):
+        check_interface(run, **interface(scene % f"{a}{b}</body></body>", ()))
 
 
 PLAIN = {
@@ -154,6 +219,8 @@ def test_another_engine_passes_plain_lists_and_what_it_leaves_out_is_not_zero(tm
         ({"joints": {"a": {"anchor": [0, 0]}}}, "a.anchor takes 3 finite numbers"),
         ({"joints": {"a": {"mass": float("nan")}}}, "a.mass takes a finite number"),
         ({"joints": {"a": {"parent": "a"}}}, "a.parent takes a joint that leads to the base"),
+        ({"joints": {"a": {"footprint": [0, 0]}}}, "a.footprint takes a list of"),
+        ({"joints": {}, "feet": {"toe": {"position": [0, 0, 0]}}}, "or None for the base"),
         ({"joints": {}, "feet": {"toe": {"joint": "a", "position": [0, 0, 0]}}}, "body.feet.toe takes"),
     ],
 )

@@ -129,7 +129,62 @@ def test_what_a_model_cannot_show_is_unchecked(diff, dog):
     swapped = dog(hips[0], "FIRST", hips[1], hips[0], "FIRST", hips[1])
     assert said(diff(dog(), swapped)) == ["the action's order (A and B list their actuators in different orders)"]
     coupled = dog("</mujoco>", '<equality><joint joint1="FL_hip" joint2="FR_hip"/></equality></mujoco>')
-    assert said(diff(dog(), coupled)) == ["equality constraints, tendons or mimic joints, in B"]
+    assert said(diff(dog(), coupled)) == ["equality constraints, tendons or mimic joints of B (never compared)"]
+    mimic = URDF.replace("<axis", '<mimic joint="lift"/><axis')
+    assert said(diff(mimic, URDF)) == ["equality constraints, tendons or mimic joints of A (never compared)"]
+
+
+def driven(motors):
+    return (ARM % "").replace("</mujoco>", f"<actuator>{motors}</actuator></mujoco>")
+
+
+@pytest.mark.parametrize("other", [URDF, ARM % "", driven('<motor joint="lift"/>')], ids=["urdf", "bare", "driven"])
+@pytest.mark.parametrize("second", ["", '<velocity joint="lift"/>'])
+def test_a_reversed_gear_is_an_error_against_any_model(diff, other, second):
+    backward = driven(f'<motor joint="lift" gear="-1"/>{second}')
+    for sides in ((other, backward), (backward, other)):
+        assert diff(*sides)["errors"] == ["lift: actuator reversed by the sign of its gear"]
+    assert said(diff(backward, backward)) == []
+
+
+def test_a_joint_without_its_motor_is_unchecked_where_the_other_side_may_get_one_elsewhere(diff, dog):
+    motor = '<motor joint="FL_knee" ctrlrange="-20 20"/>'
+    assert diff(dog(motor, ""), dog())["errors"] == ["FL_knee: has no actuator in A"]
+    assert said(diff(dog(motor, ""), dog(motor, ""))) == []
+    bare = diff(dog("<actuator>", "<!--", "</actuator>", "-->"), dog(motor, ""))
+    assert (bare["code"], bare["unchecked"][0]) == (0, "actuator of FL_knee (A does not state it; B has none)")
+    tendon = '<tendon><fixed name="t"><joint joint="FL_knee" coef="1"/></fixed></tendon></mujoco>'
+    assert diff(dog(), dog(motor, '<motor tendon="t"/>', "</mujoco>", tendon))["code"] == 0
+
+
+BALL = '<geom class="foot" name="FL_sole" pos="0 0 -0.21"/>'
+
+
+@pytest.mark.parametrize(
+    ("foot", "expected"),
+    [
+        ('type="box" size="0.1 0.03 0.01" pos="0.03 0 -0.22"', []),
+        ('type="box" size="0.1 0.03 0.01" pos="0.13 0 -0.22"', ["FL_knee: sole moved by 30 mm"]),
+        ('type="capsule" fromto="0.08 0 0 0 0 -0.21"', []),
+        ('type="capsule" fromto="0 0 0 0 0.08 -0.21"', ["FL_knee: sole moved by 80 mm"]),
+        ('type="mesh" mesh="calf" pos="0 0 -0.23"', ["sole of FL_knee (a mesh, which is not read)"]),
+    ],
+)
+def test_a_foot_of_another_shape_must_stand_on_the_same_spot(diff, dog, foot, expected):
+    assert said(diff(dog(), dog(BALL, f'<geom class="foot" {foot}/>'))) == expected
+
+
+def test_models_with_no_joint_in_common_are_not_compared(diff, dog):
+    result = diff(URDF, dog())
+    assert result["code"] == 2
+    assert "no joint has the same name in a.xml (lift) and b.xml (FL_hip, FL_thigh, ...)" in result["stderr"]
+
+
+@pytest.mark.parametrize("option", ["--allow=lift", "--framework=none"])
+def test_an_option_for_config_keys_is_refused(tmp_path, capsys, option):
+    (path := tmp_path / "arm.urdf").write_text(URDF)
+    assert main([str(path), str(path), option]) == 2
+    assert "not to robot models" in capsys.readouterr().err
 
 
 def test_an_arm_that_hangs_down_has_no_foot(diff):

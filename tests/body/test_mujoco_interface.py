@@ -65,7 +65,8 @@ def test_the_action_is_in_actuator_order_unless_its_joints_are_given():
 def test_reordered_actuators_are_harmless_to_an_action_in_joint_order(tmp_path):
     run = record(tmp_path, **mujoco_interface(model_with(KNEE + HIP), joints=["hip", "knee"]))
     report = check_interface(run, **mujoco_interface(model_with(HIP + KNEE), joints=["hip", "knee"]))
-    assert (report.warnings, report.unchecked) == ((), ())
+    tendon = "equality constraints, tendons or mimic joints of the source and the target (never compared)"
+    assert (report.warnings, report.unchecked) == ((), (tendon,))
     with pytest.raises(Sim2SimError, match="different order"):
         check_interface(run, **mujoco_interface(model_with(KNEE + HIP)))
 

@@ -1,5 +1,7 @@
 """Published descriptions of the same robots. They name meshes that are not there."""
 
+from xml.etree import ElementTree
+
 import pytest
 
 pytest.importorskip("mujoco")
@@ -59,3 +61,15 @@ def test_an_inertia_that_was_raised_for_one_engine_is_named(pair):
 def test_another_robot_is_an_error(pair):
     result = pair(G1, "menagerie-g1/g1.xml")
     assert (result["code"], sum(each["quantity"] == "joints" for each in result["findings"])) == (1, 30)
+
+
+@pytest.mark.parametrize("angle", [0.2, 1.5, 3.14159])
+@pytest.mark.parametrize(
+    ("robot", "joint", "rpy"), [("h1", "left_ankle_joint", "0 {} 0"), ("g1_12dof", "left_ankle_roll_joint", "{} 0 0")]
+)
+def test_a_turned_foot_is_an_error_although_its_inertia_is_a_placeholder(diff, shared, robot, joint, rpy, angle):
+    stem = shared / "models/unitree-rl-gym" / robot
+    urdf = ElementTree.parse(stem.with_suffix(".urdf")).getroot()
+    urdf.find(f"joint[@name='{joint}']/origin").set("rpy", rpy.format(angle))
+    result = diff(stem.with_suffix(".xml"), ElementTree.tostring(urdf, encoding="unicode"))
+    assert result["errors"][0].startswith(f"{joint}: {'zero moved' if robot == 'h1' or angle < 3 else 'sole higher'}")

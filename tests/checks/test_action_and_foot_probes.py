@@ -1,4 +1,5 @@
 import math
+import random
 
 import pytest
 
@@ -87,6 +88,28 @@ def test_vectors_serve_in_place_of_names(tmp_path):
     found = faults(tmp_path, drive=lambda actions: [[a, 2 * b] for a, b in actions])
     assert found == ["output[1]: scale: source 1, target 2"]
     assert faults(tmp_path, drive=lambda actions: [[a] for a, _ in actions]) == ["only the source drives output[1]"]
+
+
+def test_swapped_neighbours_in_a_wide_action_with_a_small_scale_are_named(tmp_path):
+    def wrists(order):
+        return lambda actions: [[0.6 + 0.07 * action[index] for index in order] for action in actions]
+
+    start(tmp_path).record_action_probes(29, wrists(range(29)))
+    assert faults(tmp_path, drive=wrists([*range(27), 28, 27])) == [
+        "output[27]: order: the target gives it the action that the source gives output[28]",
+        "output[28]: order: the target gives it the action that the source gives output[27]",
+    ]
+
+
+def test_noise_within_the_tolerance_is_no_other_order(source):
+    noise = random.Random(0)
+
+    def noisy(actions):
+        return [
+            {joint: value + noise.uniform(-0.01, 0.01) for joint, value in row.items()} for row in controller()(actions)
+        ]
+
+    assert check_probes(source, drive=noisy, tolerance=0.02).checked == ("action probes",)
 
 
 def test_a_foot_elsewhere_is_an_error_and_a_centimetre_warns(source):

@@ -45,7 +45,7 @@ def _compile(mujoco: Any, path: Path, read_meshes: bool) -> Compiled:
     """A mesh file is read only if it gives a body its mass. The others are replaced, which also saves their time."""
     spec = _parse(mujoco, path)
     spec.compiler.fusestatic = spec.compiler.discardvisual = False
-    spec.compiler.LRopt.mode = mujoco.mjtLRMode.mjLRMODE_NONE  # BodyFinding a muscle's range takes a simulation.
+    spec.compiler.LRopt.mode = mujoco.mjtLRMode.mjLRMODE_NONE  # Finding a muscle's range takes a simulation.
     for asset in (*spec.meshes, *spec.textures, *spec.hfields):
         if asset.file and not asset.name:  # Some versions name it after its file only when they compile.
             asset.name = PureWindowsPath(asset.file).stem

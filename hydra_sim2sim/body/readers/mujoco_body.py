@@ -31,15 +31,15 @@ def mujoco_body(
     base = roots[0] if floating or (len(roots) == 1 and not model.body_jntnum[roots[0]]) else 0
 
     joints: dict[str, Joint] = {}
-    places: dict[int, tuple[str | None, Pose]] = {
-        base: (None, Pose())
-    }  # Each body's link, and its pose at zero angles.
+    places: dict[int, tuple[str | None, Pose]] = {base: (None, Pose())}  # Each body's link, and its pose at zero.
+    # With no actuators, code adds them. One that pulls on a tendon or a site may drive any joint.
+    idle_gear = 0.0 if drives and None not in drives else None
     for index in (index for index, root in enumerate(model.body_rootid.tolist()) if root in roots and index != base):
         link, pose = places[int(model.body_parentid[index])]
         pose = Pose() if _is_free(model, index) else pose @ pose_of(model, "body_", index)
         for joint in range(model.body_jntadr[index], model.body_jntadr[index] + model.body_jntnum[index]):
             name = _name(model, joint, drives.get(joint, []), link, joints)
-            joints[name], pose = _joint(model, joint, drives.get(joint, []), link, pose)
+            joints[name], pose = _joint(model, joint, drives.get(joint, []), idle_gear, link, pose)
             link = name
         places[index] = link, pose
 
@@ -52,6 +52,7 @@ def mujoco_body(
         floating,
         None if floating else pose_of(model, "body_", base),
         _feet(model, feet, places),
+        coupled=bool(model.neq or model.ntendon),
     )
     shapes = collision_shapes(model, places)
     named = [shape for geom, shape in shapes.items() if model.geom(geom).name in feet]
@@ -81,8 +82,10 @@ def _name(model: MjModel, joint: int, drives: list[Actuator], parent: str | None
     return next(name for name in names if name not in taken)
 
 
-def _joint(model: MjModel, index: int, drives: list[Actuator], parent: str | None, pose: Pose) -> tuple[Joint, Pose]:
-    """The joint, and its body's pose once the joint is at zero."""
+def _joint(
+    model: MjModel, index: int, drives: list[Actuator], idle_gear: float | None, parent: str | None, pose: Pose
+) -> tuple[Joint, Pose]:
+    """The joint, and its body's pose once the joint is at zero. `idle_gear` is its gear if it has no `drives`."""
     kind, dof = JOINT_TYPES[model.jnt_type[index]], model.jnt_dofadr[index]
     local_anchor = space.vector(model.jnt_pos[index])
     axis = zero = None
@@ -99,7 +102,7 @@ def _joint(model: MjModel, index: int, drives: list[Actuator], parent: str | Non
         damping=float(model.dof_damping[dof]) + sum(drive.damping for drive in drives),
         friction_loss=float(model.dof_frictionloss[dof]),
         stiffness=float(model.jnt_stiffness[index]),
-        gear=drives[0].gear if axis and len({drive.gear for drive in drives}) == 1 else None,
+        gear=min((drive.gear for drive in drives if drive.gear), default=idle_gear),  # So a reversed one shows.
     )
     return joint, pose
 

@@ -68,7 +68,12 @@ def read_urdf(robot: Element, *, weigh_shapes: bool = False) -> Urdf:
     masses = {owner: merged(found) if found else Inertial() for owner, found in pieces.items()}
     joints = {name: replace(joint, link=masses[name]) for name, joint in joints.items()}
     # A URDF with no floating joint leaves it to the simulator, unless it is fixed to a link named "world".
-    body = Body(joints, masses[None], floating or (False if roots == ["world"] else None))
+    body = Body(
+        joints,
+        masses[None],
+        floating or (False if roots == ["world"] else None),
+        coupled=robot.find("joint/mimic") is not None,
+    )
     return Urdf(with_soles(body, shapes), *_limits({name: elements[name] for name in joints}))
 
 
