@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from hydra_sim2sim.checks.description import PER_JOINT, WIDE_CLIP, Interface, Term, close
+from hydra_sim2sim.checks.description import PER_JOINT, WIDE_CLIP, Interface, Term, Written, arranged, close
 from hydra_sim2sim.values.keys import Value, show
 
 
@@ -27,6 +27,8 @@ class Comparison:
     findings: list[Mismatch] = field(default_factory=list)
     checked: set[str] = field(default_factory=set)
     """The fields that both sides state, by name or as `terms.term.option`."""
+    ordered_terms: list[Term] = field(default_factory=list)
+    """The terms of either side whose own order of joints was compared."""
 
     def values(self, key: str, a: Value, b: Value, *, joint: str = "", places: tuple[str, str] = ("", "")) -> None:
         """Compare one value, if both sides state it."""
@@ -37,7 +39,9 @@ class Comparison:
             unit = " s" if key.endswith("period") else ""
             shown = spelled(a) + unit, spelled(b) + unit
             text = f"{key}{f' of {joint}' if joint else ''}: source {shown[0]}, target {shown[1]}"
-            is_layout = key.endswith(("width", "history", "history_layout", "history_order", "kind"))
+            is_layout = key.endswith(("width", "history", "history_layout", "history_order", "kind", "type"))
+            if isinstance(a, list) and isinstance(b, list):  # The two bounds of a clip may stand on two lines.
+                a, b = next((pair for pair in zip(a, b, strict=False) if not close(*pair)), (a, b))
             places = _place(a) or places[0], _place(b) or places[1]
             self.add(f"{key}.{joint}" if joint else key, shown, text, places, is_layout)
 
@@ -60,6 +64,16 @@ class Comparison:
                 shown[1 - side] = shown[1 - side] if set(other) - set(own) else "does not"
         self.add(key, (shown[0], shown[1]), text, places)
 
+    def joints(self, key: str, a: Interface | Term, b: Interface | Term, places: tuple[str, str] = ("", "")) -> None:
+        """Compare two lists of joints, as far as their order is stated. Agreement on a part of it is no check."""
+        if a.joints is None or b.joints is None:
+            return
+        ours = arranged(a.joints, a.unordered, b.joints)
+        theirs = arranged(b.joints, b.unordered, ours)
+        self.order(key, key, ours, theirs, places)
+        if ours == theirs and (a.unordered or b.unordered):
+            self.checked.remove(key)
+
     def add(self, key: str, shown: tuple[str, str], text: str, places: tuple[str, str], is_layout: bool = True) -> None:
         name = key.partition(".")[0]
         places = places[0] or self.source.places.get(name, ""), places[1] or self.target.places.get(name, "")
@@ -73,11 +87,7 @@ def compare_interfaces(source: Interface, target: Interface) -> Comparison:
     if all(any((term.history or 1) > 1 for term in side.terms) for side in (source, target)):
         result.values("history_layout", source.history_layout, target.history_layout)
         result.values("history_order", source.history_order, target.history_order)
-    if source.joints is not None and target.joints is not None:
-        if source.joints_in_order and target.joints_in_order:
-            result.order("joints", "joints", source.joints, target.joints, ("", ""))
-        elif set(source.joints) != set(target.joints):
-            result.order("joints", "joints", sorted(source.joints), sorted(target.joints), ("", ""))
+    result.joints("joints", source, target)
     for name in PER_JOINT:
         ours, theirs = source.per_joint.get(name, {}), target.per_joint.get(name, {})
         for joint in (joint for joint in ours if joint in theirs):
@@ -87,6 +97,11 @@ def compare_interfaces(source: Interface, target: Interface) -> Comparison:
     result.values("input_width", source.input_width, target.input_width)
     result.values("output_width", source.output_width, target.output_width)
     return result
+
+
+def follows_the_action(term: Term, interface: Interface) -> bool:
+    """Whether a term covers the action's joints in the action's order, so that one comparison serves for both."""
+    return (term.joints, term.unordered) == (interface.joints, interface.unordered)
 
 
 def spelled(value: Value) -> str:
@@ -141,20 +156,16 @@ def _told_apart(term: Term, taken: list[str]) -> str:
 def _term(result: Comparison, group: str, a: Term, b: Term) -> None:
     key, places = f"terms.{a.name}", (a.place, b.place)
     result.values(f"{key}.kind", a.kind, b.kind, places=places)
-    if a.name == b.name:
-        result.checked.add(f"{key}.kind")
     result.values(
         f"{key}.history", a.history, b.history, places=(a.history_place or a.place, b.history_place or b.place)
     )
     ours, theirs = (a.width, b.width) if a.history and b.history else (a.total_width, b.total_width)
-    if ours is not None and theirs is not None:
-        result.checked.add(f"{key}.width")
-        if ours != theirs:
-            text = f"observations.{group}.{a.name}: source is {ours} wide, target {theirs}"
-            result.add(f"{key}.width", (str(ours), str(theirs)), text, places)
-    follows_the_action = (a.joints, b.joints) == (result.source.joints, result.target.joints)
-    if a.joints and b.joints and len(a.joints) == len(b.joints) and not follows_the_action:
-        result.order(f"{key}.joints", f"{key}.joints", a.joints, b.joints, places)
+    if ours is not None and theirs is not None and ours != theirs:
+        text = f"observations.{group}.{a.name}: source is {ours} wide, target {theirs}"
+        result.add(f"{key}.width", (str(ours), str(theirs)), text, places)
+    elif not (follows_the_action(a, result.source) and follows_the_action(b, result.target)):
+        result.joints(f"{key}.joints", a, b, places)
+        result.ordered_terms += [a, b] if f"{key}.joints" in result.checked else []
     if a.scale and b.scale and (len(a.scale) == len(b.scale) or 1 in (len(a.scale), len(b.scale))):
         _scales(result, f"{key}.scale", a.scale, b.scale, places)
     result.values(f"{key}.clip", *_clips(a, b), places=places)
@@ -183,8 +194,11 @@ def _clips(a: Term, b: Term) -> list[list[float] | None]:
 def _biting(clip: Value) -> Value:
     if not isinstance(clip, list):
         return clip
-    return [math.copysign(math.inf, bound) if abs(bound) >= WIDE_CLIP else bound for bound in clip]
+    return [
+        Written(math.copysign(math.inf, bound), 0.0, _place(bound)) if abs(bound) >= WIDE_CLIP else bound
+        for bound in clip
+    ]
 
 
 def _place(value: Value) -> str:
-    return next(filter(None, map(_place, value)), "") if isinstance(value, list) else getattr(value, "place", "")
+    return getattr(value, "place", "")

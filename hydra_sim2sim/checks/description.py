@@ -8,6 +8,8 @@ from hydra_sim2sim.values.keys import Value
 KINDS = (
     "base_lin_vel",
     "base_ang_vel",
+    "world_lin_vel",
+    "world_ang_vel",
     "projected_gravity",
     "command",
     "joint_pos_rel",
@@ -22,7 +24,11 @@ KINDS = (
 """What an observation term can be known to hold, whatever a format calls it. docs/deploy.md defines each."""
 
 JOINT_KINDS = ("joint_pos_rel", "joint_pos", "joint_vel")
-PER_JOINT = ("default_pose", "kp", "kd", "force_limits", "joint_limits", "action_scale", "action_offset", "action_clip")
+ACTION_TYPES = ("position", "relative_position", "velocity", "effort")
+"""What a joint's target is. A relative position is added to the joint's present angle."""
+
+ACTION_FIELDS = ("action_type", "action_scale", "action_offset", "action_clip")
+PER_JOINT = ("default_pose", "kp", "kd", "force_limits", "joint_limits", *ACTION_FIELDS)
 POLICY = "actor"
 """The name that a deploy file's one observation group goes by."""
 
@@ -42,6 +48,20 @@ class Written(float):
         number.slack, number.place = slack, place
         return number
 
+    def __neg__(self) -> "Written":
+        return Written(-float(self), self.slack, self.place)
+
+
+class Word(str):
+    """A word that a file states or implies. `place` is where."""
+
+    place: str
+
+    def __new__(cls, text: str, place: str = "") -> "Word":
+        word = super().__new__(cls, text)
+        word.place = place
+        return word
+
 
 @dataclass(frozen=True)
 class Term:
@@ -58,6 +78,8 @@ class Term:
     """Whether `clip` bounds the scaled value."""
     period: float | None = None
     joints: list[str] | None = None
+    unordered: list[list[str]] = field(default_factory=list)
+    """Groups of `joints` whose order among themselves is not stated."""
     place: str = ""
     history_place: str = ""
 
@@ -75,8 +97,8 @@ class Interface:
     history_order: str | None = None
     joints: list[str] | None = None
     """The joints that the policy acts on."""
-    joints_in_order: bool = True
-    """False if the source says which joints those are, but not in what order."""
+    unordered: list[list[str]] = field(default_factory=list)
+    """Groups of `joints` whose order among themselves is not stated, such as those that one pattern matches."""
     per_joint: dict[str, dict[str, Value]] = field(default_factory=dict)
     """For each stated field of PER_JOINT, the value by joint name."""
     control_period: float | None = None
@@ -102,15 +124,25 @@ def policy_group(groups: list[str]) -> str | None:
     return next((name for name in (POLICY, "policy", "obs", *groups) if name in groups), None)
 
 
-def target_bounds(bounds: list[float], scale: float, offset: float) -> list[float]:
+def arranged(joints: list[str], unordered: list[list[str]], like: list[str]) -> list[str]:
+    """`joints`, with each unordered group in the order that its members have in `like`."""
+    ranks = {name: rank for rank, name in enumerate(like)}
+    moved: dict[str, str] = {}
+    for group in unordered:
+        moved.update(zip(group, sorted(group, key=lambda name: ranks.get(name, len(like))), strict=True))
+    return [moved.get(name, name) for name in joints]
+
+
+def target_bounds(bounds: list[Written], scale: float, offset: float) -> list[float]:
     """What a clip on the network's output means for the joint's target."""
-    slacks = [getattr(number, "slack", 0.0) for number in (scale, offset)]
-    return sorted(
-        math.copysign(math.inf, bound * scale)
-        if abs(bound) >= WIDE_CLIP
-        else Written(offset + scale * bound, abs(bound) * slacks[0] + slacks[1], getattr(bounds[1], "place", ""))
-        for bound in bounds
-    )
+
+    def target(bound: Written) -> float:
+        if abs(bound) >= WIDE_CLIP:
+            return Written(math.copysign(math.inf, bound * scale), 0.0, bound.place)
+        slack = abs(bound) * getattr(scale, "slack", 0.0) + getattr(offset, "slack", 0.0)
+        return Written(offset + scale * bound, slack, f"{bound.place} (the target for an action of {bound:g})")
+
+    return sorted(map(target, bounds))
 
 
 def close(a: Value, b: Value) -> bool:

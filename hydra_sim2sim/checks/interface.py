@@ -52,6 +52,7 @@ def check_interface(source_run_dir: str | os.PathLike[str], **interface: Value) 
         control_period: Seconds between two actions.
         terms: `{term: {kind, scale, clip, scale_first, history, period, joints}}`, for the policy's group.
         history_layout, history_order: `by_term` or `by_frame`; `oldest_first` or `newest_first`.
+        action_type: `position`, `relative_position`, `velocity` or `effort`. One for each joint, or one for all.
         action_scale, action_offset: A joint's target is `action * scale + offset`. One number a joint, or one for all.
         action_clip: `[low, high]` of each joint's target.
         body: The robot's joints and masses, as `mujoco_interface` gives them. Other geometry is an error too.

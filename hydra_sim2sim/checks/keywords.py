@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from hydra_sim2sim.body.plain import from_plain
-from hydra_sim2sim.checks.description import KINDS, PER_JOINT, UNCLIPPED, Interface, Term, policy_group
+from hydra_sim2sim.checks.description import ACTION_TYPES, KINDS, PER_JOINT, UNCLIPPED, Interface, Term, policy_group
 from hydra_sim2sim.errors import Sim2SimError, suggestion
 from hydra_sim2sim.job.live_config import unresolved
 from hydra_sim2sim.values.keys import Value
@@ -53,6 +53,8 @@ def as_interface(given: Mapping[str, Value]) -> dict[str, Value]:
             raise Sim2SimError(f"{name} takes a list with an entry for each name in joints, which has {len(joints)}.")
     if not all(map(_is_range, interface.get("action_clip", []))):
         raise Sim2SimError("action_clip takes [low, high] for each joint.")
+    if not all(each in ACTION_TYPES for each in interface.get("action_type", [])):
+        raise Sim2SimError(f"action_type takes one of {', '.join(ACTION_TYPES)}, for each joint or for all.")
     if "body" in interface:
         from_plain(interface["body"])
     return interface

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from hydra_sim2sim.checks.description import PER_JOINT, POLICY, Interface, Term
@@ -52,8 +52,9 @@ def open_bundle(path: str | os.PathLike[str], *, joints: Sequence[str] = (), all
             "\n".join([f"the files of {short(folder)} disagree:", *lines, "Correct them, or allow a key on purpose."])
         )
     ranked = outcome.descriptions[::-1]
-    if other := next((each for each in ranked if not each.position_targets), None):
-        raise Sim2SimError(f"{short(other.file)} has actions that are not joint positions, so it cannot be played.")
+    for each in ranked:
+        if set(each.interface.per_joint.get("action_type", {}).values()) - {"position", None}:
+            raise Sim2SimError(f"{short(each.file)} has actions that are not joint positions, so it cannot be played.")
     interface, held = _merged(ranked, folder)
     allowed = [
         f"{conflict.key} is allowed to differ: " + ", ".join(f"{value} in {place}" for value, place in conflict.values)
@@ -65,15 +66,16 @@ def open_bundle(path: str | os.PathLike[str], *, joints: Sequence[str] = (), all
 
 def _merged(ranked: list[Description], folder: Path) -> tuple[dict[str, Value], dict[str, dict[str, float]]]:
     interfaces = [each.interface for each in ranked]
-    joints = _first(each.joints for each in interfaces if each.joints_in_order and is_named(each.joints))
+    joints = _first(each.joints for each in interfaces if not each.unordered and is_named(each.joints))
     if joints is None:
         raise Sim2SimError(
-            f"No file in {short(folder)} gives the joints' names in the action's order. "
-            "Add joint_sdk_names to its deploy.yaml: a list with the joint at each motor index."
+            f"No file in {short(folder)} gives the joints' names in the action's order. It may be for another "
+            "robot. If not, add joint_sdk_names to its deploy.yaml: a list with the joint at each motor index."
         )
-    tables = {
-        name: {k: v for each in interfaces[::-1] for k, v in each.per_joint.get(name, {}).items()} for name in PER_JOINT
-    }
+    tables: dict[str, dict[str, Value]] = {name: {} for name in PER_JOINT}
+    for each in reversed(interfaces):
+        for name, table in each.per_joint.items():
+            tables[name] |= {joint: value for joint, value in table.items() if value is not None}
     keywords = {"joints": joints, **_observations(interfaces)}
     keywords |= {
         name: [table[joint] for joint in joints] for name, table in tables.items() if set(joints) <= set(table)
@@ -102,6 +104,7 @@ def _observations(interfaces: list[Interface]) -> dict[str, Value]:
 
 def _filled(alike: Sequence[Term]) -> Term:
     """The first term, with what only the others state."""
+    alike = [replace(term, joints=None) if term.unordered else term for term in alike]
     alike = [term for term in alike if None in (term.kind, alike[0].kind) or term.kind == alike[0].kind]
     return Term(**{each.name: _first(getattr(term, each.name) for term in alike) for each in fields(Term)})
 
@@ -120,9 +123,9 @@ def _first(values: Iterable[Value]) -> Value:
 
 
 def _plain(value: Value) -> Value:
-    """Without the place and precision that numbers carry."""
+    """Without the place and precision that numbers and words carry."""
     if isinstance(value, dict):
         return {name: _plain(item) for name, item in value.items()}
     if isinstance(value, list):
         return list(map(_plain, value))
-    return float(value) if isinstance(value, float) else value
+    return float(value) if isinstance(value, float) else str(value) if isinstance(value, str) else value

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from itertools import combinations
 
-from hydra_sim2sim.checks.comparison import Comparison, Mismatch, compare_interfaces
-from hydra_sim2sim.checks.description import POLICY, Interface
+from hydra_sim2sim.checks.comparison import Comparison, Mismatch, compare_interfaces, follows_the_action
+from hydra_sim2sim.checks.description import ACTION_FIELDS, POLICY, Interface
 from hydra_sim2sim.deploy.description import Description
 from hydra_sim2sim.deploy.naming import with_names
 from hydra_sim2sim.text import short, table
 
-_PER_JOINT = ("default_pose", "kp", "kd", "action_scale", "action_offset", "action_clip")
+_PER_JOINT = ("default_pose", "kp", "kd", *ACTION_FIELDS)
 _PER_TERM = ("kind", "scale", "clip", "history")
 _WHOLE = {
     "input_width": "input_width",
@@ -46,6 +46,11 @@ class Outcome:
     notes: list[str]
     """What was assumed."""
 
+    @property
+    def is_known(self) -> bool:
+        """Whether anything was compared."""
+        return bool(self.checked or self.conflicts or self.allowed)
+
 
 def check(
     sides: list[list[Description]], allow: Sequence[str] = (), *, robot: Sequence[str] = (), runs_apart: bool = False
@@ -69,9 +74,10 @@ def check(
         comparison = compare_interfaces(a.interface, b.interface)
         _further_inputs(comparison, a, b)
         findings += [(finding, a, b) for finding in comparison.findings]
-        if a.file != b.file:
+        if a.title != b.title:  # A second file of one format is a copy, and would share the first one's mistake.
             settled |= {(id(each), name) for each in (a, b) for name in comparison.checked}
-        if (side != other or len(sides) == 1 or runs_apart) and (a.file != b.file or len(files) == 2):
+        within = side == other and (len(sides) == 1 or runs_apart) and a.title != b.title
+        if within or (side != other and (a.file != b.file or len(files) == 2)):
             counted.append(comparison)
     descriptions = [each for _, each in files]
     for each in descriptions:
@@ -90,8 +96,17 @@ def check(
             *dict.fromkeys(warning for each in descriptions for warning in each.warnings),
             *(f"{key} is allowed, but no difference has that key" for key in unused if not runs_apart),
         ],
-        notes=notes,
+        notes=notes + _doubted_maps(descriptions, conflicts, unchecked),
     )
+
+
+def _doubted_maps(descriptions: list[Description], conflicts: list[Conflict], unchecked: list[str]) -> list[str]:
+    """Where no other file has the joint order, a wrong motor index shows only as a joint with another's numbers."""
+    fields = {each.key.partition(".")[0] for each in conflicts}
+    if _WHOLE["joints"] not in unchecked or not fields & {"default_pose", "kp", "kd", "action_scale"}:
+        return []
+    places = [each.interface.places["joints"] for each in descriptions if each.motors]
+    return [f"the joint map at {place} is right; a wrong index would give a joint another's values" for place in places]
 
 
 def _covers(pattern: str, key: str) -> bool:
@@ -119,10 +134,10 @@ def _further_inputs(comparison: Comparison, a: Description, b: Description) -> N
         if not network.is_network or config.is_network or config.is_training or POLICY in groups:
             continue
         for name in {**network.inputs, **groups}:
-            widths = [network.inputs.get(name, "no such input"), _total(config.interface, name)]
-            widths[1] = widths[1] if name in groups else "no such group"
+            taken = network.inputs.get(name, "no such input")
+            made = _total(config.interface, name) if name in groups else "no such group"
             if name != config.interface.policy_group or name not in network.inputs:
-                comparison.values("input_width", *widths[::order], joint=name)
+                comparison.values("input_width", *(taken, made)[::order], joint=name)
 
 
 def _grouped(findings: list[tuple[Mismatch, Description, Description]]) -> list[Conflict]:
@@ -150,7 +165,14 @@ def _coverage(comparisons: list[Comparison], descriptions: list[Description]) ->
     for label, missing in _parts(comparisons, descriptions, done):
         checked += [label] if missing is not None else []
         unchecked += [label] if missing is None else [f"{label} of {', '.join(missing)}"] if missing else []
-    return checked, unchecked
+    compared = [term for each in comparisons for term in each.ordered_terms]
+    selecting = [  # A term with the action's joints is covered by "joint order".
+        term.name
+        for each in descriptions
+        for term in each.interface.terms
+        if term.joints and not (term.unordered or follows_the_action(term, each.interface) or term in compared)
+    ]
+    return checked, unchecked + [f"joint order of {name}" for name in dict.fromkeys(selecting)]
 
 
 def _parts(

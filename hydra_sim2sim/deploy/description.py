@@ -1,15 +1,19 @@
 """What one file says of a policy, before its joints are matched with the other files'."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from hydra_sim2sim.checks.comparison import Mismatch
-from hydra_sim2sim.checks.description import Interface, Written
+from hydra_sim2sim.checks.description import Interface, Word
+from hydra_sim2sim.values.keys import Value
 
 FIXED_WIDTHS = {
     "base_lin_vel": 3,
     "base_ang_vel": 3,
+    "world_lin_vel": 3,
+    "world_ang_vel": 3,
     "projected_gravity": 3,
     "command": 3,
     "gait_phase": 2,
@@ -26,7 +30,8 @@ class KnownJoints:
     complete: bool
     """Whether `names` are all of the robot's joints."""
     acted: list[str] | None
-    acted_in_order: bool
+    unordered: list[list[str]]
+    """Groups of `acted` that are in the order of the robot's model."""
     outputs: int | None
 
 
@@ -38,7 +43,7 @@ class Patterns:
     """Each matches some joint that the policy acts on."""
     posed: list[str]
     """Each matches some joint of the robot."""
-    values: dict[str, dict[str, Written]]
+    values: dict[str, dict[str, Value]]
     """For a per-joint field, the value by pattern. The pattern "" stands for the joints that no other matches."""
 
 
@@ -62,8 +67,6 @@ class Description:
     """Completes `interface` once the joints are known."""
     inputs: dict[str, int | None] = field(default_factory=dict)
     """The width of each of the network's inputs, by name."""
-    position_targets: bool = True
-    """False if some action is a speed or a torque."""
     doubts: list[tuple[str, Mismatch]] = field(default_factory=list)
     """Where the file disagrees with itself, each with the field by which another file would settle it."""
     warnings: list[str] = field(default_factory=list)
@@ -76,3 +79,9 @@ class Description:
 
 def numbered(count: int) -> list[str]:
     return [f"joint {index}" for index in range(count)]
+
+
+def action_type(class_name: str, place: str) -> Word | None:
+    """What an action class of Isaac Lab, mjlab or Unitree's runner sets. None unless that is one number a joint."""
+    found = re.search(r"(Relative)?(?<!Binary)Joint(Position|Velocity|Effort)Action$", class_name)
+    return Word("_".join(filter(None, found.groups())).lower(), place) if found else None

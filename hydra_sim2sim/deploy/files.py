@@ -1,7 +1,6 @@
 """Which files of a run or bundle describe its policy, and which reader each needs."""
 
 import os
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,7 +15,7 @@ from hydra_sim2sim.values.documents import read_text
 Reader = Callable[[Path], Description]
 
 SUBFOLDERS = ("params", "exported")
-_YAML_READERS = {unitree.MARK: unitree.read, rl_sar.MARK: rl_sar.read, rl_gym.MARK: rl_gym.read}
+_RUNNERS = (unitree, rl_sar, rl_gym)
 _USUAL_NAMES = ("deploy.yaml", "config.yaml", "policy.onnx")
 _ONE_OF_SEVERAL = "it is one of several of its kind here; name it to check it"
 
@@ -28,7 +27,7 @@ class Files:
     training: dict[Path, Reader] = field(default_factory=dict)
     networks: dict[Path, Reader] = field(default_factory=dict)
     configs: dict[Path, Reader] = field(default_factory=dict)
-    """The files that a runner reads."""
+    """The files that a runner reads. One with the usual name comes last, and so wins where files are merged."""
     passed_over: dict[Path, str] = field(default_factory=dict)
     """Files that look like a part of the bundle and are not read, each with the reason."""
 
@@ -72,8 +71,10 @@ def find_files(path: str | os.PathLike[str]) -> Files:
             _sort(start, files, named=True)
     except OSError as error:
         raise Sim2SimError(f"Cannot read {short(start)}: {error.strerror}.") from None
-    for group in (files.networks, files.configs):
-        _keep_one_policy(group, files.passed_over)
+    _keep_one_policy(files.networks, files.passed_over)
+    if not files.training:  # A run has one policy, so every config beside it is for that one.
+        _keep_one_policy(files.configs, files.passed_over)
+    files.configs = dict(sorted(files.configs.items(), key=lambda entry: entry[0].name.lower() in _USUAL_NAMES))
     return files
 
 
@@ -81,11 +82,20 @@ def files_around(path: str | os.PathLike[str]) -> Files:
     """The whole bundle that a path belongs to. A file that is named takes the place of the others of its kind."""
     files, named = find_files(bundle_folder(path)), find_files(path)
     for group, chosen in ((files.networks, named.networks), (files.configs, named.configs)):
-        if chosen and _absolute(path).is_file() and not chosen.keys() <= group.keys():
-            group.clear()
+        if _absolute(path).is_file():
+            for file in [file for file in group if file not in chosen and group[file] in chosen.values()]:
+                del group[file]
             group.update(chosen)
     files.passed_over = {file: reason for file, reason in files.passed_over.items() if file not in files.readers}
     return files
+
+
+def built_on(path: str | os.PathLike[str]) -> list[Path]:
+    """The configs in other folders that a file is a part of: rl_sar's policies, for their robot's `base.yaml`."""
+    file = _absolute(path)
+    depths = range(1, 4) if file.name == rl_sar.BASE else ()
+    below = [config for depth in depths for config in sorted(file.parent.glob("*/" * depth + "config.yaml"))]
+    return [config for config in below if rl_sar.read in find_files(config).configs.values()]
 
 
 def _absolute(path: str | os.PathLike[str]) -> Path:
@@ -108,9 +118,9 @@ def _sort(file: Path, files: Files, named: bool) -> None:
                 raise
             files.passed_over[file] = str(error).rpartition(": ")[2].rstrip(".")
             return
-        if reader := next((read for mark, read in _YAML_READERS.items() if re.search(mark, text, re.M)), None):
+        if reader := next((runner.read for runner in _RUNNERS if runner.recognises(text)), None):
             files.configs[file] = reader
-        elif (named or is_env) and (re.search(env_yaml.MARK, text, re.M) or (is_expected and is_env)):
+        elif (named or is_env) and (env_yaml.recognises(text) or (is_expected and is_env)):
             files.training[file] = env_yaml.read
         elif is_expected and (not text.strip() or "default_joint_pos" in text):
             files.configs[file] = unitree.read  # It will say what is missing.

@@ -1,14 +1,15 @@
 """Give the joints of every file the same names, so that the files can be compared joint by joint."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from hydra_sim2sim.checks.description import Interface, close
+from hydra_sim2sim.checks.description import POLICY, Interface, close
 from hydra_sim2sim.deploy.description import Description, KnownJoints
 from hydra_sim2sim.deploy.motors import MOTORS, names_at
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.text import short
+from hydra_sim2sim.values.keys import Value
 
 _STAND_IN = re.compile(r"(joint|motor) \d+")
 
@@ -23,12 +24,13 @@ def with_names(sides: list[list[Description]], robot: Sequence[str] = ()) -> tup
     A file asks the others of its own side first. `robot` holds the joints of a model that the policy is meant for.
     """
     notes: list[str] = []
-    steps = (
+    steps: tuple[Callable[[Description, list[Description]], Description], ...] = (
         lambda own, others: _by_motor(own, others, robot, notes),
         lambda own, others: _bound(own, others) if own.is_training else own,
         lambda own, others: own if own.is_training else _bound(own, others),
-        lambda own, others: _by_motor_index(own, others),
-        lambda own, others: _by_position(own, others),
+        _by_function,
+        _by_motor_index,
+        _by_position,
         lambda own, others: _by_value(own, others, notes),
     )
     sides = [list(side) for side in sides]
@@ -77,20 +79,36 @@ def _bound(own: Description, others: list[Description]) -> Description:
     named = [each for each in others if is_named(each.interface.joints)]
     named.sort(key=lambda each: not each.is_training)
     listed = [name for each in named for table in each.interface.per_joint.values() for name in table]
+    listed += [name for each in named for name in each.interface.joints or ()]
+    listed += [name for each in named for term in each.interface.terms for name in term.joints or ()]
+    acted = named[0].interface.joints if named else None
     known = KnownJoints(
-        names=complete or list(dict.fromkeys([*listed, *(n for each in named for n in each.interface.joints or ())])),
+        names=complete or list(dict.fromkeys(listed)),
         complete=complete is not None,
-        acted=named[0].interface.joints if named else None,
+        acted=acted,
         # Only a training config can overrule the model's order. A deploy file's order is what is being checked.
-        acted_in_order=bool(named) and named[0].patterns is not None and named[0].interface.joints_in_order,
+        unordered=named[0].interface.unordered if named and named[0].patterns else [acted or []],
         outputs=next((each.interface.output_width for each in others if each.is_network), None),
     )
     return replace(own, interface=own.bind(known))
 
 
+def _by_function(own: Description, others: list[Description]) -> Description:
+    """Metadata has only the labels of a training config's terms. The config's functions say what they hold."""
+    config = next((each.interface for each in others if each.patterns), None)
+    if config is None or not own.is_network or own.interface.vocabulary != config.vocabulary or not own.interface.terms:
+        return own
+    kinds = {term.name: term.kind for term in config.terms}
+    terms = [
+        term if kinds.get(term.name, term.kind) == term.kind else replace(term, kind=kinds[term.name], width=None)
+        for term in own.interface.terms
+    ]
+    return replace(own, interface=replace(own.interface, observations={POLICY: terms}))
+
+
 def _by_motor_index(own: Description, others: list[Description]) -> Description:
     """Where no file has an order of names, two that map joints to motors can still be compared motor by motor."""
-    if not own.numbered or not own.motors or any(is_named(each.interface.joints) for each in others):
+    if not own.numbered or not own.motors or any(is_named(each.all_joints or each.interface.joints) for each in others):
         return own
     return _renamed(own, [f"motor {motor}" for motor in own.motors])
 
@@ -101,7 +119,7 @@ def _by_position(own: Description, others: list[Description]) -> Description:
         return own
     acted = own.interface.joints or []
     for other in (each.interface for each in others if not each.numbered):
-        if other.joints and other.joints_in_order and len(other.joints) == len(acted):
+        if other.joints and not other.unordered and len(other.joints) == len(acted):
             theirs = dict(zip(acted, other.joints, strict=True))
             named = _renamed(own, [theirs.get(name, name) for name in own.numbered])
             return replace(named, interface=_unordered(named.interface))
@@ -110,7 +128,7 @@ def _by_position(own: Description, others: list[Description]) -> Description:
 
 def _unordered(interface: Interface) -> Interface:
     groups = {name: [replace(term, joints=None) for term in terms] for name, terms in interface.observations.items()}
-    return replace(interface, observations=groups, joints_in_order=False)
+    return replace(interface, observations=groups, unordered=[interface.joints or []])
 
 
 def _by_value(own: Description, others: list[Description], notes: list[str]) -> Description:
@@ -127,7 +145,7 @@ def _by_value(own: Description, others: list[Description], notes: list[str]) -> 
         if not values or not theirs:
             continue
         table = per_joint.setdefault(field, {})
-        table |= {joint: min(values.values(), key=lambda own: abs(own - value)) for joint, value in theirs.items()}
+        table |= {joint: _nearest(value, values) for joint, value in theirs.items() if value is not None}
         if field == "action_scale":  # Each of these patterns matches an acted joint.
             for pattern, value in values.items():
                 if (
@@ -135,12 +153,16 @@ def _by_value(own: Description, others: list[Description], notes: list[str]) -> 
                     and not any(close(value, other) for other in theirs.values())
                     and value not in table.values()
                 ):
-                    table[pattern], theirs[pattern] = value, min(theirs.values(), key=lambda other: abs(other - value))
+                    table[pattern], theirs[pattern] = value, _nearest(value, theirs)
     notes.append(
         f"no file names the joints of {short(nameless.file)}: its values were looked for in {short(own.file)}, "
         "but which joint has which is unchecked"
     )
     return replace(own, interface=replace(own.interface, per_joint=per_joint, joints=None))
+
+
+def _nearest(value: Value, table: dict[str, Value]) -> Value:
+    return min(table.values(), key=lambda other: other != value if isinstance(value, str) else abs(other - value))
 
 
 def _lacks_names(interface: Interface) -> bool:

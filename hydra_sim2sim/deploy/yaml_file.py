@@ -1,5 +1,7 @@
 """A YAML file whose values come with their line and precision, and whose faults name the line."""
 
+import difflib
+import re
 from pathlib import Path
 
 from hydra_sim2sim.checks.description import Written
@@ -7,17 +9,26 @@ from hydra_sim2sim.deploy.precision import written
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.text import short
 from hydra_sim2sim.tree.positions import Node, Positions
-from hydra_sim2sim.values.documents import read_mapping, read_text
-from hydra_sim2sim.values.keys import Key, Value, dotted, get, show
+from hydra_sim2sim.values.documents import COPY_AGAIN, parse_mapping, read_text
+from hydra_sim2sim.values.keys import Key, Value, children, dotted, get, show
+
+_TYPO = 0.82
+"""How alike two keys must be for one to be a slip for the other. `rl_kp` and `rl_kd` have 0.8."""
+
+
+def has_keys(text: str, keys: tuple[str, ...], *, nested: bool = False) -> bool:
+    """Whether a text has a format's keys. One may be mistyped or missing, which the format's reader then reports."""
+    return sum(not re.search(rf"^{' +' if nested else ''}{key} *:", text, re.M) for key in keys) <= 1
 
 
 class YamlFile:
-    def __init__(self, path: Path, *, rounded: bool = True) -> None:
-        """`rounded` is False for a file that a program wrote in full."""
-        self.path, self.data = path, read_mapping(path)
-        self._name, self._rounded = short(path), rounded
-        self._positions = Positions.of_text(read_text(path))
-        if rounded:
+    def __init__(self, path: Path, *, by_hand: bool = True) -> None:
+        """`by_hand` is False for a file that a program wrote, whose numbers are not rounded."""
+        text = read_text(path)
+        self.path, self._name, self._by_hand = path, short(path), by_hand
+        self.data = parse_mapping(text, Path(self._name), "Correct the file." if by_hand else COPY_AGAIN)
+        self._positions = Positions.of_text(text)
+        if by_hand:
             self._refuse_repeated_keys(self._positions.top)
 
     def get(self, key: Key) -> Value:
@@ -27,8 +38,13 @@ class YamlFile:
         return f"{self._name}:{self._positions.line(key)}"
 
     def fault(self, key: Key, expected: str) -> Sim2SimError:
-        found = show(self.get(key)) if self.get(key) is not None else "missing"
-        return Sim2SimError(f"{self.place(key)}: {dotted(key)} is {found}. It must be {expected}.")
+        if self.get(key) is not None:
+            return Sim2SimError(f"{self.place(key)}: {dotted(key)} is {show(self.get(key))}. It must be {expected}.")
+        beside = {str(name).lower(): name for name, value in children(self.get(key[:-1])) if value is not None}
+        for nearest in difflib.get_close_matches(str(key[-1]).lower(), beside, n=1, cutoff=_TYPO):
+            place = self.place((*key[:-1], beside[nearest]))
+            return Sim2SimError(f"{place}: {dotted(key)} is missing. The nearest key is {beside[nearest]}.")
+        return Sim2SimError(f"{self.place(key)}: {dotted(key)} is missing. It must be {expected}.")
 
     def mapping(self, key: Key, *, required: bool = False) -> dict[Value, Value]:
         value = self.get(key)
@@ -43,6 +59,10 @@ class YamlFile:
         if names is not None and not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
             raise self.fault(key, "a list of names")
         return names
+
+    def means_all(self, key: Key) -> bool:
+        """Whether a `joint_ids` is absent, empty or Python's `slice(None)`, with or without its tag."""
+        return self.get(key) in (None, [], [None] * 3) or str(self.get(key)).startswith("slice(")
 
     def flag(self, key: Key) -> bool:
         text = str(self.get(key)).lower()
@@ -60,7 +80,7 @@ class YamlFile:
                 number = written(spelling, self.place(key), quantity)
             except ValueError:
                 continue
-            return number if self._rounded else Written(number, 0.0, number.place)
+            return number if self._by_hand else Written(number, 0.0, number.place)
         raise self.fault(key, "a number")
 
     def whole(self, key: Key, least: int = 0) -> int:

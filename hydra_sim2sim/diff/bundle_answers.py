@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -14,25 +15,15 @@ from hydra_sim2sim.text import count, short, table
 from hydra_sim2sim.values.keys import Value
 
 _FIRST_FEW = 6
-_VERDICT = re.compile(r"^(Compatible|Incompatible|Identical)", re.M)
+_NOTHING = "nothing compared."
+_VERDICT = re.compile(r"^(?:Compatible|Incompatible|Identical).*?: (.*)\n?", re.M)
 _WHOLE = ("control_period", "input_width", "output_width", "history_layout", "history_order")
 _TERM_COLUMNS = ("kind", "width", "history", "scale", "clip", "period")
 
 
 def as_verdict(outcome: Outcome, sides: list[Files], request: Request) -> Answer:
-    passed_over = {file: reason for files in sides for file, reason in files.passed_over.items()}
-    compatible = not outcome.conflicts
-    is_known = bool(outcome.checked or outcome.conflicts or outcome.allowed)
-    sections = {
-        "read": table(_files(outcome)),
-        "not read": table([(short(file), reason) for file, reason in passed_over.items()]),
-        "differences": _conflicts(outcome.conflicts, request.everything),
-        "allowed": _conflicts(outcome.allowed, request.everything),
-        "warnings": [f"  {warning}" for warning in outcome.warnings],
-        "assumed": [f"  {note}" for note in outcome.notes if is_known],
-        "unchecked, since no two files state it": _paragraph(outcome.unchecked if is_known else []),
-    }
-    lines = [line for name, rows in sections.items() if rows for line in (f"{name}:", *rows)]
+    passed_over, compatible, is_known = _passed_over(sides), not outcome.conflicts, outcome.is_known
+    lines = _sections(outcome, passed_over, request)
     document = {
         "compatible": compatible if is_known else None,
         "files": [{"file": file, "format": title} for file, title in _files(outcome)],
@@ -49,20 +40,26 @@ def as_verdict(outcome: Outcome, sides: list[Files], request: Request) -> Answer
         return Answer("\n".join(lines), document, not_compared=f"{cause}, so nothing was compared.")
     unchecked = len(outcome.unchecked) + len(passed_over)
     words = verdict(compatible, warned=len(outcome.warnings) + len(outcome.allowed), unchecked=unchecked)
-    counts = f"{count(len(outcome.conflicts), 'difference')}; {count(len(outcome.checked), 'field')} compared"
-    return Answer("\n".join([*lines, f"{words}: {counts}, {unchecked} unchecked."]), document, compatible)
+    return Answer("\n".join([*lines, f"{words}: {_counts(outcome, passed_over)}"]), document, compatible)
 
 
-def as_one(configs: Answer, deployed: Answer) -> Answer:
+def as_one(configs: Answer, outcome: Outcome, sides: list[Files], request: Request) -> Answer:
     """Two runs' configs and their deploy files, with one verdict on the last line."""
+    deployed, passed_over = as_verdict(outcome, sides, request), _passed_over(sides)
     compatible = configs.compatible and deployed.compatible
     not_compared = configs.not_compared if deployed.compatible else None
-    lines = [_as_part("The configs", configs.text), _as_part("The deploy files", deployed.text)]
-    lines += [f"The deploy files: unchecked; {deployed.not_compared}"] if deployed.not_compared else []
     parts = (configs.document, deployed.document)
     warned = sum(len(part.get(name, ())) for part in parts for name in ("warned", "warnings", "allowed"))
     unchecked = sum(len(part.get(name, ())) for part in parts for name in ("unchecked", "not_read"))
-    lines += [] if not_compared else [f"{verdict(compatible, warned=warned, unchecked=unchecked)}."]
+    without_configs = replace(outcome, descriptions=[each for each in outcome.descriptions if not each.is_training])
+    lines = [_VERDICT.sub("", configs.text).rstrip(), "deploy files:"]
+    lines += [textwrap.indent(line, "  ") for line in _sections(without_configs, passed_over, request)]
+    if not not_compared:
+        found = _VERDICT.search(configs.text)
+        lines.append(
+            f"{verdict(compatible, warned=warned, unchecked=unchecked)}. "
+            f"Configs: {found[1] if found else _NOTHING} Deploy files: {_counts(outcome, passed_over)}"
+        )
     document = {**configs.document, "compatible": None if not_compared else compatible, "deploy": deployed.document}
     return Answer("\n".join(lines), document, compatible, not_compared)
 
@@ -90,9 +87,26 @@ def not_read(reasons: dict[Path, str]) -> dict[str, Value]:
     return {"not_read": [{"file": short(file), "reason": reason} for file, reason in reasons.items()]}
 
 
-def _as_part(name: str, text: str) -> str:
-    """An answer whose verdict no longer reads as the last word."""
-    return _VERDICT.sub(lambda words: f"{name}: {words[0].lower()}", text)
+def _passed_over(sides: list[Files]) -> dict[Path, str]:
+    return {file: reason for files in sides for file, reason in files.passed_over.items()}
+
+
+def _sections(outcome: Outcome, passed_over: dict[Path, str], request: Request) -> list[str]:
+    sections = {
+        "read": table(_files(outcome)),
+        "not read": table([(short(file), reason) for file, reason in passed_over.items()]),
+        "differences": _conflicts(outcome.conflicts, request.everything),
+        "allowed": _conflicts(outcome.allowed, request.everything),
+        "warnings": [f"  {warning}" for warning in outcome.warnings],
+        "assumed": [f"  {note}" for note in outcome.notes if outcome.is_known],
+        "unchecked, since no two files state it": _paragraph(outcome.unchecked if outcome.is_known else []),
+    }
+    return [line for name, rows in sections.items() if rows for line in (f"{name}:", *rows)]
+
+
+def _counts(outcome: Outcome, passed_over: dict[Path, str]) -> str:
+    compared = f"{count(len(outcome.conflicts), 'difference')}; {count(len(outcome.checked), 'field')} compared"
+    return f"{compared}, {len(outcome.unchecked) + len(passed_over)} unchecked." if outcome.is_known else _NOTHING
 
 
 def _files(outcome: Outcome) -> list[tuple[str, str]]:

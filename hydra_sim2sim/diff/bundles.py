@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hydra_sim2sim.deploy.check import check
 from hydra_sim2sim.deploy.description import Description
-from hydra_sim2sim.deploy.files import Files, bundle_folder, files_around, find_files
+from hydra_sim2sim.deploy.files import Files, built_on, bundle_folder, files_around, find_files
 from hydra_sim2sim.diff import one_run, two_runs
 from hydra_sim2sim.diff.bundle_answers import as_contract, as_one, as_verdict, not_read
 from hydra_sim2sim.diff.request import Answer, Request
@@ -36,7 +36,7 @@ def answer(request: Request) -> Answer | None:
 def _one(request: Request, files: Files) -> Answer:
     path = request.paths[0]
     outcome = check([_read(files)], request.allow)
-    if outcome.checked or outcome.conflicts or outcome.allowed:
+    if outcome.is_known:
         return as_verdict(outcome, [files], request)
     if not files.configs and _is_run(path, files) and (contract := one_run.answer(request)):
         reasons = files.passed_over | dict.fromkeys(files.networks, "the run states nothing that it could be held to")
@@ -53,13 +53,14 @@ def _two_runs(request: Request, sides: list[Files]) -> Answer | None:
     """The configs' own verdict, and with it that of the deploy files in the two runs."""
     if (configs := two_runs.answer(request)) is None:
         return None
-    descriptions = [_read(files, networks_matter=bool(files.configs)) for files in sides]
-    return as_one(configs, as_verdict(check(descriptions, request.allow, runs_apart=True), sides, request))
+    descriptions = [_read(files, strictly=bool(files.configs)) for files in sides]
+    return as_one(configs, check(descriptions, request.allow, runs_apart=True), sides, request)
 
 
 def _each(request: Request) -> Answer:
     """For pre-commit, which passes every changed file: check each bundle that they are part of, once."""
-    bundles = {tuple(files.readers): (path, files) for path in request.paths if (files := files_around(path)).is_bundle}
+    paths = [each for path in request.paths for each in (path, *built_on(path))]
+    bundles = {tuple(files.readers): (path, files) for path in paths if (files := files_around(path)).is_bundle}
     answers = [
         (short(bundle_folder(path)), as_verdict(check([_read(files)], request.allow), [files], request))
         for path, files in bundles.values()
@@ -70,14 +71,14 @@ def _each(request: Request) -> Answer:
     return Answer("\n\n".join(texts) or "None of these files is part of a bundle.", document, compatible)
 
 
-def _read(files: Files, networks_matter: bool = True) -> list[Description]:
-    """Read each file. A network that is only a bystander of two configs is passed over, aloud, if it cannot be read."""
+def _read(files: Files, strictly: bool = True) -> list[Description]:
+    """Read each file. Unless `strictly`, one that cannot be read is listed as not read."""
     descriptions = []
     for file, read in files.readers.items():
         try:
             descriptions.append(read(file))
         except Sim2SimError as error:
-            if networks_matter or file not in files.networks:
+            if strictly:
                 raise
             files.passed_over[file] = str(error).removeprefix(f"Cannot read {short(file)}").lstrip(": ")
     return descriptions

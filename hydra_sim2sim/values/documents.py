@@ -16,6 +16,7 @@ MAX_DEPTH = 100
 MAX_ALIASED = 100_000
 """Values that YAML aliases may add to a document."""
 
+COPY_AGAIN = "Copy the file again from where the run was made."
 _TOO_DEEP = f"it is nested deeper than {MAX_DEPTH} levels"
 _SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -55,7 +56,7 @@ def read_mapping(path: Path) -> dict[Value, Value]:
     return parse_mapping(read_text(path), path)
 
 
-def parse_mapping(text: str, path: Path) -> dict[Value, Value]:
+def parse_mapping(text: str, path: Path, way_out: str = COPY_AGAIN) -> dict[Value, Value]:
     try:
         if not text.strip():
             raise ValueError("it is empty")
@@ -64,7 +65,7 @@ def parse_mapping(text: str, path: Path) -> dict[Value, Value]:
             raise ValueError("it does not hold a mapping of keys to values")
     except (ValueError, yaml.YAMLError) as error:
         cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
-        raise Sim2SimError(f"Cannot read {path}: {cause}. Copy the file again from where the run was made.") from None
+        raise Sim2SimError(f"Cannot read {path}: {cause}. {way_out}") from None
     return document
 
 

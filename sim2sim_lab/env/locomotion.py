@@ -126,6 +126,7 @@ class Env:
             "kd": joints.kd.tolist(),
             "force_limits": joints.force_limits.tolist(),
             "joint_limits": joints.joint_limits.tolist(),
+            "action_type": "position",
             "action_scale": actuation.scale.tolist(),
             "action_offset": actuation.offset.tolist(),
             "action_clip": actuation.target_limits.tolist(),

@@ -72,6 +72,7 @@ class Policy:
             **{name: self.each(self.pose) for name in ("default_pose", "action_offset")},
             "kp": self.each(self.kp),
             "kd": self.each(self.kd),
+            "action_type": ["position"] * len(self.joints),
             "action_scale": self.each(self.scale),
             "action_clip": [[-math.inf, math.inf]] * len(self.joints),
             "control_period": self.period,

@@ -47,7 +47,7 @@ def test_joints_that_are_not_acted_on_are_held(policy, tmp_path):
 
 def test_joints_that_cannot_be_named_are_an_error_with_the_way_out(policy, edit, tmp_path):
     file, names = policy.unitree(tmp_path), [f"hinge_{index}" for index in range(12)]
-    with pytest.raises(Sim2SimError, match="Add joint_sdk_names"):
+    with pytest.raises(Sim2SimError, match="add joint_sdk_names"):
         open_bundle(tmp_path, joints=names)
     edit(file, "step_dt", f"joint_sdk_names: {names}\nstep_dt")
     assert open_bundle(tmp_path, joints=names).interface["joints"][:2] == ["hinge_3", "hinge_0"]
@@ -56,6 +56,14 @@ def test_joints_that_cannot_be_named_are_an_error_with_the_way_out(policy, edit,
 def test_wheels_are_not_played_as_positions(policy, edit, tmp_path):
     with pytest.raises(Sim2SimError, match="not joint positions"):
         open_bundle(edit(policy.rl_sar(tmp_path), "  rl_kp", "  wheel_indices: [11]\n  rl_kp"))
+
+
+def test_of_several_configs_beside_a_run_the_named_or_the_usual_one_is_played(policy, tmp_path):
+    policy.isaac_lab(tmp_path)
+    real = policy.but(period=0.01).unitree(tmp_path).rename(tmp_path / "params/deploy_real.yaml")
+    policy.unitree(tmp_path)
+    periods = [open_bundle(each, allow=["control_period"]).interface["control_period"] for each in (tmp_path, real)]
+    assert periods == [0.02, 0.01]
 
 
 def test_a_run_or_a_hydra_apps_deploy_config_is_no_bundle(run):

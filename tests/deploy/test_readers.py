@@ -20,6 +20,9 @@ from hydra_sim2sim.deploy.readers import onnx_graph
         ("0.0167", "period", 1 / 60, True),
         ("0.79", "angle", 0.785, True),
         ("158.0", "", 157.7, True),
+        ("40.20", "", 40.179, True),
+        ("40.21", "", 40.179, False),
+        ("0.500", "", 0.51, False),
         ("150.0", "", 151, False),
         ("0.900", "", 0.907, False),
         ("0.2", "", 0.25, False),
@@ -50,7 +53,7 @@ def test_quotes_a_byte_order_mark_and_capitals_change_nothing(policy, diff, edit
     text = file.read_text() + "  use_gym_history: 'false'\n"
     (tmp_path / "DEPLOY.YAML").write_text(text, encoding="utf-8-sig", newline="\r\n")
     assert diff(policy.recorded(tmp_path / "a"), "DEPLOY.YAML")[1].endswith(
-        "0 differences; 17 fields compared, 0 unchecked."
+        "0 differences; 18 fields compared, 0 unchecked."
     )
 
 
@@ -187,6 +190,7 @@ def test_a_robot_is_known_by_its_joints_only_if_their_motors_are_certain():
     [
         ("unitree", "pos: [0.0, ", "pos: [", "deploy.yaml:5: default_joint_pos has 11 entries, and needs 12"),
         ("unitree", "stiffness: [21.3, ", "stiffness: [", "deploy.yaml:3: stiffness has 11 entries, and needs 12"),
+        ("unitree", "stiffness: [", "stiffness: [1, ", "deploy.yaml:3: stiffness has 13 entries, and needs 12"),
         ("unitree", "damping: [", "damping: [1, ", "damping has 13 entries"),
         ("unitree", "scale: [0.07, ", "scale: [", "JointPositionAction.scale has 11 entries"),
         ("unitree", "map: [3, 0,", "map: [3, 3,", "joint_ids_map has 3 twice"),
@@ -196,7 +200,10 @@ def test_a_robot_is_known_by_its_joints_only_if_their_motors_are_certain():
         ("unitree", "observations:", "observation:", "observations is missing"),
         ("unitree", "joint_ids_map:", "joint_map:", "joint_ids_map is missing"),
         ("unitree", "joint_ids: null", "joint_ids: [12]", "must be below 12"),
-        ("unitree", "actions:", "actions: [", "Cannot read"),
+        ("unitree", "actions:", "actions: [", "Correct the file."),
+        ("rl_sar", "priority: term", "priority: Term", "priority is Term. It must be time or term"),
+        ("rl_sar", "  rl_kp", "  wheel_indices: [12]\n  rl_kp", "must be below 12"),
+        ("rl_sar", "  rl_kp", "  stiffness", "rl_kp is missing. It must be"),
         ("rl_sar", "rl_kd: [", "rl_kd: [1, ", "rl_kd has 13 entries, and needs 12"),
         ("rl_sar", "mapping: [3,", "mapping: [30,", "a motor index here is not among"),
         ("rl_gym", "kps: [", "kps: [1, ", "kps has 13 entries, and needs 12"),
@@ -213,6 +220,31 @@ def test_a_damaged_file_is_an_error_that_names_the_line(policy, diff, edit, tmp_
 def test_metadata_of_the_wrong_length_is_an_error(policy, diff, tmp_path, key):
     code, text = diff(policy.mjlab_onnx(tmp_path, **{key: [1, 2]}))
     assert (code, f"{key} has 2 entries" in text) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("form", "key"),
+    [
+        *(("unitree", key) for key in ("joint_ids_map", "step_dt", "stiffness", "default_joint_pos", "observations")),
+        *(("rl_sar", key) for key in ("rl_kp", "rl_kd", "observations")),
+        *(("rl_gym", key) for key in ("kps", "kds", "default_angles", "num_obs", "num_actions")),
+    ],
+)
+def test_a_mistyped_key_does_not_hide_a_file(policy, diff, edit, tmp_path, form, key):
+    file = edit(getattr(policy, form)(tmp_path), f"{key}:", f"{key.title()}:")
+    file = file.rename(file.with_name("walk.yaml"))
+    for arguments in ([file.parent], ["--bundles", file]):
+        code, text = diff(*arguments)
+        assert (code, f"{key} is missing. The nearest key is {key.title()}." in text) == (2, True)
+
+
+@pytest.mark.parametrize(("added", "code"), [("", 2), ("action_space: 12\n", 0)])
+def test_an_env_yaml_without_terms_is_cut_off_unless_its_task_is_direct(policy, diff, tmp_path, added, code):
+    file = policy.isaac_lab(tmp_path)
+    file.write_text(file.read_text().partition("observations:")[0] + added)
+    policy.unitree(tmp_path)
+    exit_code, text = diff(tmp_path)
+    assert (exit_code, "cut off, and lacks observations, actions" in text) == (code, bool(code))
 
 
 def test_an_onnx_cut_anywhere_in_its_graph_or_metadata_is_an_error(policy, diff, tmp_path):

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from hydra_sim2sim.checks.description import UNCLIPPED, Written
-from hydra_sim2sim.deploy.description import Patterns
+from hydra_sim2sim.checks.description import UNCLIPPED, Word, Written
+from hydra_sim2sim.deploy.description import Patterns, action_type
 from hydra_sim2sim.deploy.yaml_file import YamlFile
 from hydra_sim2sim.values.keys import Key, Value, children
 
@@ -30,45 +30,53 @@ class EnvJoints:
                 return [self._checked(pattern, (*key, name)) for pattern in patterns]
         return []
 
-    def selected(self, key: Key, names: list[str]) -> tuple[list[str], bool]:
-        """The joints that it chooses, and whether it also fixes their order."""
-        matches = [[name for name in names if re.fullmatch(pattern, name)] for pattern in self.selection(key)]
-        chosen = list(dict.fromkeys(name for found in matches for name in found))
-        keeps = self.file.get((*key, "preserve_order")) and not (self.is_mjlab and key in self.actions)
-        if keeps and all(len(found) == 1 for found in matches):
-            return chosen, True
-        return [name for name in names if name in chosen], False
+    def selected(self, key: Key, names: list[str]) -> list[str]:
+        return [name for group in self.groups(key, names) for name in group]
+
+    def groups(self, key: Key, names: list[str]) -> list[list[str]]:
+        """The joints that it chooses, in groups that follow each other. Inside a group, the model's order holds."""
+        if self.is_mjlab and self.actuators and key in self.actions:
+            actuated = {name for actuator in self.actuators for name in self.selected(actuator, names)}
+            names = [name for name in names if name in actuated]
+        patterns = self.selection(key)
+        firsts = {name: next((each for each in patterns if re.fullmatch(each, name)), None) for name in names}
+        if self.file.get((*key, "preserve_order")) and not (self.is_mjlab and key in self.actions):
+            return [[name for name in firsts if firsts[name] == pattern] for pattern in dict.fromkeys(patterns)]
+        return [[name for name in firsts if firsts[name]]]
 
     @property
     def drives_joints(self) -> bool:
         """Whether the action is one number for each selected joint, unlike that of a gripper or an IK solver."""
         return bool(self.actions) and all(self.selection(key) and self._is_per_joint(key) for key in self.actions)
 
-    def sets_positions(self, key: Key) -> bool:
-        if kind := self.file.get((*key, "class_type")):
-            return re.search(r"(?<!Relative)JointPositionAction$", str(kind)) is not None
-        return self.file.get((*key, "use_default_offset")) is not None and "vel" not in str(key[-1]).lower()
+    def action_type(self, key: Key) -> Word | None:
+        """mjlab saves no class. Its position and velocity actions have the same keys, and differ only by name."""
+        if class_name := self.file.get((*key, "class_type")):
+            return action_type(str(class_name), self.file.place((*key, "class_type")))
+        types = {"effort": "effort", "torque": "effort"}
+        if self.file.get((*key, "use_default_offset")) is not None:
+            types = {"vel": "velocity", "pos": "position"}
+        return next((Word(types[word], self.file.place(key)) for word in types if word in str(key[-1]).lower()), None)
+
+    def _may_set_positions(self, key: Key) -> bool:
+        stated = self.action_type(key)
+        return stated == "position" if stated else self.file.get((*key, "use_default_offset")) is not None
 
     def spelled_out(self) -> list[str]:
         """The acted joints, if the action names each one."""
         patterns = [pattern for key in self.actions for pattern in self.selection(key)]
         return patterns if all(re.fullmatch(r"[\w-]+", pattern) for pattern in patterns) else []
 
-    def acted(self, key: Key, names: list[str]) -> tuple[list[str], bool]:
-        if self.is_mjlab and self.actuators:
-            actuated = {name for actuator in self.actuators for name in self.selected(actuator, names)[0]}
-            names = [name for name in names if name in actuated]
-        return self.selected(key, names)
-
     def per_joint(self, names: list[str]) -> dict[str, dict[str, Value]]:
         fields = {"default_pose": self._table(self.pose, names, 0.0, from_start=self.is_mjlab)}
         for field, option in (("kp", "stiffness"), ("kd", "damping")):
-            tables = [self._table((*key, option), self.selected(key, names)[0]) for key in self.actuators]
+            tables = [self._table((*key, option), self.selected(key, names)) for key in self.actuators]
             fields[field] = {joint: value for table in tables for joint, value in table.items()}
         for key in self.actions if self.drives_joints else ():
-            joints = self.acted(key, names)[0]
+            joints = self.selected(key, names)
+            fields.setdefault("action_type", {}).update(dict.fromkeys(joints, self.action_type(key)))
             fields.setdefault("action_scale", {}).update(self._table((*key, "scale"), joints, 1.0))
-            if not self.sets_positions(key):
+            if not self._may_set_positions(key):
                 continue
             offsets = self._table((*key, "offset"), joints, 0.0)
             if self.file.get((*key, "use_default_offset")):
@@ -85,22 +93,25 @@ class EnvJoints:
 
     def patterns(self) -> Patterns:
         actions = self.actions if self.drives_joints else []
-        values = {
+        values: dict[str, dict[str, Value]] = {
             "default_pose": dict(self._entries(self.pose, 0.0)),
             "action_scale": {k: v for key in actions for k, v in self._entries((*key, "scale"), 1.0, key)},
         }
         for field, option in (("kp", "stiffness"), ("kd", "damping")):
             if all(self.file.get((*key, option)) is not None for key in self.actuators):
                 values[field] = {k: v for key in self.actuators for k, v in self._entries((*key, option), None, key)}
-        if actions and all(self.sets_positions(key) and self.file.get((*key, "use_default_offset")) for key in actions):
+        if actions and all(
+            self._may_set_positions(key) and self.file.get((*key, "use_default_offset")) for key in actions
+        ):
             values["action_offset"] = values["default_pose"]
+        if all(types := list(map(self.action_type, actions))):
+            values["action_type"] = {str(key[-1]): each for key, each in zip(actions, types, strict=True)}
         acted = [*values["action_scale"], *(pattern for key in actions for pattern in self.selection(key))]
         telling = ([each for each in group if each not in ("", ".*")] for group in (acted, values["default_pose"]))
         return Patterns(next(telling), next(telling), values)
 
     def _is_per_joint(self, key: Key) -> bool:
-        kind = str(self.file.get((*key, "class_type")) or "JointPositionAction")
-        return re.search(r"(?<!Binary)Joint(Position|Velocity|Effort)Action$", kind) is not None
+        return not self.file.get((*key, "class_type")) or self.action_type(key) is not None
 
     def _entries(self, key: Key, default: float | None, owner: Key = ()) -> Iterator[tuple[str, Written]]:
         """A setting that is one number, or one for each pattern. The pattern "" comes last, and takes the rest."""

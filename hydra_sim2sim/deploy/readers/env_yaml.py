@@ -16,16 +16,20 @@ from hydra_sim2sim.checks.description import (
     target_bounds,
 )
 from hydra_sim2sim.deploy.description import FIXED_WIDTHS, Description, KnownJoints
+from hydra_sim2sim.deploy.precision import control_period
 from hydra_sim2sim.deploy.readers.env_joints import EnvJoints
 from hydra_sim2sim.deploy.yaml_file import YamlFile
+from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.text import short
+from hydra_sim2sim.values.documents import COPY_AGAIN
 from hydra_sim2sim.values.keys import Key, Value
-
-MARK = r"(?s)\A(?=.*^decimation *:)(?=.*^sim *:)"
 
 _KINDS = {
     **{name: name for name in ("base_lin_vel", "base_ang_vel", "projected_gravity", "last_action", *JOINT_KINDS)},
     **dict.fromkeys(("phase", "gait_phase"), "gait_phase"),
     "joint_vel_rel": "joint_vel",
+    "root_lin_vel_w": "world_lin_vel",
+    "root_ang_vel_w": "world_ang_vel",
     "motion_anchor_pos_b": "motion_anchor_pos",
     "motion_anchor_ori_b": "motion_anchor_ori",
 }
@@ -34,29 +38,44 @@ _KINDS = {
 _SENSORS = {"imu_ang_vel": "base_ang_vel", "imu_lin_vel": "base_lin_vel"}
 
 
+def recognises(text: str) -> bool:
+    return all(re.search(rf"^{key} *:", text, re.M) for key in ("decimation", "sim"))
+
+
 def read(path: Path) -> Description:
-    file = YamlFile(path, rounded=False)
+    file = YamlFile(path, by_hand=False)
+    _require_whole(file)
     joints = EnvJoints(file)
     motor_names = file.names((*joints.robot, "joint_sdk_names"))
     ordering = (*joints.robot, "joint_ordering")
     in_order = file.names(ordering) if isinstance(file.get(ordering), list) else None
     beside = path.with_name("agent.yaml")
-    agent = YamlFile(beside, rounded=False) if beside.is_file() else None
+    agent = YamlFile(beside, by_hand=False) if beside.is_file() else None
     limit = agent.number(("clip_actions",)) if agent and agent.get(("clip_actions",)) is not None else None
     bind = partial(_interface, joints, _policy_groups(file, agent), in_order, limit)
     own = in_order or [name for name in motor_names or () if name]
     return Description(
         path,
         f"{'mjlab' if joints.is_mjlab else 'Isaac Lab'} training config",
-        bind(KnownJoints(own, bool(own), None, False, None)),
+        bind(KnownJoints(own, bool(own), None, [], None)),
         is_training=True,
         motor_names=motor_names,
         all_joints=own or None,
         patterns=joints.patterns(),
         bind=bind,
-        position_targets=all(map(joints.sets_positions, joints.actions)),
         also_read=[beside] if agent else [],
     )
+
+
+def _require_whole(file: YamlFile) -> None:
+    """YAML that is cut off still parses. mjlab's file starts with `decimation`, and Isaac Lab's with `viewer`."""
+    keys = file.data.keys()
+    is_direct = keys & {"action_space", "num_actions"}  # Such a task has its terms in code.
+    missing = [key for key in ("observations", "actions", "sim") if key not in keys]
+    if missing and keys & {"decimation", "viewer"} and not is_direct:
+        raise Sim2SimError(
+            f"Cannot read {short(file.path)}: it is cut off, and lacks {', '.join(missing)}. {COPY_AGAIN}"
+        )
 
 
 def _policy_groups(file: YamlFile, agent: YamlFile | None) -> list[Key]:
@@ -80,14 +99,15 @@ def _interface(
 ) -> Interface:
     file, spelled_out = joints.file, joints.spelled_out()
     names = ordering or (known.names if known.complete else list(dict.fromkeys([*known.names, *spelled_out])))
-    parts = [joints.acted(key, names) for key in joints.actions] if joints.drives_joints else []
-    acted = [name for part, _ in parts for name in part]
+    parts = [part for key in joints.actions for part in joints.groups(key, names)] if joints.drives_joints else []
+    acted = [name for part in parts for name in part]
     outputs = len(acted) if acted and (known.complete or spelled_out) else None
     per_joint = joints.per_joint(names)
     if limit is not None:
         _clip_outputs(per_joint, limit)
-    known = replace(known, outputs=outputs or known.outputs)
+    known = replace(known, names=names, outputs=outputs or known.outputs)
     terms = [_sized(_term(file, group, key), joints, key, known) for group in groups for key in _term_keys(file, group)]
+    terms = [replace(term, unordered=[]) for term in terms] if ordering else terms
     group = groups[0]
     action = joints.actions[0] if joints.actions else ("actions",)
     return Interface(
@@ -95,7 +115,7 @@ def _interface(
         history_layout="by_frame" if file.get((*group, "history_order")) == "time" else "by_term",
         history_order="oldest_first",
         joints=acted or None,
-        joints_in_order=bool(ordering) or all(in_order for _, in_order in parts),
+        unordered=[] if ordering else [part for part in parts if part[1:]],
         per_joint=per_joint,
         control_period=_period(file),
         output_width=outputs,
@@ -148,18 +168,20 @@ def _kind(file: YamlFile, key: Key) -> str | None:
 
 
 def _sized(term: Term, joints: EnvJoints, key: Key, known: KnownJoints) -> Term:
-    """The term with its width, where the kind, the joints' names or the number of actions gives it."""
+    """The term with its joints and its width, where the kind, the joints' names or the number of actions gives it."""
     if term.kind not in JOINT_KINDS:
         width = known.outputs if term.kind == "last_action" else FIXED_WIDTHS.get(term.kind or "")
         return replace(term, width=len(term.scale) if term.scale and term.scale[1:] else width)
     asset = (*key, "params", "asset_cfg")
     patterns = joints.selection(asset)
     is_other_asset = joints.file.get((*asset, "name")) not in (None, joints.robot[-1])
-    if is_other_asset or joints.file.get((*asset, "joint_ids")) not in (None, [None] * 3):
+    if is_other_asset or not joints.file.means_all((*asset, "joint_ids")):
         return term
+    parts = joints.groups(asset, known.names) if patterns else [known.names]
+    covered = [name for part in parts for name in part]
+    term = replace(term, joints=covered or None, unordered=[part for part in parts if part[1:]])
     if known.complete:
-        covered, in_order = joints.selected(asset, known.names) if patterns else (known.names, False)
-        return replace(term, width=len(covered), joints=covered if in_order else None)
+        return replace(term, width=len(covered))
     acted = [pattern for action in joints.actions for pattern in joints.selection(action)]
     # mjlab's action chooses among the actuated joints, and a term among all.
     same = joints.drives_joints and acted == (patterns or [".*"]) and (not joints.is_mjlab or joints.spelled_out())
@@ -168,4 +190,6 @@ def _sized(term: Term, joints: EnvJoints, key: Key, known: KnownJoints) -> Term:
 
 def _period(file: YamlFile) -> Written | None:
     key = next((key for key in (("sim", "dt"), ("sim", "mujoco", "timestep")) if file.get(key) is not None), None)
-    return Written(file.number(key) * file.whole(("decimation",), 1), 0.0, file.place(("decimation",))) if key else None
+    if key is None or file.get(("decimation",)) is None:
+        return None
+    return control_period(file.number(key), file.whole(("decimation",), 1), file.place(("decimation",)))

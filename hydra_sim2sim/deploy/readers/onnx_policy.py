@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from hydra_sim2sim.checks.description import POLICY, Interface, Term, Written
+from hydra_sim2sim.checks.description import POLICY, Interface, Term, Word, Written, arranged
 from hydra_sim2sim.checks.keywords import FIELDS, as_interface, described
 from hydra_sim2sim.deploy.description import FIXED_WIDTHS, Description, KnownJoints
 from hydra_sim2sim.deploy.precision import as_pose, written
@@ -69,7 +69,7 @@ def read(path: Path) -> Description:
     if not (names := metadata.texts(metadata.key("joint_names", "dof_names"))):
         return Description(path, "ONNX with metadata" if terms else "ONNX, widths only", interface, inputs=graph.inputs)
     bind = partial(_with_joints, interface, metadata, names)
-    alone = bind(KnownJoints(names, True, None, False, outputs))
+    alone = bind(KnownJoints(names, True, None, [], outputs))
     return Description(path, "ONNX with metadata", alone, all_joints=names, bind=bind, inputs=graph.inputs)
 
 
@@ -103,7 +103,7 @@ def _terms(metadata: _Metadata, outputs: int | None) -> list[Term]:
         Term(
             name,
             kinds.get(name),
-            widths.get(kinds.get(name) or ""),
+            widths.get(kinds.get(name) or "") if history else None,  # Without a history it would count as the total.
             history=history and int(min(max(history[0], 1), 100_000)),
             scale=scale,
             clip=clip,
@@ -117,7 +117,7 @@ def _with_joints(interface: Interface, metadata: _Metadata, names: list[str], kn
     outputs = interface.output_width or len(names)
     acted = names if outputs == len(names) else None
     if known.acted and len(known.acted) == outputs and set(known.acted) <= set(names):
-        acted = known.acted if known.acted_in_order else [name for name in names if name in known.acted]
+        acted = arranged(known.acted, known.unordered, names)
 
     def table(key: str, counts: tuple[int, ...] | range, per: str, quantity: str = "") -> dict[str, Value]:
         values = metadata.numbers(key, metadata.texts(key, counts, per), quantity)
@@ -142,5 +142,8 @@ def _with_joints(interface: Interface, metadata: _Metadata, names: list[str], kn
             "action_scale", (1, outputs) if outputs == len(names) else (), f"one, or one for each of {outputs} actions"
         ),
     }
-    history = {"history_layout": "by_term", "history_order": "oldest_first"} if interface.terms else {}
-    return replace(interface, joints=acted, per_joint=per_joint, **history)  # type: ignore[arg-type]
+    # Both exporters take the scales from a position action.
+    per_joint["action_type"] = dict.fromkeys(per_joint["action_scale"], Word("position", metadata.name))
+    if interface.terms:
+        interface = replace(interface, history_layout="by_term", history_order="oldest_first")
+    return replace(interface, joints=acted, per_joint=per_joint)

@@ -2,17 +2,21 @@
 
 from pathlib import Path
 
-from hydra_sim2sim.checks.description import POLICY, UNCLIPPED, Interface, Term, Written
+from hydra_sim2sim.checks.description import POLICY, UNCLIPPED, Interface, Term, Word, Written
 from hydra_sim2sim.deploy.description import Description, numbered
-from hydra_sim2sim.deploy.precision import as_pose
-from hydra_sim2sim.deploy.yaml_file import YamlFile
+from hydra_sim2sim.deploy.precision import as_pose, control_period
+from hydra_sim2sim.deploy.yaml_file import YamlFile, has_keys
+from hydra_sim2sim.values.keys import Value
 
 TITLE = "unitree_rl_gym config"
-MARK = r"(?s)\A(?=.*^kps *:)(?=.*^default_angles *:)(?=.*^num_obs *:)(?=.*^num_actions *:)"
 
 _CLOCK_PERIOD = 0.8
 _MAP = ("leg_joint2motor_idx",)
 _EACH_JOINT = "as many as num_actions"
+
+
+def recognises(text: str) -> bool:
+    return has_keys(text, ("kps", "kds", "default_angles", "num_obs", "num_actions"))
 
 
 def read(path: Path) -> Description:
@@ -20,10 +24,11 @@ def read(path: Path) -> Description:
     count, inputs = file.whole(("num_actions",), 1), file.whole(("num_obs",), 1)
     joints = numbered(count)
     pose = as_pose(file.numbers(("default_angles",), count, _EACH_JOINT, "angle"))
-    lists = {
+    lists: dict[str, list[Value]] = {
         "default_pose": pose,
         "kp": file.numbers(("kps",), count, _EACH_JOINT),
         "kd": file.numbers(("kds",), count, _EACH_JOINT),
+        "action_type": [Word("position", _script(file))] * count,
         "action_scale": file.one_or_each(("action_scale",), count, _EACH_JOINT),
         "action_offset": pose,
     }
@@ -58,7 +63,6 @@ def _stock_terms(file: YamlFile, joints: list[str]) -> list[Term]:
         ("last_action", len(joints), None),
         ("gait_phase", 2, None),
     ]
-    script = f"the script that reads {file.path.name}"
     if file.whole(("num_obs",)) != sum(width for _, width, _ in rows):  # An edited script: only the scales are known.
         stated = [(kind, key) for kind, _, key in rows if key and file.get((key,)) is not None]
         return [Term(kind, kind, scale=_scale(file, key)) for kind, key in stated]
@@ -71,10 +75,14 @@ def _stock_terms(file: YamlFile, joints: list[str]) -> list[Term]:
             scale=list(file.one_or_each((key,), width, "one for each component")) if key else [1.0],
             clip=UNCLIPPED,
             period=_CLOCK_PERIOD if kind == "gait_phase" else None,
-            place=script,
+            place=_script(file),
         )
         for kind, width, key in rows
     ]
+
+
+def _script(file: YamlFile) -> str:
+    return f"the script that reads {file.path.name}"
 
 
 def _scale(file: YamlFile, key: str) -> list[float]:
@@ -82,7 +90,8 @@ def _scale(file: YamlFile, key: str) -> list[float]:
 
 
 def _period(file: YamlFile) -> Written:
-    if file.get(("simulation_dt",)) is None or file.get(("control_decimation",)) is None:
+    step, decimation = ("simulation_dt",), ("control_decimation",)
+    stated = [file.get(key) is not None for key in (step, decimation)]
+    if not any(stated) or (not all(stated) and file.get(("control_dt",)) is not None):
         return file.number(("control_dt",), "period")
-    step, steps = file.number(("simulation_dt",), "period"), file.whole(("control_decimation",), 1)
-    return Written(step * steps, step.slack * steps, file.place(("control_decimation",)))
+    return control_period(file.number(step, "period"), file.whole(decimation, 1), file.place(decimation))

@@ -5,15 +5,24 @@ Each holds one mapping, under its own path. The runner lays the policy's keys ov
 
 from pathlib import Path
 
-from hydra_sim2sim.checks.description import JOINT_KINDS, POLICY, UNCLIPPED, Interface, Term, Written, target_bounds
+from hydra_sim2sim.checks.description import (
+    JOINT_KINDS,
+    POLICY,
+    UNCLIPPED,
+    Interface,
+    Term,
+    Word,
+    Written,
+    target_bounds,
+)
 from hydra_sim2sim.deploy.description import FIXED_WIDTHS, Description, numbered
-from hydra_sim2sim.deploy.precision import as_pose
-from hydra_sim2sim.deploy.yaml_file import YamlFile
+from hydra_sim2sim.deploy.precision import as_pose, control_period
+from hydra_sim2sim.deploy.yaml_file import YamlFile, has_keys
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.values.keys import Key, Value
 
 TITLE = "rl_sar config"
-MARK = r"(?s)\A(?=.*^ +rl_kp *:)(?=.*^ +observations *:)(?=.*^ +(model_name|num_observations) *:)"
+BASE = "base.yaml"
 
 _TERMS = {
     "lin_vel": ("base_lin_vel", "lin_vel_scale"),
@@ -28,6 +37,7 @@ _TERMS = {
 }
 """The kind of each term, and the key of its scale."""
 
+_LAYOUTS = {"time": "by_frame", "term": "by_term"}
 _EACH_JOINT = "one for each joint"
 
 
@@ -39,7 +49,7 @@ class _Settings:
         name = next(iter(own.data))
         robot, *below = str(name).split("/")
         self.layers: list[tuple[YamlFile, Value]] = [(own, name)]
-        nearest = [folder / "base.yaml" for folder in list(path.parents)[: len(below) + 1]]
+        nearest = [folder / BASE for folder in list(path.parents)[: len(below) + 1]]
         if (base := next((YamlFile(file) for file in nearest if file.is_file()), None)) and robot in base.data:
             self.layers.append((base, robot))
 
@@ -55,6 +65,10 @@ class _Settings:
         return YamlFile.place(*self.at(name))
 
 
+def recognises(text: str) -> bool:
+    return has_keys(text, ("model_name", "observations", "rl_kp", "rl_kd"), nested=True)
+
+
 def read(path: Path) -> Description:
     settings = _Settings(path)
     at = settings.at
@@ -62,13 +76,21 @@ def read(path: Path) -> Description:
     joints = numbered(count)
     pose = as_pose(YamlFile.numbers(*at("default_dof_pos"), count, _EACH_JOINT, "angle"))
     scale = YamlFile.one_or_each(*at("action_scale"), count, _EACH_JOINT)
+    wheels = YamlFile.indices(*at("wheel_indices"), below=count) if settings.get("wheel_indices") else []
+    types = [
+        Word("velocity" if index in wheels else "position", settings.place("wheel_indices")) for index in range(count)
+    ]
+    offset = [
+        Written(0.0, 0.0, each.place) if each == "velocity" else angle for each, angle in zip(types, pose, strict=True)
+    ]
     lists: dict[str, list[Value]] = {
         "default_pose": pose,
         "kp": YamlFile.numbers(*at("rl_kp"), count, _EACH_JOINT),
         "kd": YamlFile.numbers(*at("rl_kd"), count, _EACH_JOINT),
+        "action_type": types,
         "action_scale": scale,
-        "action_offset": pose,
-        "action_clip": _action_clip(settings, scale, pose),
+        "action_offset": offset,
+        "action_clip": _action_clip(settings, scale, offset),
     }
     motors = None
     if settings.get("joint_mapping") is not None:
@@ -81,7 +103,7 @@ def read(path: Path) -> Description:
         raise YamlFile.fault(*at("observations"), "a list of terms")
     interface = Interface(
         observations={POLICY: [_term(settings, name, joints, len(history)) for name in names]},
-        history_layout="by_term" if settings.get("observations_history_priority") == "term" else "by_frame",
+        history_layout=_layout(settings),
         history_order=_order(history),
         joints=joints,
         per_joint={name: dict(zip(joints, values, strict=True)) for name, values in lists.items()},
@@ -103,7 +125,6 @@ def read(path: Path) -> Description:
         numbered=joints,
         motors=motors,
         motor_names=YamlFile.names(*at("joint_names")),
-        position_targets=not settings.get("wheel_indices"),
         also_read=[file.path for file, _ in settings.layers[1:]],
     )
 
@@ -120,12 +141,21 @@ def _term(settings: _Settings, name: str, joints: list[str], history: int) -> Te
         width,
         history,
         scale=list(scale) if kind else None,
-        clip=None if limit is None else [Written(-limit, limit.slack, limit.place), limit],
+        clip=None if limit is None else [-limit, limit],
         scale_first=True,
         joints=joints if kind in JOINT_KINDS else None,
         place=settings.place("observations"),
         history_place=settings.place("observations_history"),
     )
+
+
+def _layout(settings: _Settings) -> str:
+    """Under any other word, the runner gives the network no observation at all."""
+    file, key = settings.at("observations_history_priority")
+    priority = str(file.get(key)) if file.get(key) is not None and settings.get("observations_history") else "time"
+    if priority not in _LAYOUTS:
+        raise file.fault(key, " or ".join(_LAYOUTS))
+    return _LAYOUTS[priority]
 
 
 def _order(ages: list[int]) -> str:
@@ -134,16 +164,16 @@ def _order(ages: list[int]) -> str:
     return "newest_first" if ages == counted else "oldest_first" if ages[::-1] == counted else f"frames aged {ages}"
 
 
-def _action_clip(settings: _Settings, scale: list[Written], pose: list[Written]) -> list[list[float]]:
+def _action_clip(settings: _Settings, scale: list[Written], offset: list[Written]) -> list[list[float]]:
     keys = ("clip_actions_lower", "clip_actions_upper")
     if not all(map(settings.get, keys)):
-        return [UNCLIPPED] * len(pose)
-    lows, highs = (YamlFile.numbers(*settings.at(key), len(pose), _EACH_JOINT) for key in keys)
-    return [target_bounds([low, high], *joint) for low, high, *joint in zip(lows, highs, scale, pose, strict=True)]
+        return [UNCLIPPED] * len(offset)
+    lows, highs = (YamlFile.numbers(*settings.at(key), len(offset), _EACH_JOINT) for key in keys)
+    return [target_bounds([low, high], *joint) for low, high, *joint in zip(lows, highs, scale, offset, strict=True)]
 
 
 def _period(settings: _Settings) -> Written | None:
     if settings.get("dt") is None or settings.get("decimation") is None:
         return None
     step, steps = YamlFile.number(*settings.at("dt"), "period"), YamlFile.whole(*settings.at("decimation"), 1)
-    return Written(step * steps, step.slack * steps, step.place)
+    return control_period(step, steps, settings.place("decimation"))

@@ -4,17 +4,27 @@ It has two joint orders. `stiffness` and `damping` are by motor index; every oth
 `joint_ids_map` gives the motor of each.
 """
 
+import difflib
+import re
 from pathlib import Path
 
 from hydra_sim2sim.checks.comparison import Comparison, Mismatch
-from hydra_sim2sim.checks.description import JOINT_KINDS, POLICY, UNCLIPPED, Interface, Term, policy_group
-from hydra_sim2sim.deploy.description import FIXED_WIDTHS, Description, numbered
+from hydra_sim2sim.checks.description import (
+    ACTION_FIELDS,
+    JOINT_KINDS,
+    POLICY,
+    UNCLIPPED,
+    Interface,
+    Term,
+    Written,
+    policy_group,
+)
+from hydra_sim2sim.deploy.description import FIXED_WIDTHS, Description, action_type, numbered
 from hydra_sim2sim.deploy.precision import as_pose
-from hydra_sim2sim.deploy.yaml_file import YamlFile
+from hydra_sim2sim.deploy.yaml_file import YamlFile, has_keys
 from hydra_sim2sim.values.keys import Key, Value
 
 TITLE = "Unitree deploy file"
-MARK = r"""^[ {]*["']?joint_ids_map["']? *:"""
 
 TERM_KEYS = {
     "base_ang_vel": "base_ang_vel",
@@ -39,6 +49,11 @@ _KINDS = {key: kind for kind, key in TERM_KEYS.items()} | {
 _ACTIONS = ("JointPositionAction", "JointVelocityAction")
 _MAP, _POSE = ("joint_ids_map",), ("default_joint_pos",)
 _EACH_JOINT = "one for each entry of joint_ids_map"
+
+
+def recognises(text: str) -> bool:
+    has_map = re.search(r"""^[ {]*["']?joint_ids_map["']? *:""", text, re.M) is not None
+    return has_map or has_keys(text, (*_MAP, *_POSE, "step_dt", "stiffness", "observations"))
 
 
 def read(path: Path) -> Description:
@@ -76,22 +91,21 @@ def read(path: Path) -> Description:
         numbered=joints,
         motors=motors,
         motor_names=file.names(("joint_sdk_names",)),
-        position_targets=bool(acted) and not any("Velocity" in str(name) for name in file.mapping(("actions",))),
         doubts=_doubts(interface),
         warnings=warnings,
     )
 
 
 def _gains(file: YamlFile, joints: list[str], motors: list[int] | None, warnings: list[str]) -> dict[str, Value]:
-    count, needed = len(file.items(("stiffness",))), max(motors or [0]) + 1
-    if count < needed and count == len(joints):
+    lengths, needed = [len(file.items((key,))) for key in ("stiffness", "damping")], max(motors or [0]) + 1
+    # Where the two lists differ in length, the one that fits the map is right.
+    count = next((count for count in (needed, len(joints)) if count in lengths), max(lengths[0], needed))
+    if count < needed:
         unset = ", ".join(str(motor) for motor in sorted(motors or []) if motor >= count)
         warnings.append(
-            f"{file.place(('stiffness',))}: the runner reads stiffness and damping by motor index, and these have "
-            f"{count} entries, so it sets no gains on motors {unset}"
+            f"{file.place(_MAP)}: joint_ids_map goes past the {count} entries of stiffness and damping, which the "
+            f"runner reads by motor index, so it sets no gains on motors {unset}"
         )
-    elif count < needed:
-        count = needed
     gains = {
         name: file.numbers((key,), count, "stiffness and damping have one for each motor index")
         for name, key in (("kp", "stiffness"), ("kd", "damping"))
@@ -113,24 +127,25 @@ def _drives_joints(file: YamlFile, joints: list[str], warnings: list[str]) -> bo
 
 def _actions(file: YamlFile, joints: list[str]) -> tuple[list[str], dict[str, Value]]:
     acted: list[str] = []
-    fields: dict[str, Value] = {"action_scale": {}, "action_offset": {}, "action_clip": {}}
+    fields: dict[str, Value] = {name: {} for name in ACTION_FIELDS}
     for name in file.mapping(("actions",), required=True):
         key = ("actions", name)
         stated = {option for option, value in file.mapping(key, required=True).items() if value is not None}
         own = _selected(file, (*key, "joint_ids"), joints)
         count, per = len(own), "one for each joint that the action drives"
-        scale = file.numbers((*key, "scale"), count, per) if "scale" in stated else [1.0] * count
-        offset = as_pose(file.numbers((*key, "offset"), count, per, "angle")) if "offset" in stated else [0.0] * count
+        types = [action_type(str(name), file.place(key))] * count
+        one, zero = (Written(default, 0.0, f"{file.place(key)} (not set)") for default in (1.0, 0.0))
+        scale = file.numbers((*key, "scale"), count, per) if "scale" in stated else [one] * count
+        offset = as_pose(file.numbers((*key, "offset"), count, per, "angle")) if "offset" in stated else [zero] * count
         clip = map(file.bounds, file.items((*key, "clip"), count, per)) if "clip" in stated else [UNCLIPPED] * count
-        for table, values in zip(fields.values(), (scale, offset, clip), strict=True):
+        for table, values in zip(fields.values(), (types, scale, offset, clip), strict=True):
             table.update(zip(own, values, strict=True))
         acted += own
     return acted, fields
 
 
 def _selected(file: YamlFile, key: Key, joints: list[str]) -> list[str]:
-    """`joint_ids` means all joints when it is absent, empty, or Python's `slice(None)`."""
-    if file.get(key) in (None, [], [None] * 3) or str(file.get(key)).startswith("slice("):
+    if file.means_all(key):
         return joints
     return [joints[index] for index in file.indices(key, below=len(joints))]
 
@@ -154,6 +169,9 @@ def _terms(file: YamlFile, group: Key, joints: list[str], actions: int, warnings
             covered = _selected(file, (*key, "params", "asset_cfg", "joint_ids"), joints) if kind in JOINT_KINDS else []
             scale = None if entry.get("scale") is None else file.numbers((*key, "scale"))
             period = (*key, "params", "period")
+            if kind is None:
+                nearest = "".join(f" (is it {each}?)" for each in difflib.get_close_matches(str(name), _KINDS, 1, 0.8))
+                warnings.append(f"{file.place(key)}: Unitree's runner has no term {name} unless you add it{nearest}")
             terms.append(
                 Term(
                     str(name),
@@ -186,8 +204,8 @@ def _doubts(interface: Interface) -> list[tuple[str, Mismatch]]:
     """The file has the pose twice, and a scale for each component of a term whose width the runner decides."""
     offsets, widths = Comparison(interface, interface), Comparison(interface, interface)
     pose, offset = interface.per_joint["default_pose"], interface.per_joint.get("action_offset", {})
-    if any(offset.values()) and any(term.kind == "joint_pos_rel" for term in interface.terms):
-        for joint in offset:
+    if any(term.kind == "joint_pos_rel" for term in interface.terms):
+        for joint in (joint for joint in offset if interface.per_joint["action_type"][joint] == "position"):
             offsets.values("action_offset", pose[joint], offset[joint], joint=joint)
     for term in interface.terms:
         computed = _runner_width(term.kind, term.joints, len(offset))
