@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from hydra_sim2sim.runs import open_run
+from hydra_sim2sim.runs import checkpoint_files, open_run
+from hydra_sim2sim.runs.checkpoint_names import has_weights_suffix
 from sim2sim_lab.errors import LabError
 
+PARTIAL = "partial"  # the stem of a checkpoint that is still being written
 _NAME = re.compile(r"model_(\d+)\.(pt|safetensors)")
 
 
@@ -24,6 +26,12 @@ def iteration_of(checkpoint: Path) -> int:
 def list_checkpoints(run_dir: Path) -> list[Path]:
     """The run's checkpoints, from the first iteration to the last."""
     return sorted((path for path in run_dir.iterdir() if _NAME.fullmatch(path.name)), key=iteration_of)
+
+
+def trained_weights(folder: Path) -> list[Path]:
+    """Checkpoints of any name or framework, in the folder or one such as its `checkpoints/`, as paths inside it."""
+    files = [file.relative_to(folder) for file in checkpoint_files(folder)]
+    return [file for file in files if has_weights_suffix(file) and len(file.parts) <= 2 and file.stem != PARTIAL]
 
 
 def find_checkpoint(source: Path) -> Path:

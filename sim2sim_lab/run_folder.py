@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sim2sim_lab.checkpoints import list_checkpoints
+from sim2sim_lab.checkpoints import trained_weights
 from sim2sim_lab.errors import LabError
 from sim2sim_lab.extras import needs_extra
 
@@ -17,10 +17,10 @@ def claimed(folder: Path) -> Iterator[None]:
     with needs_extra("lab", "sim2sim-train"):
         from filelock import FileLock, Timeout
 
-    if list_checkpoints(folder):
+    if weights := trained_weights(folder):
         raise LabError(
-            f"{folder} already holds a trained run. Choose another hydra.run.dir, or delete that folder. "
-            "To train it further, give it as +sim2sim.source_run."
+            f"{folder} already holds a trained run ({weights[-1]}). Choose another hydra.run.dir. "
+            "To train that run further, give it as +sim2sim.source_run."
         )
     try:
         lock = FileLock(folder / LOCK_FILE).acquire(blocking=False)
@@ -33,7 +33,7 @@ def claimed(folder: Path) -> Iterator[None]:
 def hydra_subdir(output_dir: str | None) -> str | None:
     """The value of `hydra.output_subdir`: null in a folder in use, since Hydra writes there before a job can refuse."""
     folder = Path(output_dir) if output_dir else None
-    if folder and folder.is_dir() and (list_checkpoints(folder) or (folder / LOCK_FILE).exists()):
+    if folder and folder.is_dir() and (trained_weights(folder) or (folder / LOCK_FILE).exists()):
         try:
             with claimed(folder):
                 pass

@@ -8,13 +8,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, cast
 
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from hydra_sim2sim.values.keys import dotted, walk
 from sim2sim_lab.errors import EnvConfigError
+
+# Infinity means "never" or "no limit" under these keys. Anywhere else it is refused, as NaN is everywhere.
+_MAY_BE_INFINITE = {"push_seconds", "clip", "max_tilt_deg", "min_base_height"}
 
 
 @dataclass
@@ -150,12 +154,17 @@ def require_known(key: str, names: Iterable[str], known: Collection[str]) -> Non
 
 
 def _check(settings: EnvSettings) -> None:
+    for path, number in walk(asdict(settings)):
+        may_be_infinite = not _MAY_BE_INFINITE.isdisjoint(path)
+        if isinstance(number, float) and (math.isnan(number) or (math.isinf(number) and not may_be_infinite)):
+            raise EnvConfigError(f"env.{dotted(path)} must be a finite number, not {number}.")
     rand = settings.domain_rand or DomainRand()
     positive = {
         "ctrl_dt": settings.ctrl_dt,
         "sim_dt": settings.sim_dt,
         "episode_seconds": settings.episode_seconds,
         "commands.resample_seconds": settings.commands.resample_seconds,
+        "max_tilt_deg": settings.max_tilt_deg,
         "gait.period": settings.gait.period,
         "gait.swing_fraction": settings.gait.swing_fraction,
         "gait.swing_height": settings.gait.swing_height,

@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 
 def deploy_yaml(env: Env) -> dict[str, Value]:
     """The gains are in the order of the robot's motors. All else is in the policy's, with the held joints last."""
+    if env.settings.simulate_action_latency:
+        log.warning("The files cannot state env.simulate_action_latency=true. To play them as trained, type it again.")
     actuated, actuation, driven = env.engine.joints, env.actuation, env.joints.names
     joints = actuated.select(driven + [name for name in actuated.names if name not in driven])
     motors = respelled(motor_order(map(as_unitree_spells, joints.names)) or actuated.names, joints.names)

@@ -17,7 +17,8 @@ from sim2sim_lab.bundles.onnx_policy import OnnxPolicy
 from sim2sim_lab.checkpoints import find_checkpoint, reading
 from sim2sim_lab.checks import checked_policy
 from sim2sim_lab.env import Env
-from sim2sim_lab.errors import LabError
+from sim2sim_lab.errors import EnvConfigError, LabError
+from sim2sim_lab.robots import find_model
 from sim2sim_lab.trainers import trainer_class
 
 FILES = ("exported/policy.onnx", "params/deploy.yaml")
@@ -34,6 +35,10 @@ def export(source: Path, out: Path, model_file: str | None = None) -> list[Path]
         raise LabError(f"{source} is not a run of sim2sim-train with its run_config.json and a recorded checkpoint.")
     cfg, checkpoint = DictConfig(run.config), find_checkpoint(source)
     cfg.env.scene.model_file = model_file or cfg.env.scene.model_file
+    try:
+        find_model(cfg.env.scene.model_file)
+    except EnvConfigError as error:
+        raise LabError(f"{error} If the run's model has moved, give it as --model-file.") from None
     trainer = trainer_class(cfg.algo.name)
 
     with closing(Env(cfg, num_envs=1, training=False)) as env:

@@ -1,7 +1,6 @@
 """Give the task's env the terms, joint order, gains, pose and period of a bundle."""
 
 import copy
-import json
 import logging
 import math
 from pathlib import Path
@@ -10,31 +9,29 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig, OmegaConf
 
 from hydra_sim2sim import CrossBackendIncompatibleError
-from hydra_sim2sim.checks.interface import interface_differences
 from hydra_sim2sim.contract.compare import compare
 from hydra_sim2sim.contract.rules import Level
 from hydra_sim2sim.deploy import Bundle, open_bundle
-from hydra_sim2sim.deploy.readers.onnx_policy import OWN_KEY
 from hydra_sim2sim.job.live_config import current_contract
 from hydra_sim2sim.job.options import Options
 from hydra_sim2sim.text import short
 from hydra_sim2sim.values.keys import Value, get, parse_key, put
 from sim2sim_lab.bundles.env_values import env_values
 from sim2sim_lab.bundles.joint_names import as_unitree_spells
-from sim2sim_lab.env import Env
 from sim2sim_lab.errors import LabError
 from sim2sim_lab.robots.mjcf import load_robot, read_mjcf
 from sim2sim_lab.settings import env_config, read_settings
 
 # A bundle's gains are meant for a motor's fast loop. At the tasks' 10 ms, PD torques with those gains can chatter.
 MAX_SIM_DT = 0.002
+_DELETED = object()
 
 log = logging.getLogger(__name__)
 
 
 def restore_bundle(cfg: DictConfig, source: Path, overrides: list[str]) -> tuple[DictConfig, Path]:
     """The config of an env that is as the bundle describes it, and the ONNX file. `overrides` are the command's."""
-    typed = [each.key_or_group for each in OverridesParser.create().parse_overrides(overrides) if not each.is_delete()]
+    typed = [each.key_or_group for each in OverridesParser.create().parse_overrides(overrides)]
     task: Value = OmegaConf.to_container(env_config(cfg))
     settings = read_settings(cfg)
     model = read_mjcf(settings.scene.model_file).model
@@ -43,9 +40,12 @@ def restore_bundle(cfg: DictConfig, source: Path, overrides: list[str]) -> tuple
     robot = load_robot(settings.scene, settings.control).joints
 
     bundle = _open(source, robot.names, cfg)
-    if bundle.policy is None:
-        raise LabError(f"{bundle.folder} holds no ONNX file to play. Put policy.onnx in its exported/ folder.")
     values = env_values(bundle, robot)
+    if bundle.policy is None:
+        raise LabError(
+            f"{bundle.folder} holds no ONNX file to play, and the lab does not run TorchScript. "
+            "Put policy.onnx in its exported/ folder."
+        )
     if "env.gait.period" in values and abs(cfg.play.speed) <= 0.1:
         log.warning("The lab's gait clock keeps running at this speed. Some policies were trained with it stopped.")
     restored = copy.deepcopy(task)
@@ -74,22 +74,6 @@ def _open(source: Path, joints: list[str], cfg: DictConfig) -> Bundle:
     return bundle
 
 
-def check_body(metadata: dict[str, str], env: Env) -> None:
-    """Only the lab's own export says what robot it was trained on."""
-    trained = json.loads(metadata.get(OWN_KEY, "{}"))
-    if "body" not in trained:
-        log.warning("The robot's body is unchecked: the bundle does not describe the one that it was trained on.")
-        return
-    differences = interface_differences({"body": trained["body"]}, {"body": env.interface()["body"]})
-    if differences.errors:
-        lines = ["the bundle was trained on another robot:", *differences.errors]
-        raise CrossBackendIncompatibleError("\n  ".join(lines) + "\nGive its model as env.scene.model_file.")
-    for difference in differences.warnings:
-        log.warning("%s", difference)
-    for part in differences.unchecked:
-        log.warning("Unchecked: %s", part)
-
-
 def _with_typed_values(restored: Value, task: Value, typed: list[str], cfg: DictConfig, folder: Path) -> Value:
     """A value on the command line is held to the bundle's as it would be to a run's: denied, warned or allowed."""
     mode = Options.of(cfg).mode
@@ -97,7 +81,9 @@ def _with_typed_values(restored: Value, task: Value, typed: list[str], cfg: Dict
         return restored
     played = copy.deepcopy(restored)
     for key in map(parse_key, typed):
-        put(played, key, get(task, key))
+        put(played, key, copy.deepcopy(get(task, key)))
+        if get(task, key, _DELETED) is _DELETED:
+            del get(played, key[:-1])[key[-1]]
     differences = compare(restored, played, current_contract(cfg), everything=True)
     lowest_refused = Level.WATCH if mode == "strict" else Level.DENY
     if refused := [each for each in differences if each.level >= lowest_refused]:

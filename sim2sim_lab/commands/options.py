@@ -1,16 +1,22 @@
 """Check the commands' own keys up front, so that a slip is named before any work is done."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig, OmegaConf
 
 from sim2sim_lab.errors import LabError
+from sim2sim_lab.settings import require_known
+
+PLAY_KEYS = ("episodes", "seconds", "speed", "max_fall_rate", "video")
+MAX_PLAY_SECONDS = 3600  # A rollout keeps every step's figures.
 
 
-def check_train_options(cfg: DictConfig) -> None:
+def check_train_options(cfg: DictConfig, overrides: Iterable[str]) -> None:
     _check_seed(cfg)
+    _refuse_added_algo_keys(overrides)
     for section in ("algo", "algo.learner"):
         for name in OmegaConf.select(cfg, section):
             if name.startswith("num_") or name.endswith(("_iterations", "_interval", "_size")):
@@ -19,12 +25,30 @@ def check_train_options(cfg: DictConfig) -> None:
 
 def check_play_options(cfg: DictConfig) -> None:
     _check_seed(cfg)
+    require_known("play", cfg.play, PLAY_KEYS)
     _check_count(cfg, "play.episodes")
-    _check(cfg, "play.seconds", "a positive number", lambda value: _is_number(value) and value > 0)
+    _check(
+        cfg,
+        "play.seconds",
+        f"above 0 and at most {MAX_PLAY_SECONDS}",
+        lambda value: _is_number(value) and 0 < value <= MAX_PLAY_SECONDS,
+    )
     _check(cfg, "play.speed", "a number", _is_number)
     _check(cfg, "play.video", "a file name", lambda value: value is None or isinstance(value, str))
     if cfg.play.max_fall_rate is not None:
         _check(cfg, "play.max_fall_rate", "between 0 and 1", lambda value: _is_number(value) and 0 <= value <= 1)
+
+
+def _refuse_added_algo_keys(overrides: Iterable[str]) -> None:
+    """Hydra answers a misspelt key by advising `+`. A trainer reads only the keys of its file, and its learner's."""
+    for override in OverridesParser.create().parse_overrides(list(overrides)):
+        key = override.key_or_group
+        is_new_key = override.is_add() and not isinstance(override.value(), dict)
+        if is_new_key and key.startswith("algo.") and not key.startswith("algo.learner."):
+            raise LabError(
+                f"+{key}: the trainer reads no such key. --help lists its keys; most of them are under algo.learner. "
+                f"If your own code reads it, write ++{key}."
+            )
 
 
 def _check_seed(cfg: DictConfig) -> None:

@@ -6,7 +6,6 @@ from typing import Any
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
-from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from hydra_sim2sim import source_run
@@ -14,21 +13,30 @@ from hydra_sim2sim.deploy import names_a_bundle
 from sim2sim_lab import CONF
 from sim2sim_lab.commands.options import check_play_options
 from sim2sim_lab.commands.results import results_json, results_row, results_table
+from sim2sim_lab.commands.sweeps import failure_shown_in_sweep, in_sweep
+from sim2sim_lab.commands.usage import exit_unless_task_is_known
 from sim2sim_lab.errors import LabError
 from sim2sim_lab.extras import needs_extra
+
+ABOUT = """\
+usage: sim2sim-play task=TASK +sim2sim.source_run=RUN_OR_BUNDLE [play.speed=0.6] [play.video=FILE] [KEY=VALUE ...]
+
+Check a trained policy against the task, and roll it out. A run knows its own task; a bundle does not."""
 
 log = logging.getLogger(__name__)
 
 
 def main() -> None:
+    exit_unless_task_is_known(ABOUT)
     sweep: list[dict[str, Any]] = []  # the results of the jobs that ran in this process
 
     @hydra.main(config_path=str(CONF), config_name="config", version_base="1.3")
     def job(cfg: DictConfig) -> None:
-        result = _play(cfg)
-        if _in_sweep():
-            sweep.append({"job": HydraConfig.get().job.num, **result})
-        _check_fall_rate(result, cfg.play.max_fall_rate)
+        with failure_shown_in_sweep():
+            result = _play(cfg)
+            if in_sweep():
+                sweep.append({"job": HydraConfig.get().job.num, **result})
+            _check_fall_rate(result, cfg.play.max_fall_rate)
 
     try:
         job()
@@ -64,7 +72,7 @@ def _video_path(cfg: DictConfig) -> Path | None:
         return None
     path = Path(hydra.utils.to_absolute_path(str(Path(cfg.play.video).expanduser())))
     # The jobs of a sweep would overwrite each other's file.
-    return path.with_stem(f"{path.stem}_{HydraConfig.get().job.num}_{cfg.sim_backend}") if _in_sweep() else path
+    return path.with_stem(f"{path.stem}_{HydraConfig.get().job.num}_{cfg.sim_backend}") if in_sweep() else path
 
 
 def _check_fall_rate(result: dict[str, Any], limit: float | None) -> None:
@@ -73,10 +81,6 @@ def _check_fall_rate(result: dict[str, Any], limit: float | None) -> None:
             f"{result['falls']} of {result['episodes']} episodes in {result['backend']} ended in a fall, "
             f"which is more than play.max_fall_rate={limit} allows."
         )
-
-
-def _in_sweep() -> bool:
-    return HydraConfig.get().mode == RunMode.MULTIRUN
 
 
 if __name__ == "__main__":

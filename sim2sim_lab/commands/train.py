@@ -11,19 +11,37 @@ from omegaconf import DictConfig
 
 from hydra_sim2sim import ExperimentTracker, source_run
 from hydra_sim2sim.deploy import names_a_bundle
+from hydra_sim2sim.job.options import Options
 from sim2sim_lab import CONF
 from sim2sim_lab.commands.options import check_train_options
+from sim2sim_lab.commands.sweeps import failure_shown_in_sweep
+from sim2sim_lab.commands.usage import exit_unless_task_is_known
 from sim2sim_lab.engines import ENGINES
 from sim2sim_lab.errors import LabError
 from sim2sim_lab.extras import needs_extra
 from sim2sim_lab.run_folder import claimed
 
+ABOUT = """\
+usage: sim2sim-train task=TASK [algo=ppo] [hydra.run.dir=DIR] [+sim2sim.source_run=RUN] [KEY=VALUE ...]
+
+Train a walking policy, or continue from the checkpoint of a run."""
+
 _TREE_FLAGS = {"main": "--config-path", "command-line": "--config-dir"}  # by Hydra's name for the provider
 
 
+def main() -> None:
+    exit_unless_task_is_known(ABOUT)
+    _job()
+
+
 @hydra.main(config_path=str(CONF), config_name="config", version_base="1.3")
-def main(cfg: DictConfig) -> None:
-    check_train_options(cfg)
+def _job(cfg: DictConfig) -> None:
+    with failure_shown_in_sweep():
+        _train(cfg)
+
+
+def _train(cfg: DictConfig) -> None:
+    check_train_options(cfg, HydraConfig.get().overrides.task)
     source = source_run(cfg)
     if source and names_a_bundle(source):
         raise LabError(f"{source} is a deploy bundle. Training continues only from a run of sim2sim-train.")
@@ -49,8 +67,9 @@ def _play_command(cfg: DictConfig, source: Path) -> str:
     words += [f"task={task.as_posix()}", f"+sim2sim.source_run={_as_override_value(str(source))}"]
     # The contract does not restore env.scene, so a user's model must be named again.
     words += [override for override in job.overrides.task if override.lstrip("+").startswith("env.scene.")]
-    if any(override.startswith("~env.") for override in job.overrides.task):
-        words.append("+sim2sim.mode=restore")  # By default, a key that the run lacks is refused rather than deleted.
+    # By default, a key that the run lacks is refused rather than deleted. It may lack one because its source did.
+    if Options.of(cfg).mode == "restore" or any(override.startswith("~env.") for override in job.overrides.task):
+        words.append("+sim2sim.mode=restore")
     return shlex.join(words)
 
 

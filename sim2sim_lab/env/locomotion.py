@@ -97,7 +97,7 @@ class Env:
         self.episode_length += 1
 
         rewards, rates = reward(Transition(settings, before, self.situation, self._pose_weights), self._reward_scales)
-        tilted = self._state.rotation[:, 2, 2] < np.cos(np.radians(settings.max_tilt_deg))
+        tilted = self._state.rotation[:, 2, 2] < np.cos(np.radians(min(settings.max_tilt_deg, 180)))
         terminated = tilted | (self._state.qpos[:, 2] < settings.min_base_height)
         truncated = ~terminated & (self.episode_length >= self.max_episode_length)
         ended = terminated | truncated

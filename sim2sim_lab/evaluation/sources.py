@@ -28,6 +28,9 @@ def from_run(cfg: DictConfig, source: Path) -> Iterator[tuple[Env, Policy]]:
 
     with _play_env(cfg, cfg) as env:
         policy = checked_policy(source, cfg, env, load)
+        low, high = env.settings.commands.ranges.lin_vel_x
+        if not low <= cfg.play.speed <= high:
+            log.warning("play.speed=%s is outside env.commands.ranges.lin_vel_x, [%s, %s].", cfg.play.speed, low, high)
         log.info("Playing %s (%s) in %s", checkpoint.name, cfg.algo.name, cfg.sim_backend)
         yield env, policy
 
@@ -37,12 +40,13 @@ def from_bundle(cfg: DictConfig, source: Path, overrides: list[str]) -> Iterator
     """The plugin has left the bundle to us. `overrides` are the command's."""
     with needs_extra("lab", "Playing a bundle"):
         from sim2sim_lab.bundles.onnx_policy import OnnxPolicy
-        from sim2sim_lab.bundles.restore import check_body, restore_bundle
+        from sim2sim_lab.bundles.restore import restore_bundle
+        from sim2sim_lab.bundles.trained_robot import check_robot
 
     restored, file = restore_bundle(cfg, source, overrides)
     with _play_env(restored, cfg) as env:
         policy = OnnxPolicy(file, env.obs_groups_spec["actor"], env.action_dim)
-        check_body(policy.metadata, env)
+        check_robot(policy.metadata, env)
         log.info("Playing %s in %s", file.name, cfg.sim_backend)
         yield env, policy
 

@@ -16,6 +16,8 @@ from sim2sim_lab.robots.feet import FootPoint, collides, find_foot
 from sim2sim_lab.robots.joints import Joints, per_joint
 from sim2sim_lab.settings import Control, Scene
 
+FLOOR_TOLERANCE = 0.025  # m
+
 
 @dataclass(frozen=True)
 class Mjcf:
@@ -81,10 +83,23 @@ def read_mjcf(model_file: str) -> Mjcf:
         raise EnvConfigError(f"{path} must have one free joint, first, and then only hinges and slides.")
     if not model.body(model.jnt_bodyid[0]).name:
         raise EnvConfigError(f"{path}: give a name to the body that has the free joint.")
+    _check_floor(model, path)
     kinds = {_actuator_kind(model, index, path) for index in range(len(model.actuator_trnid))}
     if len(kinds) != 1 or len(set(model.actuator_trnid[:, 0])) != model.nu:
         raise EnvConfigError(f"{path} must have only <motor> or only <position> actuators, one to a joint.")
     return Mjcf(path, spec, model, repairs, has_servos=kinds == {"position"})
+
+
+def _check_floor(model: mujoco.MjModel, path: Path) -> None:
+    """Falls and foot heights are measured from zero. Ground that is not made of planes is taken on trust."""
+    ground = collides(model) & (model.body_weldid[model.geom_bodyid] == 0)
+    if (model.geom_type[ground] == mujoco.mjtGeom.mjGEOM_PLANE).all():
+        data = mujoco.MjData(model)
+        mujoco.mj_kinematics(model, data)
+        normals = data.geom_xmat[ground].reshape(-1, 3, 3)[:, :, 2]
+        height = (normals * data.geom_xpos[ground]).sum(axis=1).max()
+        if abs(height) > FLOOR_TOLERANCE:
+            raise EnvConfigError(f"{path}: the floor is at height {height:.3g} m. Move it to 0, and the robot with it.")
 
 
 def _drop_missing_meshes(spec: mujoco.MjSpec, path: Path) -> list[str]:

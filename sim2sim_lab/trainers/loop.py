@@ -11,7 +11,7 @@ from pathlib import Path
 from omegaconf import DictConfig
 
 from hydra_sim2sim import ExperimentTracker
-from sim2sim_lab.checkpoints import checkpoint_name, find_checkpoint, iteration_of, reading
+from sim2sim_lab.checkpoints import PARTIAL, checkpoint_name, find_checkpoint, iteration_of, reading
 from sim2sim_lab.checks import checked_policy, record_env
 from sim2sim_lab.env import Env
 from sim2sim_lab.errors import LabError
@@ -34,7 +34,10 @@ def train(cfg: DictConfig, tracker: ExperimentTracker, source: Path | None) -> b
     """
     trainer_type = trainer_class(cfg.algo.name)
     with closing(Env(cfg, num_envs=cfg.algo.num_envs, seed=cfg.seed, training=True)) as env:
-        trainer = trainer_type(cfg, env)
+        try:
+            trainer = trainer_type(cfg, env)
+        except (TypeError, ValueError) as error:  # how the libraries refuse an argument
+            raise LabError(f"algo={cfg.algo.name} does not accept its config: {error}") from error
         done = _resume(trainer, source, cfg, env) if source else 0
         record_env(tracker, cfg, env)
         return _learn(cfg.algo, trainer, tracker, done)
@@ -81,7 +84,7 @@ def _save(trainer: Trainer, tracker: ExperimentTracker, path: Path) -> None:
     """The file gets its name last, so a run killed at any moment holds only whole, recorded checkpoints."""
     if path.exists():
         raise LabError(f"Another job has written {path}. Give each training its own hydra.run.dir.")
-    partial = path.with_name(f"partial{path.suffix}")
+    partial = path.with_stem(PARTIAL)
     trainer.save(partial)
     tracker.record_policy(path.name, on_lists(trainer.act))
     partial.replace(path)

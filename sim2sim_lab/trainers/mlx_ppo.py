@@ -11,6 +11,7 @@ from omegaconf import DictConfig
 
 from sim2sim_lab.env import Env
 from sim2sim_lab.policy import Observations, Policy
+from sim2sim_lab.settings import require_known
 from sim2sim_lab.trainers.base import AfterIteration, Trainer, critic_group
 from sim2sim_lab.trainers.mlx_models import ActorCritic, Mlp
 from sim2sim_lab.trainers.monitor import Monitor
@@ -20,11 +21,23 @@ if TYPE_CHECKING:
 
 Batch = dict[str, mx.array]
 
+LEARNER_KEYS = (
+    "num_learning_epochs",
+    "num_mini_batches",
+    "learning_rate",
+    "clip_param",
+    "max_grad_norm",
+    "gamma",
+    "lam",
+    "entropy_coef",
+)
+
 
 class MlxPpoTrainer(Trainer):
     suffix = ".safetensors"
 
     def __init__(self, cfg: DictConfig, env: Env) -> None:
+        require_known("algo.learner", cfg.algo.learner, LEARNER_KEYS)
         self._algo, self._learner = cfg.algo, cfg.algo.learner
         mx.random.seed(cfg.seed)
         self._monitor = Monitor(env, cfg.seed)

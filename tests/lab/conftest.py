@@ -1,9 +1,10 @@
-"""Run the lab's two commands as a shell would, and share the runs that they train."""
+"""Run the lab's commands as a shell would, and share the runs that they train."""
 
 import copy
 import io
 import json
 import logging
+import re
 import shutil
 import sys
 from contextlib import ExitStack, closing, redirect_stderr, redirect_stdout
@@ -41,7 +42,8 @@ class Outcome:
         assert self.code == 1, self.out
         assert "Traceback" not in self.err, self.err
         assert not list(self.folder.rglob("play.json"))
-        return self.err
+        # Hydra first repeats the command, in which a test would find any name that it had typed.
+        return re.sub(r"(?m)^Error executing job with overrides: .*\n", "", self.err)
 
 
 def run_command(main, folder, arguments):

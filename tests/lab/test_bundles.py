@@ -149,7 +149,8 @@ def test_typed_value_is_held_to_the_bundles(exported, play):
     plain = play(bundle, GO2).result
 
     assert "env.action_scale: source 0.25, target 0.5" in play(bundle, GO2, doubled).refusal
-    assert play(bundle, GO2, "env.action_scale=0.25").result == plain
+    assert "terms.command" in play(bundle, GO2, "~env.observations.actor.terms.command").refusal
+    assert play(bundle, GO2, "env.action_scale=0.25", "~env.domain_rand").result == plain
     assert play(bundle, GO2, doubled, "+sim2sim.mode=restore").result == plain
     assert play(bundle, GO2, doubled, "+sim2sim.allow=[env.action_scale]").result != plain
     assert "env.ctrl_dt" in play(bundle, GO2, "env.ctrl_dt=0.04").err.partition("WARNING")[2]
@@ -173,6 +174,29 @@ def test_own_export_is_refused_on_another_body(exported, play, tmp_path):
 
     assert "FL_hip: axis flipped" in play(exported(), GO2, f"env.scene.model_file={flipped}").refusal
     assert "robot lacks: FR_hip" in play(exported(), "task=g1_walk_flat/mujoco").refusal
+
+
+def test_own_export_names_weaker_motors_as_its_run_does(exported, trained, play, tmp_path):
+    weak = tmp_path / "go2.xml"
+    weak.write_text(find_model("go2").read_text().replace("-23.7 23.7", "-3 3", 1))
+
+    for source in (exported(), trained()):
+        assert "force_limits of FR_hip" in play(source, GO2, f"env.scene.model_file={weak}").err
+
+
+def test_export_names_a_moved_model_and_the_latency_that_it_cannot_write(train, export, tmp_path):
+    model = Path(shutil.copy(find_model("go2"), tmp_path))
+    run = train(GO2, f"env.scene.model_file={model}", "env.simulate_action_latency=true").folder
+    moved = model.rename(tmp_path / "moved.xml")
+
+    assert "--model-file" in export(run).refusal
+    outcome = export(run, f"--model-file={moved}")
+    assert outcome.code == 0
+    assert "cannot state env.simulate_action_latency" in outcome.err
+
+
+def test_bundle_without_a_task_lists_the_tasks(exported, play):
+    assert "task=g1_walk_flat/motrix" in play(exported()).refusal
 
 
 def test_bundle_without_names_is_taken_in_the_order_of_unitrees_motors(exported, edited, play, tmp_path):

@@ -192,6 +192,11 @@ def test_env_keeps_no_array_of_the_caller_and_changes_none_that_it_gave(make_env
     np.testing.assert_array_equal(first.obs["actor"], kept)
 
 
+@pytest.mark.parametrize("limit", ["360", "inf"])
+def test_tilt_limit_past_half_a_turn_is_never_reached(make_env, limit):
+    assert not make_env(GO2, f"env.max_tilt_deg={limit}").step(STILL).terminated.any()
+
+
 def test_bad_actions_are_refused(make_env):
     env = make_env(GO2)
 
@@ -237,6 +242,9 @@ def test_rewards_of_a_hand_worked_step(make_env):
         ("+env.reward.scales.speed=1", "env.reward.scales: unknown speed"),
         ("+env.noise_config.gyro=1", "env.noise_config: unknown gyro"),
         ("env.solver.integrator=verlet", "unknown verlet. Choose from: euler"),
+        ("env.max_tilt_deg=nan", "env.max_tilt_deg must be a finite number"),
+        ("env.episode_seconds=inf", "env.episode_seconds must be a finite number"),
+        ("env.reward.scales.tilt=nan", "env.reward.scales.tilt must be a finite number"),
         ("env.sim_dt=0.015", "must be a multiple"),
         ("env.sim_dt=0", "env.sim_dt must be above zero"),
         ("env.commands.ranges.lin_vel_x=[1,0]", r"lin_vel_x must be \[low, high\]"),

@@ -3,6 +3,7 @@
 import ctypes.util
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -95,6 +96,21 @@ def test_one_failed_job_fails_the_sweep_and_the_table_still_comes(trained, play)
     assert outcome.code == 1
     assert "Traceback" not in outcome.err
     assert [line.split()[3] for line in outcome.out.splitlines()[-2:]] == ["4", "0"]
+
+
+def test_sweep_gives_the_reason_of_every_job_that_failed(trained, play):
+    message = play(trained(), "--multirun", "env.scene.model_file=first.xml,second.xml").refusal
+
+    assert re.search(r"Job #0 failed: .*first\.xml", message)
+    assert re.search(r"Job #1 failed: .*second\.xml", message)
+
+
+def test_misspelt_limit_is_an_error_and_no_pass(trained, play):
+    assert "unknown max_fall_rates" in play(trained(), ALWAYS_FALLS, "+play.max_fall_rates=0").refusal
+
+
+def test_speed_that_training_never_commanded_is_a_warning(trained, play):
+    assert "WARNING: play.speed=2 is outside" in play(trained(), "play.speed=2").err
 
 
 @pytest.mark.skipif(not ctypes.util.find_library("OSMesa"), reason="needs OSMesa (Debian: libosmesa6)")
@@ -228,6 +244,8 @@ def test_moved_run_plays(trained, play, tmp_path):
     assert play(f"'{run}'", MOTRIX).result == play(trained(), MOTRIX).result
 
 
-@pytest.mark.parametrize("override", ["play.episodes=0", "play.seconds=-1", "play.speed=fast", "play.max_fall_rate=10"])
+@pytest.mark.parametrize(
+    "override", ["play.episodes=0", "play.seconds=-1", "play.seconds=1e12", "play.speed=fast", "play.max_fall_rate=10"]
+)
 def test_a_bad_value_is_named(trained, play, override):
     assert f"{override.split('=')[0]} must be" in play(trained(), override).refusal

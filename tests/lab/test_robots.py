@@ -94,6 +94,7 @@ def test_published_g1_stands_as_a_users_own_model(make_env, backend):
         ("</mujoco>", "", "not valid MJCF"),
         ('key name="home"', 'key name="rest"', "default_keyframe_name: home is not among .*: rest"),
         ('name="FL_foot"', 'name="toe"', r"no site, geom or body FL_foot.*feet=\[FL_calf,FR_calf,RL_calf,RR_calf\]"),
+        ('type="plane"', 'type="plane" pos="0 0 -0.2"', "the floor is at height -0.2 m"),
         ('<body name="base"', "<body", "give a name to the body"),
         ('<motor name="FR_hip"', '<motor gear="6" name="FR_hip"', "actuator FR_hip .* gear 1"),
         ('<motor name="FR_hip"', '<velocity name="FR_hip"', "actuator FR_hip must be a <motor> or <position>"),

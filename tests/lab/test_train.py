@@ -107,6 +107,42 @@ def test_a_trained_run_is_not_trained_over(train, trained, play, copy_of, argume
     assert play(run).code == 0
 
 
+@pytest.mark.parametrize("checkpoint", ["best.pt", "checkpoints/last.ckpt"])
+def test_a_renamed_checkpoint_or_another_frameworks_run_is_not_trained_over(train, tmp_path, checkpoint):
+    for name in (checkpoint, ".hydra/config.yaml", "train.log"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("theirs: 1")
+    before = contents(tmp_path)
+
+    assert f"already holds a trained run ({checkpoint})" in train(GO2, folder=tmp_path).refusal
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.slow
+def test_a_half_written_checkpoint_and_runs_in_subfolders_leave_a_folder_free(train, trained, copy_of, tmp_path):
+    copy_of(trained())
+    (tmp_path / "partial.pt").write_text("half")
+
+    assert train(GO2, folder=tmp_path).code == 0
+
+
+@pytest.mark.slow
+def test_play_command_of_a_continued_run_keeps_a_deleted_term_deleted(train, trained, play):
+    run = trained("ppo", "go2_joystick_flat/mujoco", "~env.observations.actor.terms.base_lin_vel")
+
+    outcome = train(f"+sim2sim.source_run={run}", "+sim2sim.mode=restore")
+
+    assert play(None, *shlex.split(outcome.out.split("Play it:")[1])[1:]).result["backend"] == "motrix"
+
+
+@pytest.mark.parametrize(("arguments", "code"), [(["--help"], 0), ([], 1), (["algo=sac"], 1)])
+def test_without_a_task_both_commands_list_the_tasks(train, play, arguments, code):
+    for outcome in (train(*arguments), play(None, *arguments)):
+        assert outcome.code == code
+        assert "task=go2_joystick_flat/motrix" in outcome.out + outcome.err
+        assert "/base" not in outcome.out + outcome.err
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("slip", ["env.action_scale=0.5", "task=go2_joystick_flat/motrix"])
 def test_a_failed_start_leaves_nothing_that_misleads_a_retry(train, play, tmp_path, slip):
@@ -205,8 +241,9 @@ def test_continuing_is_held_to_the_runs_contract_and_robot(train, trained, tmp_p
     assert train(source, "env.reward.scales.tilt=-1", "+sim2sim.allow=[env.reward.scales]").code == 0
 
 
-def test_a_misspelt_argument_of_appos_learner_is_named(train):
-    assert "unknown entropy_coeff" in train(GO2, "algo=appo", "+algo.learner.entropy_coeff=0.1").refusal
+@pytest.mark.parametrize("algo", TRAINERS)
+def test_a_misspelt_argument_of_the_learner_is_named(train, algo):
+    assert "entropy_coeff" in train(GO2, f"algo={algo}", "+algo.learner.entropy_coeff=0.1").refusal
 
 
 @pytest.mark.parametrize(
@@ -214,6 +251,8 @@ def test_a_misspelt_argument_of_appos_learner_is_named(train):
     [
         ("algo.max_iterations=0", "algo.max_iterations must be a whole number of at least 1, not 0"),
         ("algo.num_envs=2.5", "algo.num_envs must be a whole number"),
+        ("+algo.learning_rate=0.1", "+algo.learning_rate: the trainer reads no such key"),
+        ("algo.policy.activation=foo", "Invalid activation function 'foo'"),
         ("seed=-1", "seed must be a whole number"),
         ("algo.name=td3", "Choose from: ppo, appo, sac, mlx_ppo"),
         ("env.scene.model_file=nowhere.xml", "nowhere.xml"),
