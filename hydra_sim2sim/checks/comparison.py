@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from hydra_sim2sim.checks.description import PER_JOINT, WIDE_CLIP, Interface, Term, Written, arranged, close
 from hydra_sim2sim.values.keys import Value, show
@@ -164,12 +164,25 @@ def _term(result: Comparison, group: str, a: Term, b: Term) -> None:
         text = f"observations.{group}.{a.name}: source is {ours} wide, target {theirs}"
         result.add(f"{key}.width", (str(ours), str(theirs)), text, places)
     elif not (follows_the_action(a, result.source) and follows_the_action(b, result.target)):
-        result.joints(f"{key}.joints", a, b, places)
+        source, target = result.source, result.target
+        result.joints(f"{key}.joints", _like_action(a, source, target), _like_action(b, target, source), places)
         result.ordered_terms += [a, b] if f"{key}.joints" in result.checked else []
     if a.scale and b.scale and (len(a.scale) == len(b.scale) or 1 in (len(a.scale), len(b.scale))):
         _scales(result, f"{key}.scale", a.scale, b.scale, places)
     result.values(f"{key}.clip", *_clips(a, b), places=places)
     result.values(f"{key}.period", a.period, b.period, places=places)
+
+
+def _like_action(term: Term, own: Interface, other: Interface) -> Term:
+    """A term and an action that are both in the model's order share it, and the other side's action states it."""
+    is_shared = all(any(set(group) <= set(acted) for acted in own.unordered) for group in term.unordered)
+    if (
+        not (term.joints and other.joints and is_shared)
+        or other.unordered
+        or set(other.joints) != set(own.joints or ())
+    ):
+        return term
+    return replace(term, joints=arranged(term.joints, term.unordered, other.joints), unordered=[])
 
 
 def _scales(result: Comparison, key: str, a: list[float], b: list[float], places: tuple[str, str]) -> None:

@@ -21,8 +21,8 @@ def written(text: str, place: str, quantity: str = "") -> Written:
     if math.isinf(value):
         return Written(value, 0.0, place)
     half_a_unit = 0.5 * 10.0 ** min(int(Decimal(text).as_tuple().exponent), 0)
-    if float(f"{value:.3g}") == value:  # Zeros after three digits may be padding: 158.0 for 157.7, 40.20 for 40.18.
-        half_a_unit = max(half_a_unit, 0.5 * 10.0 ** (Decimal(text).adjusted() - 2))
+    if float(f"{value:.3g}") == value and abs(value) >= 100:  # Unitree's exporter writes 157.7 as 158.0.
+        half_a_unit = 0.5 * 10.0 ** (Decimal(text).adjusted() - 2)
     cap = {"angle": 0.005, "period": 0.02 * abs(value)}.get(quantity, 0.075 * abs(value))
     return Written(value, min(half_a_unit, cap), place)
 

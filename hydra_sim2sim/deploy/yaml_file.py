@@ -75,6 +75,7 @@ class YamlFile:
         if isinstance(value, bool) or not isinstance(value, int | float | str):
             raise self.fault(key, "a number")
         text = steps[-1][1].value if len(steps) == len(key) else ""
+        text = re.sub(r"(\.\d+?)0+$", r"\1", text)  # People pad columns: 40.20 says no more than 40.2.
         for spelling in (text, str(value)):  # YAML has spellings, such as `.inf`, that Python lacks.
             try:
                 number = written(spelling, self.place(key), quantity)

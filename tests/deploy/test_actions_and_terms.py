@@ -108,6 +108,12 @@ def test_a_terms_joints_are_held_to_the_training_config(policy, diff, edit, tmp_
     assert ("joint order of joint_pos_rel" in report["unchecked"]) is not differs
 
 
+def test_a_term_and_an_action_that_are_both_in_the_models_order_share_it(policy, diff, tmp_path):
+    policy.mjlab(tmp_path)
+    choose_joints(policy.unitree(tmp_path), [1, 0, *range(2, 12)])
+    assert diff.json(tmp_path)["keys"] == ["terms.joint_pos.joints"]
+
+
 def test_a_terms_own_order_is_unchecked_by_metadata_and_checked_by_a_record(policy, diff, tmp_path):
     choose_joints(file := policy.unitree(tmp_path / "a"), list(range(12))[::-1])
     assert "joint order of joint_pos_rel" in diff.json(policy.mjlab_onnx(tmp_path / "b"), file)["unchecked"]

@@ -20,8 +20,6 @@ from hydra_sim2sim.deploy.readers import onnx_graph
         ("0.0167", "period", 1 / 60, True),
         ("0.79", "angle", 0.785, True),
         ("158.0", "", 157.7, True),
-        ("40.20", "", 40.179, True),
-        ("40.21", "", 40.179, False),
         ("0.500", "", 0.51, False),
         ("150.0", "", 151, False),
         ("0.900", "", 0.907, False),
@@ -34,6 +32,12 @@ from hydra_sim2sim.deploy.readers import onnx_graph
 )
 def test_a_number_may_be_rounded_but_not_changed(text, quantity, exact, agree):
     assert close(written(text, "", quantity), exact) is agree
+
+
+@pytest.mark.parametrize(("spelling", "code"), [("0.90", 0), ("0.9000", 0), ("0.9001", 1), ("1.00", 1)])
+def test_zeros_that_pad_a_hand_kept_number_claim_no_precision(policy, diff, edit, tmp_path, spelling, code):
+    file = edit(policy.unitree(tmp_path / "b"), "[0.6, 0.9,", f"[0.6, {spelling},")
+    assert diff(policy.recorded(tmp_path / "a"), file)[0] == code
 
 
 def test_two_rounded_numbers_one_unit_apart_differ():
