@@ -105,9 +105,8 @@ class JobRecord:
             if job is None:
                 return
             written, also_written = self._written(job)
-            is_idle = not (
-                written or get(job.document, ("probes", "policies")) or self._may_be_weights(job, also_written)
-            )
+            has_probes = get(job.document, ("probes", "policies"))
+            is_idle = not (written or has_probes or self._may_be_weights(job, also_written))
             if is_idle and is_last and self._is_creator and self._is_needless(job, failed):
                 job.file.unlink()
             else:
@@ -131,11 +130,9 @@ class JobRecord:
         files = [Path(name) for name in names if name in self._before or is_checkpoint(Path(name))]
         if not all(checkpoints.is_export(file, map(Path, self._before)) for file in files):
             return True
-        runs = (
-            [self._folder.unrecorded(), *(each.run for each in self._folder.jobs() if each.file != job.file)]
-            if files
-            else []
-        )
+        if not files:
+            return False
+        runs = [self._folder.unrecorded(), *(each.run for each in self._folder.jobs() if each.file != job.file)]
         return any(runs) and not any(job.could_play(run) for run in runs if run)
 
     def _update(self, section: str, entries: Document) -> None:
