@@ -13,6 +13,7 @@ from sim2sim_lab.errors import EnvConfigError
 
 # Geoms that reach within this of a foot's lowest point, in m, are part of its sole.
 SOLE_THICKNESS = 0.005
+_KINDS = (mujoco.mjtObj.mjOBJ_SITE, mujoco.mjtObj.mjOBJ_GEOM, mujoco.mjtObj.mjOBJ_BODY)
 
 
 @dataclass(frozen=True)
@@ -26,17 +27,25 @@ class FootPoint:
         return data.xpos[self.body] + data.xmat[self.body].reshape(3, 3) @ self.offset
 
 
-def find_foot(name: str, model: mujoco.MjModel, data: mujoco.MjData) -> FootPoint:
+def find_feet(names: list[str], model: mujoco.MjModel, data: mujoco.MjData) -> list[FootPoint]:
     """A site is the sole itself. A geom's or a body's sole is under its lowest geoms, in the pose that `data` has."""
-    site, geom, body = (mujoco.mj_name2id(model, kind, name) for kind in _KINDS.values())
+    for name in names:
+        if all(mujoco.mj_name2id(model, kind, name) < 0 for kind in _KINDS):
+            raise EnvConfigError(
+                f"env.scene.feet: the model has no site, geom or body {name}. "
+                f"Its lowest bodies are: env.scene.feet=[{','.join(_lowest_bodies(model, data, len(names)))}]"
+            )
+    return [_foot(name, model, data) for name in names]
+
+
+def _foot(name: str, model: mujoco.MjModel, data: mujoco.MjData) -> FootPoint:
+    site, geom, body = (mujoco.mj_name2id(model, kind, name) for kind in _KINDS)
     if site >= 0:
         return FootPoint(name, True, int(model.site_bodyid[site]), model.site_pos[site].copy())
     if geom >= 0:
         body, geoms = int(model.geom_bodyid[geom]), np.array([geom])
-    elif body >= 0:
-        geoms = np.flatnonzero(collides(model) & (model.body_weldid[model.geom_bodyid] == model.body_weldid[body]))
     else:
-        raise EnvConfigError(f"env.scene.feet: the model has no site, geom or body {name}. {_candidates(model, data)}")
+        geoms = np.flatnonzero(collides(model) & (model.body_weldid[model.geom_bodyid] == model.body_weldid[body]))
     if not len(geoms) or not model.body(body).name:
         raise EnvConfigError(f"env.scene.feet: {name} needs a geom that collides, on a body that has a name.")
     bottoms = np.array([_bottom(model, data, geom) for geom in geoms.tolist()])
@@ -51,9 +60,6 @@ def collides(model: mujoco.MjModel) -> np.ndarray:
     return paired | ((model.geom_contype | model.geom_conaffinity) != 0)
 
 
-_KINDS = {"site": mujoco.mjtObj.mjOBJ_SITE, "geom": mujoco.mjtObj.mjOBJ_GEOM, "body": mujoco.mjtObj.mjOBJ_BODY}
-
-
 def _bottom(model: mujoco.MjModel, data: mujoco.MjData, geom: int) -> float:
     """The height of a geom's lowest point."""
     position, rotation = data.geom_xpos[geom], data.geom_xmat[geom].reshape(3, 3)
@@ -65,9 +71,8 @@ def _bottom(model: mujoco.MjModel, data: mujoco.MjData, geom: int) -> float:
     return float(position[2] + (vertices @ rotation[2]).min())
 
 
-def _candidates(model: mujoco.MjModel, data: mujoco.MjData) -> str:
-    """The bodies that the robot stands on, as a hint."""
-    geoms = np.flatnonzero(collides(model) & (model.body_weldid[model.geom_bodyid] > 0))
-    bottoms = np.array([_bottom(model, data, geom) for geom in geoms.tolist()])
-    lowest = np.unique(model.geom_bodyid[geoms[bottoms < bottoms.min(initial=np.inf) + SOLE_THICKNESS]])
-    return f"It stands on these bodies: env.scene.feet=[{','.join(model.body(body).name for body in lowest)}]"
+def _lowest_bodies(model: mujoco.MjModel, data: mujoco.MjData, count: int) -> list[str]:
+    """In the model's order. They need not be level: a keyframe may hold the rear feet above the front ones."""
+    geoms = np.flatnonzero(collides(model) & (model.body_weldid[model.geom_bodyid] > 0)).tolist()
+    from_below = dict.fromkeys(model.geom_bodyid[sorted(geoms, key=lambda geom: _bottom(model, data, geom))].tolist())
+    return [model.body(body).name for body in sorted(list(from_below)[:count])]

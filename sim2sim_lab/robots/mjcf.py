@@ -12,7 +12,7 @@ import numpy as np
 from hydra_sim2sim import mujoco_interface
 from sim2sim_lab.errors import EnvConfigError
 from sim2sim_lab.robots import find_model
-from sim2sim_lab.robots.feet import FootPoint, collides, find_foot
+from sim2sim_lab.robots.feet import FootPoint, collides, find_feet
 from sim2sim_lab.robots.joints import Joints, per_joint
 from sim2sim_lab.settings import Control, Scene
 
@@ -59,7 +59,7 @@ def load_robot(scene: Scene, control: Control) -> RobotFile:
     joints = _read_joints(mjcf, control, data.qpos)
     data.qpos[joints.qpos_index] = joints.default_pose
     mujoco.mj_kinematics(model, data)
-    feet = [find_foot(name, model, data) for name in scene.feet]
+    feet = find_feet(scene.feet, model, data)
     home = data.qpos.copy()
     if keyframe is None or control.default_pose is not None:  # The file's height is for another pose.
         home[2] -= min(foot.position(data)[2] for foot in feet)

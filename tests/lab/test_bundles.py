@@ -1,5 +1,6 @@
 """`sim2sim-export`, and `sim2sim-play` on a bundle."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -174,6 +175,20 @@ def test_own_export_is_refused_on_another_body(exported, play, tmp_path):
 
     assert "FL_hip: axis flipped" in play(exported(), GO2, f"env.scene.model_file={flipped}").refusal
     assert "robot lacks: FR_hip" in play(exported(), "task=g1_walk_flat/mujoco").refusal
+
+
+def test_own_export_is_checked_on_a_model_with_unitrees_joint_names(exported, play, tmp_path):
+    text = re.sub(r'_(hip|thigh|calf)"', r'_\1_joint"', find_model("go2").read_text())
+    (tmp_path / "same.xml").write_text(text)
+    (tmp_path / "flipped.xml").write_text(text.replace('"FL_hip_joint" axis="1', '"FL_hip_joint" axis="-1'))
+
+    same, flipped = (
+        play(exported(), GO2, f"env.scene.model_file={tmp_path}/{name}.xml") for name in ("same", "flipped")
+    )
+
+    assert same.result == play(exported(), GO2).result
+    assert "WARNING" not in same.err
+    assert "FL_hip_joint: axis flipped" in flipped.refusal
 
 
 def test_own_export_names_weaker_motors_as_its_run_does(exported, trained, play, tmp_path):

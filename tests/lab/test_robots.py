@@ -93,7 +93,6 @@ def test_published_g1_stands_as_a_users_own_model(make_env, backend):
     [
         ("</mujoco>", "", "not valid MJCF"),
         ('key name="home"', 'key name="rest"', "default_keyframe_name: home is not among .*: rest"),
-        ('name="FL_foot"', 'name="toe"', r"no site, geom or body FL_foot.*feet=\[FL_calf,FR_calf,RL_calf,RR_calf\]"),
         ('type="plane"', 'type="plane" pos="0 0 -0.2"', "the floor is at height -0.2 m"),
         ('<body name="base"', "<body", "give a name to the body"),
         ('<motor name="FR_hip"', '<motor gear="6" name="FR_hip"', "actuator FR_hip .* gear 1"),
@@ -109,6 +108,16 @@ def test_model_that_would_be_driven_wrongly_is_refused(tmp_path, old, new, messa
 
     with pytest.raises(EnvConfigError, match=message):
         load_robot(Scene(str(path), "home", ["FL_foot"]), Control(kp=1, kd=1))
+
+
+@pytest.mark.parametrize("rear_thigh", ["0.8", "1.0"])  # level, and with the rear feet in the air
+def test_unknown_foot_is_answered_with_a_body_for_each_foot(tmp_path, rear_thigh):
+    path = tmp_path / "edited.xml"
+    rear = f'0 {rear_thigh} -1.5  0 {rear_thigh} -1.5"'
+    path.write_text(BUILT_IN["go2"].read_text().replace('0 0.8 -1.5  0 0.8 -1.5"', rear))
+
+    with pytest.raises(EnvConfigError, match=r"no site, geom or body toe.*feet=\[FL_calf,FR_calf,RL_calf,RR_calf\]"):
+        load_robot(Scene(str(path), "home", ["toe", "FR_foot", "RL_foot", "RR_foot"]), Control(kp=1, kd=1))
 
 
 def test_relative_path_is_found_and_a_missing_one_lists_the_built_in_robots(tmp_path, monkeypatch):
