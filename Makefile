@@ -12,7 +12,8 @@ WHEEL := build/wheel/hydra_sim2sim-*.whl
 HYDRAS := hydra-1.3.2 hydra-1.4.0rc3
 MUJOCOS := mujoco-3.5.0 mujoco-3.11.0
 
-.PHONY: test test-all lint demo bench bench-pool bench-lint bench-plugin bench-record bench-lab sanitize wheel $(HYDRAS) $(MUJOCOS)
+.PHONY: test test-all test-frameworks lint demo sanitize wheel unilab isaac_lab $(HYDRAS) $(MUJOCOS)
+.PHONY: bench bench-pool bench-lint bench-plugin bench-record bench-lab
 
 test: $(INSTALLED)
 	$(PYTEST) -m "not slow"
@@ -69,7 +70,6 @@ $(MUJOCOS): mujoco-%: wheel
 	$(call venv,test,mujoco==$*)
 	.venvs/$@/bin/pytest -q -p no:cacheprovider -m "not slow" tests/pool tests/body
 
-.PHONY: test-frameworks unilab isaac_lab
 UNILAB_NEEDS := "unilab[mujoco,motrix]==1.5.2" rsl-rl-lib==5.5.2
 # Isaac Lab asks for Python 3.12 and a simulator. Its config code needs neither, only these.
 ISAAC_LAB_NEEDS := rsl-rl-lib==5.5.1 warp-lang==1.17.0 gymnasium usd-core trimesh scipy h5py einops prettytable toml \
