@@ -2,6 +2,7 @@
 
 import json
 
+import hydra
 import pytest
 import yaml
 
@@ -173,12 +174,11 @@ def test_tab_completion_prints_no_report(drifted, monkeypatch):
     assert ("env.action_scale=" in done.stdout, "sim2sim" in done.stderr) == (True, False)
 
 
+@pytest.mark.skipif(not hydra.__version__.startswith("1.3"), reason="Hydra 1.4 has no reruns")
 def test_a_rerun_refuses_the_flag_that_it_would_ignore(project):
     callback = "+hydra.callbacks.save._target_=hydra.experimental.callbacks.PickleJobInfoCallback"
     project.shell("task=walk/mujoco", "hydra.run.dir=run", callback)
     rerun = ["--experimental-rerun", "run/.hydra/config.pickle"]
-    if "--experimental-rerun" not in project.shell("--hydra-help").stdout:
-        pytest.skip("this Hydra has no rerun")
     assert "TASK RAN" in project.shell(*rerun).stdout
     done = project.shell(*rerun, "+sim2sim.source_run=run")
     assert (done.returncode, done.stdout, "would check nothing" in done.stderr) == (1, "", True)
