@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 
+import hydra
 import pytest
 
 from hydra_sim2sim import CrossBackendIncompatibleError
@@ -40,6 +41,8 @@ CASES = [
 
 @pytest.mark.parametrize(("case", "command", "code", "says"), CASES, ids=[case[0] for case in CASES])
 def test_case(shared, tmp_path, case, command, code, says):
+    if "task=walk/" in command and not hydra.__version__.startswith("1.3"):
+        pytest.skip("stock Hydra 1.4 cannot override this case's `task: a/b` default")
     folder = shutil.copytree(shared / "cases" / case, tmp_path / case, copy_function=shutil.copyfile)
 
     done = subprocess.run(
