@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
 
+from hydra_sim2sim.contract.clauses import Clauses
 from hydra_sim2sim.contract.compare import compare
 from hydra_sim2sim.contract.difference import Difference
 from hydra_sim2sim.contract.patterns import pattern
@@ -85,8 +86,18 @@ class Judgement:
         return list(dict.fromkeys(leaves)) if self.run.file else []
 
     @cached_property
+    def let_through(self) -> list[Decision]:
+        """The differences that would count but for the command's `allow`, which is in the contract's last clauses."""
+        *earlier, last = self.contract.added or [Clauses()]
+        without = replace(self.contract, added=(*earlier, replace(last, allow=())))
+        free = (each for each in self.having(Verdict.FREE) if last.allow and not each.difference.is_unchecked)
+        return [each for each in free if each.difference.level != without.level(each.difference.key)]
+
+    @cached_property
     def checks_nothing(self) -> bool:
         """Whether no protected key could be compared; or, where there is none, no key of the env or the network."""
+        if self.let_through:
+            return False
         protects = any(any(self.contract.protected(side)) for side in (self.run.config, self.target.values))
         compared = [*self.checked, *(each.difference.key for each in self.decisions if each.verdict in _COMPARED)]
         if protects and not self.unchecked:

@@ -67,7 +67,7 @@ def report(judgement: Judgement, restored: list[Decision]) -> Report:
         unchecked=tuple(replace(each, key=key).label for key, each in judgement.unchecked.items()),
         framework=contract.profile.title if contract.profile else None,
         changes=tuple(dict.fromkeys(map(_line, restored))),
-        allowed=tuple(map(_line, _let_through(judgement))),
+        allowed=tuple(map(_line, judgement.let_through)),
         notes=tuple(notes),
     )
 
@@ -91,17 +91,6 @@ def _ways_out(judgement: Judgement, spell_mode: str) -> Iterator[str]:
         yield f"To fine-tune or play with another objective, pass +sim2sim.allow=[{OBJECTIVE_ALIAS}]."
     else:
         yield "To accept a difference on purpose, pass +sim2sim.allow=[KEY] or allow it in layering.toml."
-
-
-def _let_through(judgement: Judgement) -> Iterator[Decision]:
-    """The differences that would count but for the command's `allow`, which is the last clause of the contract."""
-    contract = judgement.contract
-    if contract.added and contract.added[-1].allow:
-        without = replace(contract, added=(*contract.added[:-1], replace(contract.added[-1], allow=())))
-        for decision in judgement.having(Verdict.FREE):
-            key = decision.difference.key
-            if contract.level(key) != without.level(key) and not decision.difference.is_unchecked:
-                yield decision
 
 
 def _line(decision: Decision) -> str:

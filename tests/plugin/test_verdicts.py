@@ -347,3 +347,10 @@ def test_a_typed_secret_stays_out_of_the_report(project, run, capsys):
     project.play(run, "+env.password=hunter2")
     report = capsys.readouterr().err
     assert ("env.password" in report, "hunter2" in report) == (True, False)
+
+
+def test_the_only_protected_key_can_be_allowed(project, capsys):
+    project.write("config.yaml", "action_scale: 1")
+    project.write("../run/config.yaml", "action_scale: 2")
+    assert project.compose("+sim2sim.source_run=run", "+sim2sim.allow=[action_scale]").action_scale == 1
+    assert "allowed: action_scale: source 2, target 1" in capsys.readouterr().err
