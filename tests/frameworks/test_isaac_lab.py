@@ -1,6 +1,6 @@
 """Isaac Lab 3.0's own config code, which runs without a simulator: save as training does, then compose for play."""
 
-import contextlib
+import copy
 import json
 import re
 import sys
@@ -56,8 +56,8 @@ def train(run, task, agent=RSL_RL, overrides=(), change=None):
         change(env_cfg)
     validate_launch(env_cfg, {"livestream": 0})
     if agent and agent.startswith("rsl_rl"):
-        with contextlib.suppress(AttributeError):  # Isaac Lab's own, on the Kuka camera tasks' networks.
-            handle_deprecated_rsl_rl_cfg(agent_cfg, version("rsl-rl-lib"))
+        # A copy, since some tasks register one object for every caller.
+        agent_cfg = handle_deprecated_rsl_rl_cfg(copy.deepcopy(agent_cfg), version("rsl-rl-lib"))
     env_cfg.seed, env_cfg.log_dir = 42, str(run)
     for asset in vars(env_cfg.scene).values():
         if isinstance(getattr(asset, "prim_path", None), str):
