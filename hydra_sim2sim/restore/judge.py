@@ -73,14 +73,13 @@ class Judgement:
 
     @cached_property
     def checked(self) -> list[Key]:
-        """The keys whose values were compared. A list of scalars counts as one."""
+        """The keys at which both sides have a value that was compared. A list of scalars counts as one."""
         skipped = {key for key, each in self.unchecked.items() if each.kind != "unchecked order"}
         leaves = (
             key[:-1] if isinstance(key[-1], Index) else key
-            for side in (self.target.values, self.run.config)
-            for key, leaf in walk(side)
+            for key, leaf in walk(self.target.values)
             if not isinstance(leaf, dict | list | None) and self.contract.level(key).checked
-            if self.run.saw(key) and self.target.saw(key)
+            if get(self.run.config, key) is not None and self.run.saw(key) and self.target.saw(key)
             if not any(key[:depth] in skipped for depth in range(1, len(key) + 1))
         )
         return list(dict.fromkeys(leaves)) if self.run.file else []

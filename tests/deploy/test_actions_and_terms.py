@@ -1,5 +1,7 @@
 """What an action sets, what a term holds, and which joints each covers."""
 
+import re
+
 import pytest
 import yaml
 
@@ -130,6 +132,14 @@ def test_a_stock_label_does_not_vouch_for_another_function(policy, diff, edit, t
     assert (report["code"], "term kind of base_ang_vel" in report["unchecked"]) == (0, True)
     edit(file, "mine:spin", "mdp:root_ang_vel_w")
     assert diff.json(tmp_path)["keys"] == ["terms.base_ang_vel.kind"]
+
+
+def test_a_term_with_modifiers_is_not_taken_for_the_stock_one(policy, diff, edit, tmp_path):
+    file = policy.isaac_lab(tmp_path)
+    indent = re.search(r"( +)func: \S*mdp:base_ang_vel", file.read_text())[1]
+    edit(file, "mdp:base_ang_vel", f"mdp:base_ang_vel\n{indent}modifiers: [{{func: mine:low_pass}}]")
+    policy.unitree(tmp_path)
+    assert "term kind of base_ang_vel" in diff.json(tmp_path)["unchecked"]
 
 
 def test_a_term_that_unitrees_runner_lacks_is_warned_of(policy, diff, edit, tmp_path):

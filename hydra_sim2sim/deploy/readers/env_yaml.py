@@ -154,6 +154,8 @@ def _term(file: YamlFile, group: Key, key: Key) -> Term:
 
 def _kind(file: YamlFile, key: Key) -> str | None:
     function, params = re.split("[.:]", str(file.get((*key, "func"))))[-1], file.mapping((*key, "params"))
+    if file.get((*key, "modifiers")):  # They filter or shift what the function gives.
+        return None
     if function == "builtin_sensor":
         return _SENSORS.get(str(params.get("sensor_name")).rpartition("/")[2])
     if function == "generated_commands":
