@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Generic, TypeVar
 
 from hydra_sim2sim.errors import Sim2SimError
@@ -25,19 +25,20 @@ class Pattern:
         self.text = text
         self.loose = loose
         self.segments = tuple(map(self._spelled, segments))
+        self._longest_piece = _longest_piece("*".join(self.segments))
         self.precision = (sum(each != "**" for each in segments), len("".join(self.segments).replace("*", "")))
 
     def matches(self, key: Key) -> bool:
         """Whether the pattern names exactly this key."""
-        if not key or not self.matches_segment(-1, key[-1]):
-            return False
-        return self._regex.fullmatch("".join(self._spelled(segment) + _SEPARATOR for segment in key)) is not None
+        text = _joined(key, self.loose)
+        # Compiling costs far more than matching, and most patterns are ruled out without it.
+        return self._longest_piece in text and self._regex.fullmatch(text) is not None
 
     def matches_segment(self, position: int, segment: object) -> bool:
         ours, theirs = self.segments[position], self._spelled(segment)
         if "*" not in ours:
             return ours == theirs
-        return theirs.endswith(ours.rpartition("*")[2]) and re.fullmatch(_expression(ours), theirs) is not None
+        return _longest_piece(ours) in theirs and re.fullmatch(_expression(ours), theirs) is not None
 
     def find(self, tree: Value, key: Key = (), position: int = 0) -> Iterator[tuple[Key, Value]]:
         """The keys of a config that the pattern names, with their values."""
@@ -92,9 +93,20 @@ def pattern(text: str, loose: bool = False) -> Pattern:
     return Pattern(text, loose)
 
 
+@lru_cache(maxsize=4096)
 def folded(name: str) -> str:
     """One spelling for `action_scale`, `actionScale` and `ACTION_SCALE`. `_target_` is not `target`, and stays."""
     return name if name.startswith("_") else name.replace("_", "").lower()
+
+
+@lru_cache(maxsize=256)
+def _joined(key: Key, loose: bool) -> str:
+    return "".join((folded(str(segment)) if loose else str(segment)) + _SEPARATOR for segment in key)
+
+
+@cache
+def _longest_piece(text: str) -> str:
+    return max(text.split("*"), key=len)
 
 
 @cache

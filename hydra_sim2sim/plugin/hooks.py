@@ -17,7 +17,6 @@ from omegaconf import DictConfig
 
 from hydra_sim2sim.job import NODE
 from hydra_sim2sim.plugin import hydra_private
-from hydra_sim2sim.plugin.misspellings import reject_misspellings
 from hydra_sim2sim.plugin.source import PROVIDER, add_layered_source, without_repeats
 
 _composition: ContextVar[Any] = ContextVar("composition", default=None)
@@ -89,7 +88,10 @@ def _compose(original: Any, **arguments: Any) -> DictConfig:
         from hydra_sim2sim.plugin.guard import guard
 
         cfg = guard(compose, overrides, arguments["run_mode"], loader=arguments["self"], composed=cfg).cfg
-    reject_misspellings(overrides, cfg)
+    if any(override.startswith("+") for override in overrides):
+        from hydra_sim2sim.plugin.misspellings import reject_misspellings
+
+        reject_misspellings(overrides, cfg)
     return cfg
 
 

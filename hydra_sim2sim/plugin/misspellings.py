@@ -36,7 +36,7 @@ def reject_misspellings(overrides: list[str], cfg: DictConfig) -> None:
 
 
 def _is_like_ours(node: str) -> bool:
-    import difflib  # Every Hydra app imports this module, and few get here.
+    import difflib  # Any command that adds a key imports this module, and few get here.
 
     return difflib.SequenceMatcher(None, re.sub("[_-]", "", node.lower()), NODE).ratio() >= 0.8
 
