@@ -130,12 +130,12 @@ def test_a_config_registered_in_code_can_be_waived(project):
 
 
 def test_a_package_on_the_search_path_is_read_without_being_imported(project, monkeypatch):
-    project.write({"../robots/__init__.py": "raise SystemExit", "../robots/robot/g1.yaml": "dof: 29"})
-    project.write({"config.yaml": "defaults: [{robot: g1}, {task: '???'}]\nhydra: {searchpath: [pkg://robots]}"})
+    project.write({"../robot_configs/__init__.py": "raise SystemExit", "../robot_configs/robot/g1.yaml": "dof: 29"})
+    project.write({"config.yaml": "defaults: [{robot: g1}, {task: '???'}]\nhydra: {searchpath: [pkg://robot_configs]}"})
     monkeypatch.syspath_prepend(project.root.parent)
 
     assert project.task(**DRIFT).brief() == FOUND
-    assert "robots" not in sys.modules
+    assert "robot_configs" not in sys.modules
 
 
 def test_entries_of_layering_toml_that_do_nothing_are_reported(project):
