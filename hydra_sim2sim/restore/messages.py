@@ -49,7 +49,7 @@ def refusal(judgement: Judgement, spell_mode: str) -> CrossBackendIncompatibleEr
 def report(judgement: Judgement, restored: list[Decision]) -> Report:
     """Of a judgement that left nothing to do, after the decisions in `restored` were carried out."""
     contract, run = judgement.contract, judgement.run
-    edits = [edit for each in restored for edit in each.edits]
+    edits = [each.edits[0] for each in restored]  # A second one only gives an added key its place.
     warnings = [*run.warnings, *map(_line, judgement.having(Verdict.WARN)), *judgement.cautions]
     notes = [*map(_line, judgement.having(Verdict.HARMLESS)), *judgement.notes]
     if run.lacks_snapshot and not (run.file and contract.setting("copies_values")):  # Such a run is compared whole.

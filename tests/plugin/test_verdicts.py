@@ -297,11 +297,12 @@ def test_sorted_terms_are_not_restored_from_a_file_that_is_unsorted_elsewhere(pr
         project.play(run, RESTORE)
 
 
-def test_a_restored_key_takes_its_place_in_a_protected_mapping(project):
+def test_a_restored_key_takes_its_place_in_a_protected_mapping(project, capsys):
     in_env(project, "default_joint_angles: {hip: 0, thigh: 1, calf: 2}")
     run = project.train()
     project.edit(BASE, "thigh: 1, ", "")
     assert list(project.play(run).env.default_joint_angles) == ["hip", "thigh", "calf"]
+    assert " 1 restored" in capsys.readouterr().err
 
 
 def test_a_count_of_steps_is_not_restored_beside_a_step_that_is_kept(project):
