@@ -73,6 +73,8 @@ def check(
             continue
         comparison = compare_interfaces(a.interface, b.interface)
         _further_inputs(comparison, a, b)
+        for key, value in a.settings.items():
+            comparison.values(key, value, b.settings.get(key))
         findings += [(finding, a, b) for finding in comparison.findings]
         if a.title != b.title:  # A second file of one format is a copy, and would share the first one's mistake.
             settled |= {(id(each), name) for each in (a, b) for name in comparison.checked}

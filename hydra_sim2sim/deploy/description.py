@@ -67,6 +67,8 @@ class Description:
     """Completes `interface` once the joints are known."""
     inputs: dict[str, int | None] = field(default_factory=dict)
     """The width of each of the network's inputs, by name."""
+    settings: dict[str, Value] = field(default_factory=dict)
+    """What only its own format states, by key. It is compared with another file of that format."""
     doubts: list[tuple[str, Mismatch]] = field(default_factory=list)
     """Where the file disagrees with itself, each with the field by which another file would settle it."""
     warnings: list[str] = field(default_factory=list)

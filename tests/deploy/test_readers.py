@@ -1,5 +1,6 @@
 """The traps of each format, and files that are damaged."""
 
+import shutil
 import subprocess
 import sys
 
@@ -127,6 +128,58 @@ def test_the_trainers_clip_on_the_action_counts(policy, diff, edit, tmp_path):
     assert "action_clip.FL_calf_joint" in diff.json(tmp_path, file)["keys"]
     edit(edit(file, str([-100] * 12), str([-3] * 12)), str([100] * 12), str([3] * 12))
     assert diff(tmp_path, file)[0] == 0
+
+
+def test_an_rl_sar_policy_that_was_copied_to_a_new_folder_needs_a_new_top_key(policy, diff, edit, tmp_path):
+    original = policy.rl_sar(tmp_path / "policy")
+    copy = shutil.copytree(original.parent, tmp_path / "policy/dog/run") / "config.yaml"
+    found = diff.json(copy.parent)
+    assert (found["code"], found["keys"]) == (1, ["top_key"])
+    assert [each["value"] for each in found["differences"][0]["values"]] == ["dog/walk", "dog/run"]
+    assert diff(original, edit(copy, "dog/walk:", "dog/run:"))[0] == 0
+    assert diff(original, shutil.copytree(original.parent, tmp_path / "backup"))[0] == 0  # No runner reads it there.
+
+
+HELD = """imu_type: pelvis
+arm_waist_joint2motor_idx: [12, 13]
+arm_waist_kps: [300, 100]
+arm_waist_kds: [3, 2]
+arm_waist_target: [0, 0.3]
+"""
+
+
+def with_held_motors(file):
+    file.write_text(file.read_text() + HELD)
+    return file
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "key"),
+    [
+        ("[300, 100]", "[300, 10]", "arm_waist_kps.motor 13"),
+        ("[3, 2]", "[1, 2]", "arm_waist_kds.motor 12"),
+        ("[0, 0.3]", "[0, -0.3]", "arm_waist_target.motor 13"),
+        ("[12, 13]", "[12, 14]", "arm_waist_joint2motor_idx"),
+        ("pelvis", "torso", "imu_type"),
+    ],
+)
+def test_what_only_rl_gym_states_is_compared_between_its_files(policy, diff, edit, tmp_path, old, new, key):
+    a, b = (with_held_motors(policy.rl_gym(tmp_path / side)) for side in "ab")
+    assert diff(a, b)[0] == diff(a, policy.rl_gym(tmp_path / "mujoco", real=False))[0] == 0
+    assert diff.json(a, edit(b, old, new))["keys"] == [key]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("[300, 100]", "[300]", "arm_waist_kps has 1 entries, and needs 2"),
+        ("[12, 13]", "[11, 13]", "is 11. It must be a motor that is not in leg_joint2motor_idx"),
+    ],
+)
+def test_held_motors_that_the_script_cannot_command_are_an_error(policy, diff, edit, tmp_path, old, new, message):
+    code, text = diff(edit(with_held_motors(policy.rl_gym(tmp_path)), old, new))
+    assert code == 2
+    assert message in text
 
 
 def test_rl_sar_counts_its_history_from_the_newest_frame(policy, diff, edit, tmp_path):

@@ -12,6 +12,7 @@ TITLE = "unitree_rl_gym config"
 
 _CLOCK_PERIOD = 0.8
 _MAP = ("leg_joint2motor_idx",)
+_HELD_MAP = ("arm_waist_joint2motor_idx",)
 _EACH_JOINT = "as many as num_actions"
 
 
@@ -50,7 +51,26 @@ def read(path: Path) -> Description:
         },
     )
     motors = file.indices(_MAP) if file.get(_MAP) is not None and file.items(_MAP, count, _EACH_JOINT) else None
-    return Description(path, TITLE, interface, numbered=joints, motors=motors, warnings=[] if is_stock else [note])
+    settings = _held_motors(file, motors or [])
+    if imu := file.get(("imu_type",)):
+        settings["imu_type"] = Word(str(imu), file.place(("imu_type",)))
+    warnings = [] if is_stock else [note]
+    return Description(path, TITLE, interface, numbered=joints, motors=motors, settings=settings, warnings=warnings)
+
+
+def _held_motors(file: YamlFile, legs: list[int]) -> dict[str, Value]:
+    """The script commands these after the policy's motors, so one that is in both lists would never move."""
+    if not file.get(_HELD_MAP):
+        return {}
+    motors = file.indices(_HELD_MAP)
+    for position, motor in enumerate(motors):
+        if motor in legs:
+            raise file.fault((*_HELD_MAP, position), f"a motor that is not in {_MAP[0]}")
+    held: dict[str, Value] = {_HELD_MAP[0]: Word(str(sorted(motors)), file.place(_HELD_MAP))}
+    for key, quantity in (("arm_waist_kps", ""), ("arm_waist_kds", ""), ("arm_waist_target", "angle")):
+        values = file.numbers((key,), len(motors), f"one for each entry of {_HELD_MAP[0]}", quantity)
+        held |= {f"{key}.motor {motor}": value for motor, value in zip(motors, values, strict=True)}
+    return held
 
 
 def _stock_terms(file: YamlFile, joints: list[str]) -> list[Term]:

@@ -3,8 +3,10 @@
 Each holds one mapping, under its own path. The runner lays the policy's keys over the robot's.
 """
 
+import re
 from pathlib import Path
 
+from hydra_sim2sim.checks.comparison import Mismatch
 from hydra_sim2sim.checks.description import (
     JOINT_KINDS,
     POLICY,
@@ -19,6 +21,7 @@ from hydra_sim2sim.deploy.description import FIXED_WIDTHS, Description, numbered
 from hydra_sim2sim.deploy.precision import as_pose, control_period
 from hydra_sim2sim.deploy.yaml_file import YamlFile, has_keys
 from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.values.documents import read_text
 from hydra_sim2sim.values.keys import Key, Value
 
 TITLE = "rl_sar config"
@@ -125,8 +128,25 @@ def read(path: Path) -> Description:
         numbered=joints,
         motors=motors,
         motor_names=YamlFile.names(*at("joint_names")),
+        doubts=_misplaced(*settings.layers[0]),
         also_read=[file.path for file, _ in settings.layers[1:]],
     )
+
+
+def _misplaced(file: YamlFile, name: Value) -> list[tuple[str, Mismatch]]:
+    """The runner looks a config up under its path from the robot's folder on. If that is no key, it reads nothing."""
+    folder = file.path.parent.resolve()
+    robot = next((each for each in folder.parents if _is_robot_folder(each)), None)
+    if robot is None or (robot.parent / str(name)).resolve() == folder:
+        return []
+    expected = folder.relative_to(robot.parent).as_posix()
+    places = file.place((name,)), "its folder, which is the key that the runner reads"
+    return [("", Mismatch("top_key", (str(name), expected), places, "", is_layout=True))]
+
+
+def _is_robot_folder(folder: Path) -> bool:
+    base = folder / BASE
+    return base.is_file() and re.search(rf"^{re.escape(folder.name)} *:", read_text(base), re.M) is not None
 
 
 def _term(settings: _Settings, name: str, joints: list[str], history: int) -> Term:
