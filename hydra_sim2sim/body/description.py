@@ -59,6 +59,8 @@ class Body:
     feet: dict[str, Foot] = field(default_factory=dict)
     coupled: bool = False
     """Whether its model has equality constraints, tendons or mimic joints, which are not described."""
+    gravity: Vector | None = None
+    """In the world's frame."""
     omitted: frozenset[str] = frozenset()
     """Which of `parent` and `type` no joint states. Their defaults are then only placeholders."""
     reread: tuple[str, ...] = ()

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Mapping
 
 from hydra_sim2sim.body import tolerances
 from hydra_sim2sim.body.description import Body, Joint
-from hydra_sim2sim.body.findings import BASE, BodyFinding, Outcome, Unstated, millimetres
+from hydra_sim2sim.body.findings import BASE, WORLD, BodyFinding, Outcome, Unstated, millimetres
 from hydra_sim2sim.body.inertia import ENTRIES, Inertial
-from hydra_sim2sim.body.space import Pose, scale
+from hydra_sim2sim.body.space import Pose, Vector, length, scale
 
 _CONSTANTS = ("armature", "damping", "friction_loss", "stiffness", "foot_friction")
 _NEGLIGIBLE = 1e-4
 """Of the robot's mass. Modellers give a link that is only a frame a token mass, to please their engine."""
 _REACH = 0.1
 """In m: a link's size, to rank a centre of mass that has moved among the other differences."""
+_EARTH = (0.0, 0.0, -9.81)
 
 
 def dynamics(source: Body, target: Body, poses: Mapping[str | None, Pose]) -> Iterator[Outcome]:
@@ -24,6 +25,7 @@ def dynamics(source: Body, target: Body, poses: Mapping[str | None, Pose]) -> It
     for name, ours in source.joints.items():
         yield from _link(name, ours.link.placed(poses[name]), target.joints[name].link, token)
         yield from _constants(name, ours, target.joints[name])
+    yield from _gravity(source.gravity, target.gravity)
 
 
 def number(quantity: str, name: str, a: float | None, b: float | None, unit: str = "") -> Iterator[Outcome]:
@@ -34,6 +36,19 @@ def number(quantity: str, name: str, a: float | None, b: float | None, unit: str
     elif not math.isclose(a, b, rel_tol=tolerances.RELATIVE, abs_tol=1e-9):
         share = abs(a - b) / max(abs(a), abs(b))
         yield BodyFinding(quantity, name, f"{a:.4g} against {b:.4g}{unit}", abs(a - b), share, source=a, target=b)
+
+
+def _gravity(a: Vector | None, b: Vector | None) -> Iterator[Outcome]:
+    """That a side is silent is worth saying only if the other's gravity is not the Earth's."""
+    ours, theirs = a or _EARTH, b or _EARTH
+    gap, size = math.dist(ours, theirs), max(length(ours), length(theirs))
+    if gap <= tolerances.RELATIVE * size:
+        return
+    shown = [f"[{', '.join(f'{part + 0.0:.4g}' for part in each)}]" for each in (ours, theirs)]
+    if a and b:
+        yield BodyFinding("gravity", WORLD, f"{' against '.join(shown)} m/s^2", gap, gap / size, source=a, target=b)
+    else:
+        yield Unstated("gravity", WORLD, a is None, f"{shown[a is None]} m/s^2")
 
 
 def _constants(name: str, ours: Joint, theirs: Joint) -> Iterator[Outcome]:

@@ -7,6 +7,7 @@ from hydra_sim2sim.text import count
 from hydra_sim2sim.values.keys import Value
 
 BASE = "the base"
+WORLD = "the world"
 _NAMES_SHOWN = 4
 _LINES_A_QUANTITY = 3
 
@@ -15,7 +16,7 @@ _LINES_A_QUANTITY = 3
 class BodyFinding:
     quantity: str
     name: str
-    """A joint, a foot or `BASE`."""
+    """A joint, a foot, `BASE` or `WORLD`."""
     text: str
     """What differs, such as `axis flipped` or `0.1 against 2`. Findings with the same text share a line."""
     size: float = 0.0

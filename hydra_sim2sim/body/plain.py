@@ -23,13 +23,13 @@ def to_plain(body: Body) -> dict[str, Value]:
     joints = {name: {**asdict(joint), "link": None, **asdict(joint.link)} for name, joint in body.joints.items()}
     base = {"floating": body.floating, **asdict(body.base), **(asdict(body.mount) if body.mount else {})}
     feet = {name: asdict(foot) for name, foot in body.feet.items()}
-    notes = {"coupled": body.coupled or None, "reread": body.reread or None}
+    notes = {"gravity": body.gravity, "coupled": body.coupled or None, "reread": body.reread or None}
     plain: dict[str, Value] = _tidy({"base": base, "joints": joints, "feet": feet, **notes})
     return plain
 
 
 def from_plain(value: Value) -> Body:
-    body = _mapping("body", value, ("base", "joints", "feet", "coupled", "reread"))
+    body = _mapping("body", value, ("base", "joints", "feet", "gravity", "coupled", "reread"))
     base = _mapping("body.base", body.get("base", {}), ("floating", *_INERTIAL, "position", "rotation"))
     floating, coupled = _flag("body.base", base, "floating"), bool(_flag("body", body, "coupled"))
     given = {
@@ -47,8 +47,10 @@ def from_plain(value: Value) -> Body:
     reread = body.get("reread", [])
     if not isinstance(reread, list) or not all(isinstance(name, str) for name in reread):
         raise Sim2SimError(f"body.reread takes a list of names, not {show(reread)}.")
-    inertial = _inertial("body.base", base)
-    return Body(_parents_first(joints), inertial, floating, _mount(base), feet, coupled, omitted, tuple(reread))
+    inertial, gravity = _inertial("body.base", base), _vector("body", body, "gravity", 3)
+    return Body(
+        _parents_first(joints), inertial, floating, _mount(base), feet, coupled, gravity, omitted, tuple(reread)
+    )
 
 
 def _tidy(value: Value) -> Value:

@@ -97,6 +97,15 @@ def test_other_geometry_is_an_error_that_names_only_its_joint(check, edits, faul
         (['pos="0 0 -0.2"', 'pos="0 0 -0.22"'], [f"{KNEES}: moved by 20 mm"]),
         (['"FR_calf" pos', '"FR_calf" euler="0 0.03 0" pos'], ["FR_knee: zero moved by 0.03 rad"]),
         (['damping="0.5"', 'damping="2"'], ["damping of 12 joints: 0.5 against 2"]),
+        (["<default>", '<option gravity="0 0 -9.8"/><default>'], []),
+        (
+            ["<default>", '<option gravity="1.7 0 -9.66"/><default>'],
+            ["gravity of the world: [0, 0, -9.81] against [1.7, 0, -9.66] m/s^2"],
+        ),
+        (
+            ["<default>", '<option><flag gravity="disable"/></option><default>'],
+            ["gravity of the world: [0, 0, -9.81] against [0, 0, 0] m/s^2"],
+        ),
         (
             ['armature="0.01" damping="0.5" frictionloss="0.2"', 'armature="0.012" damping="1" frictionloss="2"'],
             [
@@ -129,6 +138,19 @@ def test_other_geometry_is_an_error_that_names_only_its_joint(check, edits, faul
 )
 def test_other_dynamics_and_a_centimetre_or_two_warn(check, edits, warnings):
     assert list(check(*edits).warnings) == warnings
+
+
+def test_gravity_that_one_side_does_not_state_is_unchecked_unless_it_is_the_earths(tmp_path, dog):
+    recorded = interface(dog())
+    del recorded["body"]["gravity"]
+    run = record(tmp_path, **recorded)
+    on_earth = check_interface(run, **interface(dog()))
+    on_the_moon = check_interface(run, **interface(dog("<default>", '<option gravity="0 0 -1.62"/><default>')))
+    assert not on_earth.warnings + on_the_moon.warnings
+    assert set(on_the_moon.unchecked) - set(on_earth.unchecked) == {
+        "gravity of the world (the source does not state it; the target has [0, 0, -1.62] m/s^2)"
+    }
+    assert not on_earth.unchecked
 
 
 def test_a_joint_that_has_lost_its_motor_to_another_is_named(check):

@@ -12,6 +12,8 @@ from hydra_sim2sim.body.readers.mujoco_contacts import collision_shapes, pose_of
 from hydra_sim2sim.body.soles import with_soles
 from hydra_sim2sim.body.space import Pose
 
+_NO_GRAVITY = 128  # mjDSBL_GRAVITY
+
 
 def mujoco_body(
     model: MjModel, driven: Collection[int] = (), feet: Collection[str] = (), unknown_masses: Collection[int] = ()
@@ -53,6 +55,7 @@ def mujoco_body(
         None if floating else pose_of(model, "body_", base),
         _feet(model, feet, places),
         coupled=bool(model.neq or model.ntendon),
+        gravity=space.ORIGIN if model.opt.disableflags & _NO_GRAVITY else space.vector(model.opt.gravity),
     )
     shapes = collision_shapes(model, places)
     named = [shape for geom, shape in shapes.items() if model.geom(geom).name in feet]
