@@ -42,7 +42,7 @@ def _kind(model: mujoco.MjModel, actuator: int) -> str:
         case "FIXED", "NONE":
             return "motor"
         case ("FIXED", "AFFINE") | ("SO3", "SO3"):
-            if gain[0] == -bias[1] or not bias[1:3].any():
+            if gain[0] == -bias[1]:
                 return "servo"
             return "velocity servo" if bias[1] == 0 and gain[0] == -bias[2] else "scaled servo"
         case "PID", "AFFINE":

@@ -63,6 +63,8 @@ def test_a_velocity_servo_has_only_kd(steps_like):
         ('<velocity joint="j" kv="2"/>', 0),
         ('<damper joint="j" kv="2" ctrlrange="0 1"/>', 0),
         ('<muscle joint="j" lengthrange="-2 2"/>', 0),
+        ('<cylinder joint="j" area="2"/>', 0),
+        ('<general joint="j" gainprm="2" biastype="affine" biasprm="0.5"/>', 0),
         ('<general joint="j" gainprm="0.01" biastype="affine" biasprm="0 -100 -10"/>', 100),
     ],
 )
