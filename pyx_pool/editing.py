@@ -28,7 +28,9 @@ class Editor:
         origins: Mapping[int, int],
     ) -> None:
         self._engine, self._overlay, self._shared, self._own, self._origins = engine, overlay, shared, own, origins
-        self._places: dict[tuple[object, ...], Places] = {}
+        self._places: dict[tuple[Field, int | None], Places] = {}
+        self._gains: dict[object, dict[Field, Places]] = {}
+        self._given_types: dict[int | None, bytes] = {}
         self._in_overlay: dict[Field, list[Places]] = {}
         self._each_env = np.arange(engine.nbatch, dtype=np.int64)[:, None]
 
@@ -60,14 +62,24 @@ class Editor:
             self._check_rows(envs, field, places, rows, values)
         _entries.write(self._engine, self._overlay, envs, [(field, places, values)], rows, 0)
 
+    def find_gains(self, env: int) -> dict[Field, Places]:
+        """Where `env` keeps kp and kd. Call it before its model can change, as the gains' values tell servos apart.
+
+        Copies of one model share the answer, until the user changes an actuator's gain or bias type in one of them.
+        """
+        model, origin = self._own.get(env, self._shared), self._origins.get(env)
+        types = model.actuator_gaintype.tobytes() + model.actuator_biastype.tobytes()
+        key = origin if types == self._given_types.setdefault(origin, types) else (env, types)
+        if key not in self._gains:
+            self._gains[key] = {field: field.places(model) for field in map(find_field, ("kp", "kd"))}
+        return self._gains[key]
+
     def _places_in(self, env: int, field: Field) -> Places:
-        """Found once for each kind of model, before the pool has changed the values that tell actuators apart."""
-        model = self._own.get(env, self._shared)
-        key: tuple[object, ...] = field, self._origins.get(env)
         if field.is_gain:
-            key += model.actuator_gaintype.tobytes(), model.actuator_biastype.tobytes()
+            return self.find_gains(env)[field]
+        key = field, self._origins.get(env)
         if key not in self._places:
-            self._places[key] = field.places(model)
+            self._places[key] = field.places(self._own.get(env, self._shared))
         return self._places[key]
 
     def _places_to_write(self, envs: list[int], field: Field) -> list[Places]:

@@ -38,6 +38,7 @@ class Models:
     def hand_out(self, env: int) -> mujoco.MjModel:
         """The env's live model. Its holder may change any field, so it is watched for edits and not pruned."""
         if env not in self._handed_out:
+            self.editor.find_gains(env)  # while they are as they were given
             if (model := self._own.get(env)) is None:
                 model = self._template.copy()
                 self._overlay.write_into(model, env)

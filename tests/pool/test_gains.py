@@ -91,3 +91,28 @@ def test_each_env_goes_by_its_own_actuators():
     with BatchEnvPool(models, nbatch=2) as pool:
         pool.reset([1, 0], np.zeros((2, pool.nstate)), randomization={"kd": [[0, 3], [0, 4]]})
         assert [model.actuator_gainprm[1, 0] for model in pool.get_all_models()] == [4, 9]
+
+
+def test_an_edit_to_one_live_model_does_not_change_what_a_gain_is_in_the_others():
+    with BatchEnvPool(build('<position joint="j" kp="9"/>'), nbatch=2) as pool:
+        pool.get_model(0).actuator_biasprm[1, 1:3] = 0, -9  # now it has the parameters of a velocity servo
+        for name in ("kp", "kd"):
+            pool.get_field(0, name)
+        pool.set_field_indexed(1, "kd", 1, 2)
+        assert pool.get_field_indexed(1, "kp", 1) == 9
+        pool.set_field_indexed(1, "kp", 1, 20)
+
+
+def test_live_models_may_turn_a_motor_into_different_servos():
+    with BatchEnvPool(build('<motor joint="j"/>'), nbatch=2) as pool:
+        for live, bias in zip(pool.get_all_models(), [(0, 0, -1), (0, -1, 0)], strict=True):
+            live.actuator_biastype[1], live.actuator_biasprm[1, :3] = mujoco.mjtBias.mjBIAS_AFFINE, bias
+        pool.reset([0, 1], np.zeros((2, pool.nstate)), randomization={"kd": [[0, 3], [0, 3]]})
+        assert [model.actuator_gainprm[1, 0] for model in pool.get_all_models()] == [3, 1]
+
+
+def test_a_gain_of_zero_does_not_change_an_actuators_type():
+    with BatchEnvPool([build('<velocity joint="j" kv="2"/>') for _ in range(2)], nbatch=2) as pool:
+        pool.set_field_indexed(0, "kd", 1, 0)
+        with pytest.raises(ValueError, match="kp cannot change"):
+            pool.set_field_indexed(0, "kp", 1, 7)
