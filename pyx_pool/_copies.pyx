@@ -17,7 +17,7 @@ import tempfile
 
 import mujoco
 
-from pyx_pool.layout import HEADER_WORDS, POINTERS, STRUCT_WORDS, WORD, unsupported, words_at
+from pyx_pool.layout import HEADER_WORDS, POINTERS, STRUCT_WORDS, WORD, WORDS, unsupported, words_at
 
 cdef extern from "Python.h":
     bint PyCapsule_IsValid(object capsule, const char* name)
@@ -40,7 +40,7 @@ cdef object owner_of(model):
 
 
 cdef class Template:
-    """A model as it was when this was made."""
+    """A model as it was when this was made, but with an arena of at least `narena` bytes."""
 
     cdef bytes small
     cdef int file
@@ -49,8 +49,9 @@ cdef class Template:
     def __cinit__(self):
         self.file = -1
 
-    def __init__(self, model):
+    def __init__(self, model, narena=0):
         struct = words_at(model._address, STRUCT_WORDS).copy()
+        struct[WORDS["narena"]] = max(model.narena, narena)
         buffer = PyMemoryView_FromMemory(<char*><size_t>int(struct[HEADER_WORDS]), model.nbuffer, PyBUF_READ)
         struct[POINTERS] += WORD * BUFFER_WORD - struct[HEADER_WORDS]
         parts = [struct.tobytes().ljust(WORD * BUFFER_WORD, b"\0"), buffer]

@@ -18,7 +18,8 @@ class Models:
     """Copies `models`, one for all envs or one for each, and owns the engine that runs them."""
 
     def __init__(self, models: list[mujoco.MjModel], nbatch: int, nlane: int, cpu_ids: tuple[int, ...] | None) -> None:
-        self._template = Template(max(models, key=lambda model: (model.nbvh, model.narena)))
+        # A thread's MjData is made from this one, and must have room for any of the models.
+        self._template = Template(max(models, key=lambda model: model.nbvh), max(model.narena for model in models))
         self.shared = self._template.copy()
         self.engine = Engine(self._template, self.shared, find_shortcuts(models), nbatch, nlane, cpu_ids)
         self._overlay = Overlay(self.shared, self.engine)

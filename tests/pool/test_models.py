@@ -216,6 +216,20 @@ def test_models_may_differ_in_their_meshes(states, reference, assert_same):
     assert_same(list(result), [reference.open_loop(models[i], start[[i]], np.zeros((1, 5, 0)))[0][0] for i in range(2)])
 
 
+def test_each_model_gets_at_least_its_own_arena(states, reference, assert_same):
+    def rocks(count, memory, floor):
+        vertices = " ".join(map(str, np.random.default_rng(count).normal(0, 0.1, 3 * count)))
+        return mujoco.MjModel.from_xml_string(f"""<mujoco><size memory="{memory}"/>
+            <asset><mesh name="m" vertex="{vertices}"/></asset>
+            <worldbody><geom type="plane" size="1 1 1" pos="0 0 {floor}"/><replicate count="30" offset="1 0 0">
+            <body><freejoint/><geom type="mesh" mesh="m"/></body></replicate></worldbody></mujoco>""")
+
+    crowded, detailed = rocks(6, "10M", 0), rocks(200, "60K", -9)
+    start = states(crowded, 2)
+    with BatchEnvPool([crowded, detailed], nbatch=2, on_unstable="raise") as pool:
+        assert_same(pool.step(start, nstep=2)[:1], reference.open_loop(crowded, start[:1], np.zeros((1, 2, 0)))[0])
+
+
 def test_models_of_different_sizes_are_refused(walker):
     with pytest.raises(ValueError, match=r"models 0 and 2 .* nsensordata \d+ and 0"):
         BatchEnvPool([walker(), walker(), walker("none")], nbatch=3)
