@@ -68,9 +68,10 @@ def one_id(name: str, value: int, count: int) -> int:
 
 
 def choice(name: str, value: Any, choices: Mapping[Any, T]) -> T:
-    if value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}")
-    return choices[value]
+    try:
+        return choices[value]
+    except (KeyError, TypeError):  # an array is unhashable
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}") from None
 
 
 def control_spec(spec: Any) -> int:

@@ -143,3 +143,8 @@ def test_default_threads_follow_the_affinity_mask(model):
         assert BatchEnvPool(model, nbatch=4).nthread == 1
     finally:
         os.sched_setaffinity(0, allowed)
+
+
+def test_an_array_given_as_warmstart_is_refused_by_name(pool, state):
+    with pytest.raises(ValueError, match="warmstart must be one of 'carry', 'zero'"):
+        pool.step(state, nstep=1, warmstart=np.zeros((pool.nbatch, pool.nv)))
