@@ -1,0 +1,14 @@
+"""The examples in docs/pool.md run as they are written."""
+
+import re
+from pathlib import Path
+
+PAGE = Path(__file__).resolve().parents[2] / "docs/pool.md"
+
+
+def test_the_examples_run_in_order():
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL):
+        if "numba" not in example:  # it is not a dependency
+            exec(example, names)
+    names["pool"].close()
