@@ -71,6 +71,8 @@ def forward(Engine engine, env_ids, state, warmstart, bint skipsensor, Py_ssize_
         if skipsensor or engine.failed:
             engine.chain.forget(task.env_ids[row])
         else:
+            if engine.own != NULL and engine.n.nsensordata:  # notes which model these sensors are from
+                engine.chain.was_edited(task.env_ids[row], &engine.own[task.env_ids[row]])
             engine.chain.remember(
                 task.env_ids[row], task.state + row * engine.n.nstate, task.sensordata + row * engine.n.nsensordata
             )

@@ -7,6 +7,7 @@ cdef class Stepping(Task):
     cdef int nstep, control_spec, refresh
     cdef Py_ssize_t ncontrol, chunk
     cdef bint return_sensor, carry
+    cdef public bint recalled  # whether this call has already looked for edits to the models that the user holds
     cdef object warmstart_array
     cdef readonly object applied_controls  # (nbatch, nstep, ncontrol), or None
     cdef readonly object last_warmstart  # (nbatch, nv), or None

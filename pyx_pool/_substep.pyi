@@ -2,6 +2,7 @@ from pyx_pool._engine import Engine
 from pyx_pool.arguments import Floats
 
 class Stepping:
+    recalled: bool
     last_warmstart: Floats | None
     applied_controls: Floats | None
     def __init__(

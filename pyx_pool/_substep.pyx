@@ -96,4 +96,6 @@ cdef class Stepping(Task):
         if self.sensors_out != NULL:
             memcpy(row_of(self.sensors_out, lane.env, lane.n.nsensordata), lane.d.sensordata, 8 * lane.n.nsensordata)
         if last:
+            if lane.m.nwatched and lane.n.nsensordata and not self.recalled:
+                self.engine.chain.was_edited(lane.env, lane.m)  # notes which model these sensors are from
             self.engine.chain.remember(lane.env, state, lane.d.sensordata)

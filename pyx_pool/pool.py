@@ -165,6 +165,7 @@ class BatchEnvPool:
         elif not callable(callback):
             raise TypeError(f"control_callback must be callable or a PDController, got {type(callback).__name__}")
         else:
+            recalls = callback_sensordata and sensors is None
             if not callback_sensordata:
                 sensors = None
             elif sensors is None:
@@ -173,9 +174,11 @@ class BatchEnvPool:
                 sensors = sensors.copy()
             if function := function_address(callback):
                 loop = NativeLoop(*job)
+                loop.recalled = recalls
                 result = loop(state, CFunction(function, ncontrol, callback_sensordata), sensors)
             else:
                 loop = CallbackLoop(*job)
+                loop.recalled = recalls
                 result = loop(state.copy(), callback, sensors)
 
         self._finish(models)

@@ -142,6 +142,26 @@ def test_an_edit_to_any_array_of_a_live_model_gets_a_forward(pool, state, step_0
             assert_same(step_0_sees(pool, ended)[2], expected)
 
 
+@pytest.mark.parametrize("undone", [False, True])
+@pytest.mark.parametrize("kind", ["control", "blind callback", "reset"])
+def test_only_an_edit_since_the_last_call_gets_a_forward(walker, states, step_0_sees, assert_same, kind, undone):
+    model, control = walker(edit=CAPPED), np.ones((4, 2))
+    start = states(model, 4)
+    with BatchEnvPool(model, nbatch=4) as pool:
+        live = pool.get_model(2)
+        live.site_pos[1] += 0.01
+        if kind == "reset":
+            state, expected = pool.reset(range(4), start, initial_warmstart=np.full((4, model.nv), -1.0))
+        else:
+            blind = {"control_callback": lambda *_: control, "callback_sensordata": False}
+            options = {"control": control} if kind == "control" else blind
+            state, expected = pool.step(start, nstep=2, return_sensor=True, **options)
+        if undone:
+            live.site_pos[:] = model.site_pos
+            expected[2] = pool.forward(state)[2]
+        assert_same(step_0_sees(pool, state), expected)
+
+
 def test_a_reset_hands_on_its_sensors(walker, states, step_0_sees, assert_same):
     model = walker(edit=CAPPED)
     with BatchEnvPool(model, nbatch=4) as pool:
