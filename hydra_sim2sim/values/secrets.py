@@ -72,7 +72,7 @@ def can_be_secret(value: Value) -> bool:
 
 
 def _ends_like_a_secret(words: str) -> bool:
-    return bool(re.search(r"\b(token|pass)$", words)) and not _OF_A_MODEL.search(words)
+    return bool(re.search(r"\b(token|pass|auth)$", words)) and not _OF_A_MODEL.search(words)
 
 
 def _names(key: Key) -> list[str]:

@@ -14,6 +14,7 @@ RANDOM = "q7Zk2mVx9LpA4sTb"
             for key in (
                 *("api_keys.wandb", "api_key.value", "tokens.hf", "passwords.robot", "token_hf", "WANDB_API_KEY_2"),
                 *("hf_tokens[0]", "openai_key", "db_pass", "wandb.key", "myServiceToken", "APIKey", "secret_for_slack"),
+                *("hf.auth", "basic_auth"),
             )
         ),
         ("passwords.robot", 123),
