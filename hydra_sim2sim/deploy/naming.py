@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from hydra_sim2sim.checks.description import POLICY, Interface, close
 from hydra_sim2sim.deploy.description import Description, KnownJoints
+from hydra_sim2sim.deploy.joint_names import respelled
 from hydra_sim2sim.deploy.motors import MOTORS, names_at
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.text import short
@@ -55,6 +56,7 @@ def _by_motor(own: Description, others: list[Description], robot: Sequence[str],
     patterns = next((each.patterns for each in others if each.patterns), None)
     fitting = {title: names for title, order in MOTORS.items() if (names := names_at(order, own.motors))}
     if evidence := next(iter(known), None) or robot:
+        fitting = {title: respelled(names, evidence) for title, names in fitting.items()}
         fitting = {title: names for title, names in fitting.items() if set(names) <= set(evidence)}
     elif patterns and (patterns.acted or patterns.posed):
         fitting = {title: names for title, names in fitting.items() if _has_all(names, patterns.acted)}

@@ -40,11 +40,13 @@ class YamlFile:
     def fault(self, key: Key, expected: str) -> Sim2SimError:
         if self.get(key) is not None:
             return Sim2SimError(f"{self.place(key)}: {dotted(key)} is {show(self.get(key))}. It must be {expected}.")
-        beside = {str(name).lower(): name for name, value in children(self.get(key[:-1])) if value is not None}
-        for nearest in difflib.get_close_matches(str(key[-1]).lower(), beside, n=1, cutoff=_TYPO):
-            place = self.place((*key[:-1], beside[nearest]))
-            return Sim2SimError(f"{place}: {dotted(key)} is missing. The nearest key is {beside[nearest]}.")
-        return Sim2SimError(f"{self.place(key)}: {dotted(key)} is missing. It must be {expected}.")
+        return self._slip(key) or Sim2SimError(f"{self.place(key)}: {dotted(key)} is missing. It must be {expected}.")
+
+    def states(self, key: Key) -> bool:
+        """Whether an optional key is set. A runner takes a mistyped one for absent, so that is an error."""
+        if key[-1] not in self.mapping(key[:-1]) and (slip := self._slip(key)):
+            raise slip
+        return self.get(key) is not None
 
     def mapping(self, key: Key, *, required: bool = False) -> dict[Value, Value]:
         value = self.get(key)
@@ -117,6 +119,13 @@ class YamlFile:
         if count is not None and len(value) != count:
             raise Sim2SimError(f"{self.place(key)}: {dotted(key)} has {len(value)} entries, and needs {count}: {per}.")
         return [(*key, position) for position in range(len(value))]
+
+    def _slip(self, key: Key) -> Sim2SimError | None:
+        beside = {str(name).lower(): name for name, value in children(self.get(key[:-1])) if value is not None}
+        for nearest in difflib.get_close_matches(str(key[-1]).lower(), beside, n=1, cutoff=_TYPO):
+            place = self.place((*key[:-1], beside[nearest]))
+            return Sim2SimError(f"{place}: {dotted(key)} is missing. The nearest key is {beside[nearest]}.")
+        return None
 
     def _refuse_repeated_keys(self, node: Node) -> None:
         """A C++ runner reads the first of two equal keys, and a Python one the last."""

@@ -4,10 +4,10 @@ import logging
 
 import numpy as np
 
+from hydra_sim2sim.deploy.joint_names import as_unitree_spells, respelled
 from hydra_sim2sim.deploy.motors import motor_order
 from hydra_sim2sim.deploy.readers.unitree import TERM_KEYS
 from hydra_sim2sim.values.keys import Value
-from sim2sim_lab.bundles.joint_names import as_unitree_spells, respelled
 from sim2sim_lab.env import Env
 from sim2sim_lab.env.observations import JOINT_TERMS, KINDS
 from sim2sim_lab.errors import LabError

@@ -1,18 +1,21 @@
 """Say in the lab's `env` keys what a bundle's interface says."""
 
 import glob
+import logging
 import math
 from collections.abc import Mapping
 
 from hydra_sim2sim.deploy import Bundle
+from hydra_sim2sim.deploy.joint_names import respelled
 from hydra_sim2sim.values.keys import Value
-from sim2sim_lab.bundles.joint_names import respelled
 from sim2sim_lab.env.observations import KINDS
 from sim2sim_lab.errors import LabError
 from sim2sim_lab.robots.joints import Joints
 
 NEEDED = ("terms", "joints", "default_pose", "kp", "kd", "action_scale", "control_period")
 _TERM_OF_KIND = {kind: term for term, kind in KINDS.items()}
+
+log = logging.getLogger(__name__)
 
 
 def env_values(bundle: Bundle, robot: Joints) -> dict[str, Value]:
@@ -29,6 +32,10 @@ def env_values(bundle: Bundle, robot: Joints) -> dict[str, Value]:
             f"The bundle has joints that the robot lacks: {', '.join(absent)}. "
             "Choose the task of its robot, or give env.scene.model_file."
         )
+    if idle := [name for name in robot.names if name not in joints]:
+        log.warning("Held at the default pose, since the policy does not drive them: %s.", ", ".join(idle))
+    if dropped := [name for name in held if name not in robot.names]:
+        log.warning("The policy was trained with joints that this robot lacks: %s.", ", ".join(dropped))
     values: dict[str, Value] = {"env.ctrl_dt": interface["control_period"], "env.control.joints": joints}
     for name in ("kp", "kd", "default_pose"):
         table = dict(zip(robot.names, getattr(robot, name), strict=True))

@@ -12,12 +12,12 @@ from hydra_sim2sim import CrossBackendIncompatibleError
 from hydra_sim2sim.contract.compare import compare
 from hydra_sim2sim.contract.rules import Level
 from hydra_sim2sim.deploy import Bundle, open_bundle
+from hydra_sim2sim.deploy.joint_names import as_unitree_spells
 from hydra_sim2sim.job.live_config import current_contract
 from hydra_sim2sim.job.options import Options
 from hydra_sim2sim.text import short
 from hydra_sim2sim.values.keys import Value, get, parse_key, put
 from sim2sim_lab.bundles.env_values import env_values
-from sim2sim_lab.bundles.joint_names import as_unitree_spells
 from sim2sim_lab.errors import LabError
 from sim2sim_lab.robots.mjcf import load_robot, read_mjcf
 from sim2sim_lab.settings import env_config, read_settings

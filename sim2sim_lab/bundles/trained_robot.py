@@ -5,9 +5,9 @@ import logging
 
 from hydra_sim2sim import CrossBackendIncompatibleError
 from hydra_sim2sim.checks.interface import interface_differences
+from hydra_sim2sim.deploy.joint_names import respelled
 from hydra_sim2sim.deploy.readers.onnx_policy import OWN_KEY
 from hydra_sim2sim.values.keys import Value
-from sim2sim_lab.bundles.joint_names import respelled
 from sim2sim_lab.env import Env
 
 # What the model file decides. The rest of the interface has been restored from the bundle.

@@ -207,6 +207,50 @@ def test_the_runs_own_motor_names_beat_unitrees(policy, diff, tmp_path):
     assert "joints" in diff.json(tmp_path)["keys"]
 
 
+def named(file, names):
+    file.write_text(f"{file.read_text()}joint_sdk_names: {names}\n")
+
+
+def test_trainings_patterns_match_joints_named_without_the_suffix(policy, diff, tmp_path):
+    bare = [name.removesuffix("_joint") for name in MOTORS["Go2"]]
+    policy.mjlab(tmp_path)
+    named(policy.unitree(tmp_path), bare)
+    report = diff.json(tmp_path)
+    assert (report["code"], {"default_pose", "kp", "action_scale"} <= set(report["checked"])) == (0, True)
+    named(policy.but(pose=0.0).unitree(tmp_path), bare)
+    assert sorted(diff.json(tmp_path)["keys"]) == [f"default_pose.{leg}_calf" for leg in ("FL", "FR", "RL", "RR")]
+
+
+def test_patterns_that_match_no_joint_are_not_a_pose_of_zero(policy, diff, tmp_path):
+    policy.mjlab(tmp_path)
+    named(policy.unitree(tmp_path), [f"m{index}" for index in range(12)])
+    report = diff.json(tmp_path)
+    assert not [key for key in report["keys"] if key.startswith("default_pose")]
+    assert "default_pose" in report["unchecked"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("11, 8]", "11, 18]", "sets no gains on motors 18. Correct the index"),
+        ("history_length", "history_len", "history_length is missing. The nearest key is history_len"),
+        ("offset", "ofset", "offset is missing. The nearest key is ofset"),
+        ("params: {}", "params: {peroid: 0.8}", "period is missing. The nearest key is peroid"),
+    ],
+)
+def test_a_slip_that_unitrees_runner_would_not_name_is_an_error(policy, diff, edit, tmp_path, old, new, message):
+    code, text = diff(edit(policy.unitree(tmp_path), old, new))
+    assert code == 2
+    assert message in text
+
+
+@pytest.mark.parametrize(("last", "code"), [(15, 0), (51, 2)])
+def test_a_map_that_counts_up_may_skip_motors_of_a_unitree_robot(policy, diff, edit, tmp_path, last, code):
+    file = edit(policy.but(joints=tuple(MOTORS["Go2"])).unitree(tmp_path), "10, 11]", f"10, {last}]")
+    result, text = diff(file)
+    assert (result, f"sets no gains on motors {last}" in text) == (code, True)
+
+
 @pytest.mark.parametrize(("scale", "keys"), [(0.5475, []), (0.3507, ["action_scale..*_calf_link"])])
 def test_with_no_names_anywhere_each_value_must_still_be_there(policy, diff, tmp_path, scale, keys):
     file = policy.mjlab(tmp_path)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from hydra_sim2sim.checks.description import UNCLIPPED, Word, Written
 from hydra_sim2sim.deploy.description import Patterns, action_type
+from hydra_sim2sim.deploy.joint_names import matching
 from hydra_sim2sim.deploy.yaml_file import YamlFile
 from hydra_sim2sim.values.keys import Key, Value, children
 
@@ -39,7 +40,8 @@ class EnvJoints:
             actuated = {name for actuator in self.actuators for name in self.selected(actuator, names)}
             names = [name for name in names if name in actuated]
         patterns = self.selection(key)
-        firsts = {name: next((each for each in patterns if re.fullmatch(each, name)), None) for name in names}
+        chosen = {pattern: matching(pattern, names) for pattern in patterns}
+        firsts = {name: next((each for each in patterns if name in chosen[each]), None) for name in names}
         if self.file.get((*key, "preserve_order")) and not (self.is_mjlab and key in self.actions):
             return [[name for name in firsts if firsts[name] == pattern] for pattern in dict.fromkeys(patterns)]
         return [[name for name in firsts if firsts[name]]]
@@ -85,9 +87,7 @@ class EnvJoints:
             clips = dict.fromkeys(joints, UNCLIPPED)
             for pattern in self.file.mapping((*key, "clip")):
                 own = self._checked(pattern, (*key, "clip"))
-                clips |= {
-                    joint: self.file.bounds((*key, "clip", pattern)) for joint in joints if re.fullmatch(own, joint)
-                }
+                clips |= {joint: self.file.bounds((*key, "clip", pattern)) for joint in matching(own, joints)}
             fields.setdefault("action_clip", {}).update(clips)
         return fields
 
@@ -124,8 +124,11 @@ class EnvJoints:
             yield "|".join(self.selection(owner)) if owner else "", self.file.number(key)
 
     def _table(self, key: Key, joints: list[str], default: float | None = None, from_start: bool = False) -> Value:
-        match, entries = re.match if from_start else re.fullmatch, list(self._entries(key, default))
-        found = {joint: [value for each, value in entries if not each or match(each, joint)] for joint in joints}
+        entries = list(self._entries(key, default))
+        chosen = {each: matching(each, joints, from_start=from_start) for each, _ in entries if each}
+        if chosen and not any(chosen.values()):  # Training may have named its joints otherwise.
+            return {}
+        found = {joint: [value for each, value in entries if not each or joint in chosen[each]] for joint in joints}
         return {joint: values[0] for joint, values in found.items() if values}
 
     def _checked(self, pattern: Value, key: Key) -> str:

@@ -60,7 +60,7 @@ def read(path: Path) -> Description:
     metadata = _Metadata(path, graph.metadata)
     inputs, outputs = _main(graph.inputs, "obs", "actor_obs", "policy"), _main(graph.outputs, "actions", "action")
     if OWN_KEY in graph.metadata:
-        own = replace(_own(metadata), input_width=inputs, output_width=outputs)
+        own = replace(described(_own(metadata)), input_width=inputs, output_width=outputs)
         return Description(path, "ONNX with metadata", own, inputs=graph.inputs)
     terms = _terms(metadata, outputs)
     interface = Interface(
@@ -78,10 +78,16 @@ def _main(widths: dict[str, int | None], *usual: str) -> int | None:
     return next((widths[name] for name in (*usual, *widths) if name in widths), None)
 
 
-def _own(metadata: _Metadata) -> Interface:
+def own_interface(path: Path) -> dict[str, Value]:
+    """The keywords of `record_interface` that the file holds, if any."""
+    metadata = _Metadata(path, read_graph(path).metadata)
+    return _own(metadata) if OWN_KEY in metadata.entries else {}
+
+
+def _own(metadata: _Metadata) -> dict[str, Value]:
     try:
         stored = json.loads(metadata.entries[OWN_KEY])
-        return described(as_interface({name: value for name, value in stored.items() if name in FIELDS}))
+        return as_interface({name: value for name, value in stored.items() if name in FIELDS})
     except (ValueError, AttributeError, RecursionError, Sim2SimError) as error:
         raise Sim2SimError(f"{metadata.name}: its {OWN_KEY} is damaged ({error}). Export the policy again.") from None
 

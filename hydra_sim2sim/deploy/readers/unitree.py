@@ -20,8 +20,10 @@ from hydra_sim2sim.checks.description import (
     policy_group,
 )
 from hydra_sim2sim.deploy.description import FIXED_WIDTHS, Description, action_type, numbered
+from hydra_sim2sim.deploy.motors import MOTORS
 from hydra_sim2sim.deploy.precision import as_pose
 from hydra_sim2sim.deploy.yaml_file import YamlFile, has_keys
+from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.values.keys import Key, Value
 
 TITLE = "Unitree deploy file"
@@ -102,10 +104,14 @@ def _gains(file: YamlFile, joints: list[str], motors: list[int] | None, warnings
     count = next((count for count in (needed, len(joints)) if count in lengths), max(lengths[0], needed))
     if count < needed:
         unset = ", ".join(str(motor) for motor in sorted(motors or []) if motor >= count)
-        warnings.append(
+        text = (
             f"{file.place(_MAP)}: joint_ids_map goes past the {count} entries of stiffness and damping, which the "
             f"runner reads by motor index, so it sets no gains on motors {unset}"
         )
+        # Unitree's own file for the G1 with 23 joints is like this: it counts up, and skips the motors that it lacks.
+        if motors != sorted(motors or []) or needed > max(map(len, MOTORS.values())):
+            raise Sim2SimError(f"{text}. Correct the index, or give the gains of every motor up to it.")
+        warnings.append(text)
     gains = {
         name: file.numbers((key,), count, "stiffness and damping have one for each motor index")
         for name, key in (("kp", "stiffness"), ("kd", "damping"))
@@ -130,7 +136,8 @@ def _actions(file: YamlFile, joints: list[str]) -> tuple[list[str], dict[str, Va
     fields: dict[str, Value] = {name: {} for name in ACTION_FIELDS}
     for name in file.mapping(("actions",), required=True):
         key = ("actions", name)
-        stated = {option for option, value in file.mapping(key, required=True).items() if value is not None}
+        file.mapping(key, required=True)
+        stated = {option for option in ("scale", "offset", "clip") if file.states((*key, option))}
         own = _selected(file, (*key, "joint_ids"), joints)
         count, per = len(own), "one for each joint that the action drives"
         types = [action_type(str(name), file.place(key))] * count
@@ -145,7 +152,7 @@ def _actions(file: YamlFile, joints: list[str]) -> tuple[list[str], dict[str, Va
 
 
 def _selected(file: YamlFile, key: Key, joints: list[str]) -> list[str]:
-    if file.means_all(key):
+    if not file.states(key) or file.means_all(key):
         return joints
     return [joints[index] for index in file.indices(key, below=len(joints))]
 
@@ -167,8 +174,8 @@ def _terms(file: YamlFile, group: Key, joints: list[str], actions: int, warnings
             scale_first = file.flag(key)  # It holds for the terms that follow it.
         elif isinstance(entry, dict):
             covered = _selected(file, (*key, "params", "asset_cfg", "joint_ids"), joints) if kind in JOINT_KINDS else []
-            scale = None if entry.get("scale") is None else file.numbers((*key, "scale"))
-            period = (*key, "params", "period")
+            scale = file.numbers((*key, "scale")) if file.states((*key, "scale")) else None
+            period, history = (*key, "params", "period"), (*key, "history_length")
             if kind is None:
                 nearest = "".join(f" (is it {each}?)" for each in difflib.get_close_matches(str(name), _KINDS, 1, 0.8))
                 warnings.append(f"{file.place(key)}: Unitree's runner has no term {name} unless you add it{nearest}")
@@ -177,14 +184,14 @@ def _terms(file: YamlFile, group: Key, joints: list[str], actions: int, warnings
                     str(name),
                     kind,
                     width=len(scale) if scale else _runner_width(kind, covered, actions),
-                    history=1 if entry.get("history_length") is None else file.whole((*key, "history_length"), 1),
+                    history=file.whole(history, 1) if file.states(history) else 1,
                     scale=list(scale) if scale else [1.0],
-                    clip=UNCLIPPED if entry.get("clip") is None else file.bounds((*key, "clip")),
+                    clip=file.bounds((*key, "clip")) if file.states((*key, "clip")) else UNCLIPPED,
                     scale_first=scale_first,
-                    period=None if file.get(period) is None else file.number(period, "period"),
+                    period=file.number(period, "period") if file.states(period) else None,
                     joints=covered or None,
                     place=file.place(key),
-                    history_place=file.place((*key, "history_length")),
+                    history_place=file.place(history),
                 )
             )
         elif kind:
