@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from hydra_sim2sim.body.description import Body, Joint
 from hydra_sim2sim.body.dynamics import dynamics
-from hydra_sim2sim.body.findings import SIDES, BodyFinding, Differences, Outcome, Unknown, Unstated
+from hydra_sim2sim.body.findings import SIDES, WORLD, BodyFinding, Differences, Outcome, Unknown, Unstated
 from hydra_sim2sim.body.geometry import Geometry
 from hydra_sim2sim.body.space import Pose
 
@@ -28,9 +28,27 @@ def compare_bodies(
         found += min((_from(start, source, target) for start in _starts(source, target)), key=_weight)
     for name, joint in source.joints.items():
         found += _actuator(name, joint, target.joints[name], sides)
-    if coupled := " and ".join(side for side, body in zip(sides, (source, target), strict=True) if body.coupled):
-        found.append(Unknown("equality constraints, tendons or mimic joints", coupled, "never compared"))
+    found += _physics(source, target, sides)
+    found += _not_described(dict(zip(sides, (source, target), strict=True)))
     return Differences([*found, *more], sides)
+
+
+def _physics(source: Body, target: Body, sides: tuple[str, str]) -> Iterator[Outcome]:
+    for own, other, side in ((source, target, sides[0]), (target, source, sides[1])):
+        if only := ", ".join(each for each in own.physics or () if each not in (other.physics or ())):
+            if other.physics is None:
+                yield Unstated("physics", WORLD, other is source, only)
+            else:
+                yield BodyFinding("physics", WORLD, f"{only}, only in {side}", share=1.0)
+
+
+def _not_described(bodies: dict[str, Body]) -> Iterator[Unknown]:
+    if coupled := " and ".join(side for side, body in bodies.items() if body.coupled):
+        yield Unknown("equality constraints, tendons or mimic joints", coupled, "never compared")
+    for side, body in bodies.items():
+        yield from (Unknown("geometry and dynamics", name, f"in {side}, no part of the robot") for name in body.apart)
+        if any(joint.type == "free" for joint in body.joints.values()):
+            yield Unknown("the feet", side, "the actuated joints are not on one floating base")
 
 
 def _unmatched(own: Body, other: Body, side: str) -> Iterator[BodyFinding]:
@@ -66,7 +84,7 @@ def _actuator(name: str, ours: Joint, theirs: Joint, sides: tuple[str, str]) -> 
     gears = ours.gear, theirs.gear
     if 0 not in gears:
         if _direction(ours) * _direction(theirs) < 0:
-            yield BodyFinding("gear", name, "actuator reversed by the sign of its gear", math.pi, is_error=True)
+            yield BodyFinding("gear", name, "actuator reversed by the sign of its gear or gain", math.pi, is_error=True)
     elif None in gears:
         yield Unstated("actuator", name, ours.gear is None, "none")
     elif any(gears):

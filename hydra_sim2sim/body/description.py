@@ -61,6 +61,10 @@ class Body:
     """Whether its model has equality constraints, tendons or mimic joints, which are not described."""
     gravity: Vector | None = None
     """In the world's frame."""
+    physics: tuple[str, ...] | None = None
+    """Where its world departs from plain rigid bodies in a vacuum, such as `contact disabled`."""
+    apart: tuple[str, ...] = ()
+    """Actuated joints that are no part of a floating robot, and are not described."""
     omitted: frozenset[str] = frozenset()
     """Which of `parent` and `type` no joint states. Their defaults are then only placeholders."""
     reread: tuple[str, ...] = ()

@@ -23,13 +23,14 @@ def to_plain(body: Body) -> dict[str, Value]:
     joints = {name: {**asdict(joint), "link": None, **asdict(joint.link)} for name, joint in body.joints.items()}
     base = {"floating": body.floating, **asdict(body.base), **(asdict(body.mount) if body.mount else {})}
     feet = {name: asdict(foot) for name, foot in body.feet.items()}
-    notes = {"gravity": body.gravity, "coupled": body.coupled or None, "reread": body.reread or None}
-    plain: dict[str, Value] = _tidy({"base": base, "joints": joints, "feet": feet, **notes})
+    world = {"gravity": body.gravity, "physics": body.physics}
+    notes = {"coupled": body.coupled or None, "apart": body.apart or None, "reread": body.reread or None}
+    plain: dict[str, Value] = _tidy({"base": base, "joints": joints, "feet": feet, **world, **notes})
     return plain
 
 
 def from_plain(value: Value) -> Body:
-    body = _mapping("body", value, ("base", "joints", "feet", "gravity", "coupled", "reread"))
+    body = _mapping("body", value, ("base", "joints", "feet", "gravity", "physics", "coupled", "apart", "reread"))
     base = _mapping("body.base", body.get("base", {}), ("floating", *_INERTIAL, "position", "rotation"))
     floating, coupled = _flag("body.base", base, "floating"), bool(_flag("body", body, "coupled"))
     given = {
@@ -44,12 +45,18 @@ def from_plain(value: Value) -> Body:
         name: _foot(f"body.feet.{name}", fields, joints)
         for name, fields in _mapping("body.feet", body.get("feet", {})).items()
     }
-    reread = body.get("reread", [])
-    if not isinstance(reread, list) or not all(isinstance(name, str) for name in reread):
-        raise Sim2SimError(f"body.reread takes a list of names, not {show(reread)}.")
-    inertial, gravity = _inertial("body.base", base), _vector("body", body, "gravity", 3)
     return Body(
-        _parents_first(joints), inertial, floating, _mount(base), feet, coupled, gravity, omitted, tuple(reread)
+        _parents_first(joints),
+        _inertial("body.base", base),
+        floating,
+        _mount(base),
+        feet,
+        coupled,
+        gravity=_vector("body", body, "gravity", 3),
+        physics=_texts(body, "physics") if "physics" in body else None,
+        apart=_texts(body, "apart"),
+        omitted=omitted,
+        reread=_texts(body, "reread"),
     )
 
 
@@ -131,6 +138,13 @@ def _flag(label: str, fields: dict[str, Value], name: str) -> bool | None:
     if not isinstance(flag := fields.get(name), bool | None):
         raise Sim2SimError(f"{label}.{name} takes true or false, not {show(flag)}.")
     return flag
+
+
+def _texts(fields: dict[str, Value], name: str) -> tuple[str, ...]:
+    texts = fields.get(name, [])
+    if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+        raise Sim2SimError(f"body.{name} takes a list of names, not {show(texts)}.")
+    return tuple(texts)
 
 
 def _number(label: str, fields: dict[str, Value], name: str) -> float | None:

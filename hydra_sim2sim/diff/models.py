@@ -9,6 +9,7 @@ from hydra_sim2sim.body.dynamics import number
 from hydra_sim2sim.body.findings import BASE, BodyFinding, Differences, Outcome, Unstated
 from hydra_sim2sim.body.plain import to_plain
 from hydra_sim2sim.contract.clauses import Clauses
+from hydra_sim2sim.deploy.joint_names import respelled
 from hydra_sim2sim.diff.request import Answer, Request, verdict
 from hydra_sim2sim.diff.robots import Robot, is_model, read_model, read_run
 from hydra_sim2sim.errors import Sim2SimError
@@ -34,7 +35,9 @@ def answer(request: Request) -> Answer | None:
     feet = [name for run in runs.values() for name in run.body.feet]
     a, b = (runs.get(path) or read_model(path, feet) for path in paths)
     if a.body.joints.keys().isdisjoint(b.body.joints):
-        a, b = a.without_prefixes(), b.without_prefixes()
+        a, b = a.renamed(_without_prefix), b.renamed(_without_prefix)
+    if a.body.joints.keys().isdisjoint(b.body.joints):
+        b = b.renamed(lambda name: respelled([name], list(a.body.joints))[0])
     if a.body.joints.keys().isdisjoint(b.body.joints):
         raise Sim2SimError(
             f"no joint has the same name in {_sample(a)} and {_sample(b)}, so nothing was compared. "
@@ -42,6 +45,11 @@ def answer(request: Request) -> Answer | None:
         )
     results = (compare_bodies(x, y, sides=_SIDES, more=_settings(a, b)) for x in a.readings for y in b.readings)
     return _report(a, b, min(results, key=lambda differences: len(differences.findings)), request.everything)
+
+
+def _without_prefix(joint: str) -> str:
+    """`robot/hip` becomes `hip`. Attaching a robot to a scene, as mjlab does, prefixes its names."""
+    return joint.rpartition("/")[2]
 
 
 def _report(a: Robot, b: Robot, differences: Differences, everything: bool) -> Answer:

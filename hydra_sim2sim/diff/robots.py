@@ -1,7 +1,7 @@
 """One side of a comparison of robots: an MJCF file, a URDF file, or a run that recorded its body."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,6 +14,8 @@ from hydra_sim2sim.body.readers.urdf import read_urdf
 from hydra_sim2sim.checks.interface import recorded_interface
 from hydra_sim2sim.checks.keywords import described
 from hydra_sim2sim.checks.mujoco_model import in_actuator_order, named_places, per_joint
+from hydra_sim2sim.deploy.files import files_around, names_a_bundle
+from hydra_sim2sim.deploy.readers.onnx_policy import own_interface
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.runs import open_run
 from hydra_sim2sim.text import short
@@ -42,9 +44,9 @@ class Robot:
     def body(self) -> Body:
         return self.readings[0]
 
-    def without_prefixes(self) -> "Robot":
-        """`robot/hip` becomes `hip`. Attaching a robot to a scene, as mjlab does, prefixes its names."""
-        names = {name: name.rpartition("/")[2] for name in self.body.joints}
+    def renamed(self, rename: Callable[[str], str]) -> "Robot":
+        """With new names for its joints, unless two would then share one."""
+        names = {name: rename(name) for name in self.body.joints}
         if len(set(names.values())) < len(names):
             return self
         settings = {field: {names.get(n, n): v for n, v in values.items()} for field, values in self.settings.items()}
@@ -67,14 +69,19 @@ def read_model(path: Path, feet: Collection[str] = ()) -> Robot:
 
 
 def read_run(path: Path) -> Robot:
-    run = open_run(path)
-    interface = recorded_interface(run)
+    """A run, or a bundle whose ONNX file describes the body."""
+    if names_a_bundle(path):
+        described_by = {file: own_interface(file) for file in files_around(path).networks}
+        file, interface = next((each for each in described_by.items() if "body" in each[1]), (path, {}))
+    else:
+        run = open_run(path)
+        file, interface = run.file or run.folder, recorded_interface(run)
     if "body" not in interface:
         raise Sim2SimError(
             f"{short(path)} did not record its robot's body, so a model cannot be compared with it. "
             "Give the model file that it was trained with instead."
         )
-    return Robot(run.file or run.folder, (from_plain(interface["body"]),), _stated(described(interface).per_joint))
+    return Robot(file, (from_plain(interface["body"]),), _stated(described(interface).per_joint))
 
 
 def _urdf(path: Path, xml: bytes) -> Robot:

@@ -59,8 +59,21 @@ def check(tmp_path, dog):
             ],
             ["RR_knee: sole lower by 60 mm"],
         ),
+        (
+            ['<motor joint="FL_hip"', '<general joint="FL_hip" gainprm="-1"'],
+            ["FL_hip: actuator reversed by the sign of its gear or gain"],
+        ),
+        (
+            [
+                'joint="RR_knee"',
+                'joint="RR_knee" group="3"',
+                "<default>",
+                '<option actuatorgroupdisable="3"/><default>',
+            ],
+            ["RR_knee: has no actuator in the target"],
+        ),
         (['"FL_knee" axis', '"FL_knee" type="slide" axis'], ["FL_knee: a hinge against a slide"]),
-        (['joint="FL_hip"', 'joint="FL_hip" gear="-1"'], ["FL_hip: actuator reversed by the sign of its gear"]),
+        (['joint="FL_hip"', 'joint="FL_hip" gear="-1"'], ["FL_hip: actuator reversed by the sign of its gear or gain"]),
         (
             ['_knee" axis', '_knee" ref="0.2" axis', 'mass="0.25" pos="0.006', 'mass="0.4" pos="0.008'],
             [f"{KNEES}: zero moved by 0.2 rad"],
@@ -98,6 +111,19 @@ def test_other_geometry_is_an_error_that_names_only_its_joint(check, edits, faul
         (['"FR_calf" pos', '"FR_calf" euler="0 0.03 0" pos'], ["FR_knee: zero moved by 0.03 rad"]),
         (['damping="0.5"', 'damping="2"'], ["damping of 12 joints: 0.5 against 2"]),
         (["<default>", '<option gravity="0 0 -9.8"/><default>'], []),
+        (["<default>", '<option wind="1 0 0"><flag eulerdamp="disable" warmstart="disable"/></option><default>'], []),
+        *(
+            (
+                ["<default>", f'<option><flag {flag}="disable"/></option><default>'],
+                [f"physics of the world: {flag} disabled, only in the target"],
+            )
+            for flag in ("constraint", "equality", "frictionloss", "limit", "contact", "spring", "damper", "clampctrl")
+        ),
+        (
+            ["<default>", '<option density="1.2" wind="3 0 0"/><default>'],
+            ["physics of the world: density 1.2, wind 3 0 0, only in the target"],
+        ),
+        (['"base" pos', '"base" gravcomp="1" pos'], ["physics of the world: gravity compensation, only in the target"]),
         (
             ["<default>", '<option gravity="1.7 0 -9.66"/><default>'],
             ["gravity of the world: [0, 0, -9.81] against [1.7, 0, -9.66] m/s^2"],
@@ -151,6 +177,11 @@ def test_gravity_that_one_side_does_not_state_is_unchecked_unless_it_is_the_eart
         "gravity of the world (the source does not state it; the target has [0, 0, -1.62] m/s^2)"
     }
     assert not on_earth.unchecked
+
+
+def test_with_actuation_disabled_no_joint_has_an_actuator(check):
+    with pytest.raises(CrossBackendIncompatibleError, match=r"FL_hip, .*, RR_knee: has no actuator in the target"):
+        check("<default>", '<option><flag actuation="disable"/></option><default>')
 
 
 def test_a_joint_that_has_lost_its_motor_to_another_is_named(check):

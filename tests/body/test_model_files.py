@@ -143,7 +143,7 @@ def driven(motors):
 def test_a_reversed_gear_is_an_error_against_any_model(diff, other, second):
     backward = driven(f'<motor joint="lift" gear="-1"/>{second}')
     for sides in ((other, backward), (backward, other)):
-        assert diff(*sides)["errors"] == ["lift: actuator reversed by the sign of its gear"]
+        assert diff(*sides)["errors"] == ["lift: actuator reversed by the sign of its gear or gain"]
     assert said(diff(backward, backward)) == []
 
 
@@ -237,6 +237,31 @@ def test_a_model_is_compared_with_a_run_and_so_is_another_run(diff, dog, tmp_pat
     for other in (dog(*FLIP), tmp_path / "flipped"):
         result = diff(run, other)
         assert (result["code"], result["errors"]) == (1, ["FL_hip: axis flipped"])
+
+
+def test_a_dummy_motor_beside_a_floating_robot_leaves_its_base_and_feet_checked(diff, dog):
+    dummy = ["</worldbody>", '<body pos="0 0 9"><joint name="spare"/><geom size="0.1"/></body></worldbody>']
+    dummy += ["</actuator>", '<motor joint="spare"/></actuator>']
+    assert said(diff(dog(), dog(*dummy))) == ["geometry and dynamics of spare (in B, no part of the robot)"]
+    lower = dog(*dummy, '"RR_sole" pos="0 0 -0.21"', '"RR_sole" pos="0 0 -0.27"')
+    assert diff(dog(*dummy), lower)["errors"] == ["RR_knee: sole lower by 60 mm"]
+
+
+def test_with_two_floating_robots_the_feet_are_unchecked(diff, dog):
+    second = '<body><freejoint/><geom size="0.1"/><body><joint name="tail"/><geom size="0.1"/></body></body>'
+    both = dog("</worldbody>", f"{second}</worldbody>", "</actuator>", '<motor joint="tail"/></actuator>')
+    assert said(diff(both, both))[0] == "the feet of A, B (the actuated joints are not on one floating base)"
+
+
+def test_a_motors_gain_counts_as_gear(diff, dog):
+    geared = dog('<motor joint="FL_hip"', '<motor joint="FL_hip" gear="-2"')
+    assert said(diff(geared, dog('<motor joint="FL_hip"', '<general joint="FL_hip" gainprm="-2"'))) == []
+
+
+def test_joints_are_matched_with_and_without_unitrees_suffix(diff):
+    suffixed = URDF.replace('"lift"', '"lift_joint"')
+    assert said(diff(ARM % "", suffixed)) == said(diff(suffixed, ARM % "")) == []
+    assert diff(ARM % "", suffixed.replace('xyz="0 1 0"', 'xyz="0 -1 0"'))["errors"] == ["lift: axis flipped"]
 
 
 def test_a_run_with_no_body_cannot_be_compared_with_a_model(diff, tmp_path):

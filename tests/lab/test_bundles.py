@@ -96,7 +96,9 @@ def test_every_setting_survives_the_way_through_a_bundle(trained, exported, play
     run = trained("ppo", "go2_joystick_flat/mujoco", *UNUSUAL)
 
     expected = play(run, "+sim2sim.mode=restore").result
-    assert play(exported(run), GO2, AS_TRAINED).result == pytest.approx(expected, abs=1e-4)
+    outcome = play(exported(run), GO2, AS_TRAINED)
+    assert outcome.result == pytest.approx(expected, abs=1e-4)
+    assert "the policy does not drive them: FR_hip, FR_thigh, FL_thigh" in outcome.err
 
 
 def test_export_is_in_unitrees_layout_and_names_the_terms_that_its_runner_lacks(trained, export):
@@ -175,6 +177,9 @@ def test_own_export_is_refused_on_another_body(exported, play, tmp_path):
 
     assert "FL_hip: axis flipped" in play(exported(), GO2, f"env.scene.model_file={flipped}").refusal
     assert "robot lacks: FR_hip" in play(exported(), "task=g1_walk_flat/mujoco").refusal
+    for source in (exported(), exported() / "exported/policy.onnx"):
+        done = diff(source, flipped)
+        assert (done.returncode, "FL_hip: axis flipped" in done.stdout) == (1, True)
 
 
 def test_own_export_is_checked_on_a_model_with_unitrees_joint_names(exported, play, tmp_path):

@@ -13,6 +13,7 @@ JOINT_TYPES = ("free", "ball", "slide", "hinge")
 
 _JOINT_TRANSMISSIONS = (0, 1)  # mjTRN_JOINT, mjTRN_JOINTINPARENT
 _FIXED_GAIN, _NO_BIAS, _AFFINE_BIAS = 0, 0, 1
+_NO_ACTUATION = 2048  # Of mjtDisableBit.
 _DC_MOTOR = 3  # Of mjtBias. Before MuJoCo 3.7, this number was a user's callback.
 _SO3_TRANSMISSION = 6  # Of an <orientation>.
 _VOLTAGE_INPUT, _TORQUE_INPUT, _CONTROLLER_INPUTS = 8, 4, 1 | 2 | 4  # Bits of actuator_ctrlspec
@@ -26,6 +27,7 @@ class Actuator:
     joint: int | None
     """The joint that it drives, if it drives one directly."""
     gear: float
+    """With a motor's gain, or the sign of a servo's, worked in. 0 if it is switched off."""
     kp: float
     kd: float
     force_limits: Range
@@ -61,7 +63,7 @@ def _actuator(model: MjModel, index: int) -> Actuator:
     return Actuator(
         name=model.actuator(index).name or f"actuator {index}",
         joint=target if on_joint else None,
-        gear=gear,
+        gear=gear * _gain(model, index),
         kp=kp * gear**2 + 0.0,
         kd=kd * gear**2 + (damping if is_servo else 0.0),
         force_limits=narrowest(*(_scaled(limit, gear) for limit in limits)) if gear else (0.0, 0.0),
@@ -69,6 +71,17 @@ def _actuator(model: MjModel, index: int) -> Actuator:
         damping=0.0 if is_servo else damping,
         was_misread=not is_plain or control != index or output != index,
     )
+
+
+def _gain(model: MjModel, index: int) -> float:
+    """What the control is multiplied by before the gear, apart from a servo's kp."""
+    group = int(model.actuator_group[index])
+    if model.opt.disableflags & _NO_ACTUATION or (0 <= group <= 30 and model.opt.disableactuator >> group & 1):
+        return 0.0
+    if model.actuator_gaintype[index] != _FIXED_GAIN:
+        return 1.0
+    gain = float(model.actuator_gainprm[index][0])
+    return gain if model.actuator_biastype[index] == _NO_BIAS else -1.0 if gain < 0 else 1.0
 
 
 def _law(model: MjModel, index: int) -> tuple[float, float, float | None]:

@@ -9,10 +9,9 @@ from hydra_sim2sim.body.description import Body, Foot, Joint
 from hydra_sim2sim.body.inertia import Inertial, merged
 from hydra_sim2sim.body.readers.mujoco_actuators import JOINT_TYPES, Actuator, MjModel, actuators
 from hydra_sim2sim.body.readers.mujoco_contacts import collision_shapes, pose_of
+from hydra_sim2sim.body.readers.mujoco_world import gravity, physics
 from hydra_sim2sim.body.soles import with_soles
 from hydra_sim2sim.body.space import Pose
-
-_NO_GRAVITY = 128  # mjDSBL_GRAVITY
 
 
 def mujoco_body(
@@ -28,7 +27,8 @@ def mujoco_body(
     drives: dict[int | None, list[Actuator]] = {}
     for actuator in actuators(model):
         drives.setdefault(actuator.joint, []).append(actuator)
-    roots = _roots(model, driven or [joint for joint in drives if joint is not None])
+    driven = driven or [joint for joint in drives if joint is not None]
+    roots = _roots(model, driven)
     floating = len(roots) == 1 and _is_free(model, roots[0])
     base = roots[0] if floating or (len(roots) == 1 and not model.body_jntnum[roots[0]]) else 0
 
@@ -55,7 +55,13 @@ def mujoco_body(
         None if floating else pose_of(model, "body_", base),
         _feet(model, feet, places),
         coupled=bool(model.neq or model.ntendon),
-        gravity=space.ORIGIN if model.opt.disableflags & _NO_GRAVITY else space.vector(model.opt.gravity),
+        gravity=gravity(model),
+        physics=physics(model, places),
+        apart=tuple(
+            _name(model, joint, drives.get(joint, []), None, ())
+            for joint in dict.fromkeys(driven)
+            if model.jnt_bodyid[joint] not in places
+        ),
     )
     shapes = collision_shapes(model, places)
     named = [shape for geom, shape in shapes.items() if model.geom(geom).name in feet]
@@ -63,10 +69,15 @@ def mujoco_body(
 
 
 def _roots(model: MjModel, driven: Collection[int]) -> list[int]:
-    """The top-level bodies of the robot. With nothing driven, the largest tree, or all fixed ones if that is fixed."""
+    """The top-level bodies of the robot. With nothing driven, the largest tree, or all fixed ones if that is fixed.
+
+    A floating tree with most of the driven joints is the robot by itself. Unitree's H1 has a dummy motor beside it.
+    """
     root_of = model.body_rootid[model.jnt_bodyid].tolist()
     if driven or not root_of:
-        return sorted({root_of[joint] for joint in driven})
+        counts = Counter(root_of[joint] for joint in driven)
+        floating = [root for root in counts if _is_free(model, root)]
+        return floating if len(floating) == 1 and 2 * counts[floating[0]] > len(driven) else sorted(counts)
     largest = Counter(root_of).most_common(1)[0][0]
     return [largest] if _is_free(model, largest) else sorted({root for root in root_of if not _is_free(model, root)})
 
