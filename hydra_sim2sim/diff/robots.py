@@ -104,7 +104,7 @@ def _mjcf(path: Path, xml: bytes, feet: Collection[str]) -> Robot:
         for field, (attribute, default) in _MJCF_DEFAULTS.items()
         if attribute not in xml and all(getattr(joint, field) in (default, None) for joint in body.joints.values())
     ]
-    actuated = tuple(name for name, _, _ in in_actuator_order(model))
+    actuated = tuple(name for name, _, _ in in_actuator_order(model) if name not in body.apart)
     scalar = {name for name, joint in body.joints.items() if joint.axis}
     names = [name for name in (model.joint(index).name for index in range(model.njnt)) if name in scalar]
     places = named_places(model, [*dict.fromkeys([*names, *actuated])])

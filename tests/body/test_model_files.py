@@ -243,6 +243,7 @@ def test_a_dummy_motor_beside_a_floating_robot_leaves_its_base_and_feet_checked(
     dummy = ["</worldbody>", '<body pos="0 0 9"><joint name="spare"/><geom size="0.1"/></body></worldbody>']
     dummy += ["</actuator>", '<motor joint="spare"/></actuator>']
     assert said(diff(dog(), dog(*dummy))) == ["geometry and dynamics of spare (in B, no part of the robot)"]
+    assert not diff(dog(*dummy), dog(*dummy, '<joint name="spare"', '<joint name="spare" range="-1 1"'))["warnings"]
     lower = dog(*dummy, '"RR_sole" pos="0 0 -0.21"', '"RR_sole" pos="0 0 -0.27"')
     assert diff(dog(*dummy), lower)["errors"] == ["RR_knee: sole lower by 60 mm"]
 
