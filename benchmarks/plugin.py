@@ -82,7 +82,7 @@ def main(folder: Path) -> None:
     (folder / "app.py").write_text(UNRELATED_APP)
     (folder / "config.yaml").write_text("model: {depth: 50}\n")
     show(
-        "unrelated app, start to exit", paired(lambda: start_up(folder, "stock"), lambda: start_up(folder, "ours"), 60)
+        "unrelated app, start to exit", paired(lambda: start_up(folder, "stock"), lambda: start_up(folder, "ours"), 400)
     )
 
     if sys.argv[1:]:
