@@ -10,10 +10,10 @@ if TYPE_CHECKING:
     from hydra_sim2sim.contract.lists import ALLOWLIST, DENYLIST, WARNING_LIST
     from hydra_sim2sim.contract.rules import Contract
     from hydra_sim2sim.errors import CrossBackendIncompatibleError, Sim2SimError
+    from hydra_sim2sim.former_report import Report
     from hydra_sim2sim.job.options import source_run
     from hydra_sim2sim.record.snapshot import extract_contract_snapshot
     from hydra_sim2sim.record.tracker import ExperimentTracker
-    from hydra_sim2sim.report import Report
     from hydra_sim2sim.restore.resolver import Sim2SimConfigResolver, resolve_sim2sim_config
     from hydra_sim2sim.tree.layering_toml import load_contract
 

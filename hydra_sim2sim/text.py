@@ -16,6 +16,11 @@ def short(path: str | os.PathLike[str]) -> str:
     """A path as the user would type it."""
     here = Path.cwd()
     text = str(Path(path).relative_to(here) if Path(path).is_relative_to(here) and Path(path) != here else path)
+    return one_line(text)
+
+
+def one_line(text: str) -> str:
+    """Spell out line breaks and control characters, so that a name from a file cannot forge a line of output."""
     return printable(text).replace("\n", "\\n")
 
 

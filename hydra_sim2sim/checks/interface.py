@@ -9,8 +9,8 @@ from hydra_sim2sim.body.plain import from_plain
 from hydra_sim2sim.checks.comparison import compare_interfaces
 from hydra_sim2sim.checks.keywords import FIELDS, as_interface, described
 from hydra_sim2sim.errors import CrossBackendIncompatibleError, Sim2SimError
+from hydra_sim2sim.former_report import Report
 from hydra_sim2sim.job.live_config import unresolved
-from hydra_sim2sim.report import Report
 from hydra_sim2sim.runs import Run, open_run
 from hydra_sim2sim.runs.readers import sidecar
 from hydra_sim2sim.text import short

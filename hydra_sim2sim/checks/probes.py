@@ -10,7 +10,7 @@ from hydra_sim2sim.checks import action_probes, foot_probes
 from hydra_sim2sim.checks.interface import recorded_interface
 from hydra_sim2sim.checks.vectors import as_vector, gap, is_vector
 from hydra_sim2sim.errors import CrossBackendIncompatibleError, Sim2SimError
-from hydra_sim2sim.report import Report
+from hydra_sim2sim.former_report import Report
 from hydra_sim2sim.runs import Run, open_run
 from hydra_sim2sim.runs.readers import sidecar
 from hydra_sim2sim.text import count, short

@@ -13,13 +13,13 @@ from hydra_sim2sim.contract.clauses import OBJECTIVE_ALIAS
 from hydra_sim2sim.contract.patterns import pattern
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.former_report import Report
 from hydra_sim2sim.job import NODE
 from hydra_sim2sim.job.live_config import unresolved
 from hydra_sim2sim.job.options import Options
 from hydra_sim2sim.plugin.checkpoint import pin_checkpoint
 from hydra_sim2sim.plugin.command_line import protect_paths
 from hydra_sim2sim.plugin.composition import Compose, Composition
-from hydra_sim2sim.report import Report
 from hydra_sim2sim.restore.edits import Assign, Remove, apply
 from hydra_sim2sim.restore.judge import contract_for
 from hydra_sim2sim.restore.reconcile import reconcile

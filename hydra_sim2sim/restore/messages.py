@@ -6,7 +6,7 @@ from dataclasses import replace
 from hydra_sim2sim.contract.clauses import OBJECTIVE_ALIAS
 from hydra_sim2sim.contract.rules import Level
 from hydra_sim2sim.errors import CrossBackendIncompatibleError
-from hydra_sim2sim.report import Report
+from hydra_sim2sim.former_report import Report
 from hydra_sim2sim.restore.edits import Remove
 from hydra_sim2sim.restore.judge import Decision, Judgement, Verdict
 from hydra_sim2sim.runs import Run

@@ -10,9 +10,9 @@ from omegaconf import DictConfig
 from hydra_sim2sim.contract.difference import Difference
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.errors import CrossBackendIncompatibleError, Sim2SimError
+from hydra_sim2sim.former_report import Report
 from hydra_sim2sim.job.live_config import LiveConfig, unresolved
 from hydra_sim2sim.job.options import Mode
-from hydra_sim2sim.report import Report
 from hydra_sim2sim.restore import messages
 from hydra_sim2sim.restore.edits import Edit
 from hydra_sim2sim.restore.judge import Decision, Judgement, Verdict, contract_for, judge

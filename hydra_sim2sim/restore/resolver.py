@@ -11,9 +11,9 @@ from omegaconf import DictConfig
 from hydra_sim2sim.contract.compare import compare
 from hydra_sim2sim.contract.difference import Difference
 from hydra_sim2sim.contract.rules import Contract
+from hydra_sim2sim.former_report import Report
 from hydra_sim2sim.job.live_config import LiveConfig, as_config, current_contract, job_config, own_values, unresolved
 from hydra_sim2sim.job.options import Mode, checked_mode
-from hydra_sim2sim.report import Report
 from hydra_sim2sim.restore import messages
 from hydra_sim2sim.restore.edits import Edit, apply
 from hydra_sim2sim.restore.judge import Judgement, Verdict
