@@ -25,8 +25,8 @@ def lines(findings: Iterable[Finding], in_full: bool = False) -> Iterator[str]:
     groups: dict[tuple[str, str, str], list[Finding]] = {}
     for each in sorted(findings, key=lambda each: (LABELS.index(each.label), bool(each.topic))):
         is_listed = each.label == "unchecked" and not each.values  # These share a line if they share a reason.
-        kind = ("reason", each.reason) if is_listed else ("topic", each.topic)
-        groups.setdefault((each.label, *kind), []).append(each)
+        shared = ("reason", each.reason) if is_listed else ("topic", each.topic)
+        groups.setdefault((each.label, *shared), []).append(each)
     for (label, kind, text), group in groups.items():
         if kind == "reason":
             names = ", ".join(_name(each, in_full) for each in group)
