@@ -28,6 +28,10 @@ class Unknown(str):
     """The text of a value that could not be worked out: `???`, or a call to a resolver."""
 
 
+class Withheld(Unknown):
+    """The text that a record holds in place of a value that may be a secret. It proves nothing equal, even itself."""
+
+
 def dotted(key: Key) -> str:
     """Spell a key: `a.b`, with `a[3]` for an integer and `a[".*"]` for a segment that holds punctuation."""
     parts = []

@@ -32,3 +32,18 @@ def may_be_one_file(one: str, other: str) -> bool:
         return not (Path(one).is_file() and Path(other).is_file()) or filecmp.cmp(one, other, shallow=False)
     except OSError:
         return True
+
+
+def same_file(one: str, other: str) -> bool | None:
+    """Tell whether two different paths name files with the same content.
+
+    Returns:
+        The answer, if both files can be read here. Otherwise None if the paths end in the same name, which proves
+        nothing, and False if they do not.
+    """
+    try:
+        if Path(one).is_file() and Path(other).is_file():
+            return filecmp.cmp(one, other, shallow=False)
+    except OSError:
+        pass
+    return None if PureWindowsPath(one).name == PureWindowsPath(other).name else False
