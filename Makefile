@@ -12,7 +12,7 @@ WHEEL := build/wheel/hydra_sim2sim-*.whl
 HYDRAS := hydra-1.3.2 hydra-1.4.0rc3
 MUJOCOS := mujoco-3.5.0 mujoco-3.11.0
 
-.PHONY: test test-all test-frameworks lint demo sanitize wheel unilab isaac_lab $(HYDRAS) $(MUJOCOS)
+.PHONY: test test-all test-frameworks lint demo sanitize wheel unilab mjlab isaac_lab $(HYDRAS) $(MUJOCOS)
 .PHONY: bench bench-pool bench-lint bench-plugin bench-record bench-lab
 
 test: $(INSTALLED)
@@ -23,7 +23,7 @@ test-all: lint
 	$(MAKE) -j2 $(HYDRAS) $(MUJOCOS)
 
 test-frameworks:
-	$(MAKE) -j2 unilab isaac_lab
+	$(MAKE) -j2 unilab mjlab isaac_lab
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -46,7 +46,7 @@ bench-lint bench-plugin bench-record bench-lab: bench-%: $(INSTALLED)
 sanitize: $(INSTALLED)
 	PYTHON=$(BIN)/python tests/pool/sanitize.sh
 
-$(INSTALLED): pyproject.toml setup.py $(wildcard pyx_pool/*.pyx pyx_pool/*.pxd pyx_pool/*.h)
+$(INSTALLED): pyproject.toml setup.py $(wildcard $(addprefix pyx_pool/_native/*.,pyx pxd h))
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install -q torch==2.13.0
 	$(BIN)/pip install -q -e ".[all,dev]"
@@ -74,12 +74,20 @@ UNILAB_NEEDS := "unilab[mujoco,motrix]==1.5.2" rsl-rl-lib==5.5.2
 # Isaac Lab asks for Python 3.12 and a simulator. Its config code needs neither, only these.
 ISAAC_LAB_NEEDS := rsl-rl-lib==5.5.1 warp-lang==1.17.0 gymnasium usd-core trimesh scipy h5py einops prettytable toml \
 	tqdm lazy-loader psutil rich matplotlib requests pytest-xdist
+# mjlab's rsl-rl asks for torchvision, which it never imports and which would bring CUDA.
+MJLAB_NEEDS := "mujoco-warp~=3.11.0" "mujoco~=3.11.0" warp-lang==1.17.0 tyro torchrunx trimesh scipy viser \
+	"mjviser<0.0.17" mediapy imageio-ffmpeg tensordict tensorboard onnxscript wandb GitPython prettytable tqdm
+
+mjlab: wheel
+	$(call venv,test,--no-compile torch==2.13.0 $(MJLAB_NEEDS))
+	.venvs/$@/bin/pip install -q --no-compile --no-deps mjlab==1.6.1 rsl-rl-lib==5.4.2
+	.venvs/$@/bin/pytest -q -p no:cacheprovider tests/frameworks/test_$@*.py
 
 unilab: wheel
 	$(call venv,test,--no-compile torch==2.13.0 $(UNILAB_NEEDS))
-	.venvs/$@/bin/pytest -q -p no:cacheprovider tests/frameworks/test_$@.py
+	.venvs/$@/bin/pytest -q -p no:cacheprovider tests/frameworks/test_$@*.py
 
 isaac_lab: wheel
 	$(call venv,test,--no-compile torch==2.13.0 $(ISAAC_LAB_NEEDS))
 	.venvs/$@/bin/pip install -q --no-compile --no-deps --ignore-requires-python isaaclab==3.0.0
-	.venvs/$@/bin/pytest -q -p no:cacheprovider -n 2 tests/frameworks/test_$@.py
+	.venvs/$@/bin/pytest -q -p no:cacheprovider -n 2 tests/frameworks/test_$@*.py

@@ -56,7 +56,7 @@ def test_the_flag_works_from_an_install(project, run, source, venv, how):
     assert "CrossBackendIncompatibleError" in done.stderr
     call(venv / "layering-lint", "conf", cwd=project.folder)
     call(venv / "sim2sim-diff", run, run)
-    assert "numpy" not in call(venv / "pip", "list")
+    assert "mujoco" not in call(venv / "pip", "list")
     if how != "editable":
         (packages,) = venv.parent.glob("lib/python*/site-packages")
         assert not any((packages / name).exists() for name in ("conf", "tests", "hydra_plugins/__init__.py"))
