@@ -1,0 +1,150 @@
+"""Complete a policy's description from the robot that it will drive."""
+
+from dataclasses import replace
+from statistics import median
+from typing import Any, TypeVar
+
+from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.joints import match_joints
+from hydra_sim2sim.policy.spec import JOINT_KINDS, UNCLIPPED, JointSpec, PolicySpec, Term
+from hydra_sim2sim.text import short
+from sim2sim_player.robot.model import Robot
+
+PER_JOINT_KINDS = (*JOINT_KINDS, "motion_command")
+_HOLDING_GAINS = {"kp": 50.0, "kd": 1.0}
+_NEEDED = {
+    "position": ("default_pose", "action_scale", "kp", "kd"),
+    "relative_position": ("default_pose", "action_scale", "kp", "kd"),
+    "velocity": ("default_pose", "action_scale", "kd"),
+    "effort": ("default_pose", "action_scale"),
+}
+_Part = TypeVar("_Part", PolicySpec, JointSpec, Term)
+
+
+def fit(spec: PolicySpec, robot: Robot) -> tuple[PolicySpec, list[str]]:
+    """Give a spec the model's joint names, and fill in all that it leaves out and that playing needs.
+
+    The model is the robot: the tighter of two force limits holds, and the spec's armature only where the model has
+    none. A joint that the model drives and the policy does not is held at its default angle.
+
+    Returns:
+        The complete spec, and a sentence for each thing that was assumed.
+
+    Raises:
+        Sim2SimError: It lists all that neither the spec nor the model states.
+    """
+    notes: list[str] = []
+    missing: list[str] = []
+    spec = _with_model_names(spec, robot, notes)
+    joints = tuple(_driven(joint, robot.stated[joint.name]) for joint in spec.joints or ())
+    for field in _NEEDED["position"]:
+        needing = [joint for joint in joints if field in _NEEDED[joint.action_type or "position"]]
+        if names := [joint.name for joint in needing if getattr(joint, field) is None]:
+            missing.append(f"{field}: for {_some(names, len(joints))}")
+        elif names := [old.name for old in spec.joints or () if getattr(old, field) is None and needing]:
+            source = "first keyframe" if field == "default_pose" else "position actuators"
+            notes.append(f"{field} is taken from the model's {source}, for {_some(names, len(joints))}.")
+    missing += [] if spec.control_period else ["control_period: the seconds between two actions, such as 0.02"]
+    missing += _missing_of_terms(spec)
+    if missing:
+        lines = "".join(f"\n  {line}" for line in missing)
+        raise Sim2SimError(f"To play, more must be known. Give each with --set KEY=VALUE, or in a policy.yaml:{lines}")
+
+    layout = {"history_layout": "by_term", "history_order": "oldest_first", "history_fill": "repeat"}
+    if any((term.history or 1) > 1 for term in spec.terms or ()):
+        notes += [f"{key} is taken to be {value}." for key, value in layout.items() if getattr(spec, key) is None]
+    terms = tuple(
+        _filled(term, history=1, joints=spec.joint_names if term.kind in PER_JOINT_KINDS else None)
+        for term in spec.terms or ()
+    )
+    spec = replace(spec, joints=joints, held=_held(spec, joints, robot, notes), terms=terms)
+    return _filled(spec, **layout, action_delay=0, timestep=robot.scene.option.timestep), notes
+
+
+def _filled(part: _Part, **values: Any) -> _Part:
+    return replace(part, **{name: value for name, value in values.items() if getattr(part, name) is None})
+
+
+def _some(names: list[str], total: int) -> str:
+    return "every joint" if len(names) == total else ", ".join(names)
+
+
+def _with_model_names(spec: PolicySpec, robot: Robot, notes: list[str]) -> PolicySpec:
+    if not spec.joints:
+        raise Sim2SimError(
+            f"The policy's joints are not stated. If they are all of {short(robot.path)}'s, in its order, give "
+            f"--set 'joints=[{','.join(robot.actuated or robot.joints)}]'"
+        )
+    watched = [name for term in spec.terms or () for name in term.joints or ()]
+    matches = match_joints([*spec.joint_names, *watched, *(joint.name for joint in spec.held)], robot.joints)
+    if unknown := [name for name in dict.fromkeys([*spec.joint_names, *watched]) if name not in matches]:
+        spare = ", ".join(name for name in robot.joints if name not in matches.values()) or "none"
+        raise Sim2SimError(
+            f"{short(robot.path)} has no joint {', '.join(unknown)}. Its other joints are: {spare}. "
+            "If they are the same under other names, give the model's in the action's order: --set 'joints=[...]'"
+        )
+    spec = replace(spec, held=tuple(joint for joint in spec.held if joint.name in matches)).renamed(matches)
+    if not spec.unordered and not any(term.unordered for term in spec.terms or ()):
+        return spec
+
+    def ordered(names: tuple[str, ...], groups: tuple[tuple[str, ...], ...]) -> tuple[str, ...]:
+        queues = {group: iter(sorted(group, key=robot.breadth_first.index)) for group in groups}
+        return tuple(next((next(queue) for group, queue in queues.items() if name in group), name) for name in names)
+
+    by_name = {joint.name: joint for joint in spec.joints or ()}
+    names = ordered(spec.joint_names, spec.unordered)
+    notes.append(f"The joint order is taken to be Isaac Lab's, a breadth-first walk of the model: {', '.join(names)}.")
+    terms = spec.terms and tuple(
+        replace(term, joints=term.joints and ordered(term.joints, term.unordered), unordered=()) for term in spec.terms
+    )
+    return replace(spec, joints=tuple(by_name[name] for name in names), terms=terms, unordered=())
+
+
+def _driven(joint: JointSpec, stated: JointSpec) -> JointSpec:
+    joint = _filled(joint, action_type="position", default_pose=stated.default_pose, output_clip=UNCLIPPED)
+    if joint.action_type == "position" and joint.kp is None:
+        joint = _filled(joint, action_clip=stated.action_clip)
+    if joint.action_type != "effort":
+        joint = _filled(joint, kp=stated.kp, kd=stated.kd)
+    lows, highs = zip(joint.force_limits or UNCLIPPED, stated.force_limits or UNCLIPPED, strict=True)
+    joint = replace(joint, force_limits=(max(lows), min(highs)), armature=stated.armature or joint.armature or 0.0)
+    offset = joint.default_pose if joint.action_type == "position" else 0.0
+    return _filled(joint, action_offset=offset, action_clip=UNCLIPPED)
+
+
+def _held(spec: PolicySpec, driven: tuple[JointSpec, ...], robot: Robot, notes: list[str]) -> tuple[JointSpec, ...]:
+    given = {joint.name: joint for joint in spec.held}
+    names = [name for name in robot.joints if name in given or name in (robot.actuated or robot.joints)]
+    gains = {key: median(getattr(each, key) or 0 for each in driven) or usual for key, usual in _HOLDING_GAINS.items()}
+    held = [
+        _driven(replace(given.get(name, JointSpec(name)), action_type="position"), robot.stated[name])
+        for name in names
+        if name not in spec.joint_names
+    ]
+    if others := [joint.name for joint in held if joint.name not in given]:
+        notes.append(f"The policy does not drive {', '.join(others)}: held at the model's keyframe, or else at 0.")
+    if loose := [joint.name for joint in held if joint.kp is None or joint.kd is None]:
+        notes.append(f"{len(loose)} held joints have no gains, and get kp {gains['kp']:g} and kd {gains['kd']:g}.")
+    return tuple(_filled(joint, default_pose=0.0, **gains) for joint in held)
+
+
+def _missing_of_terms(spec: PolicySpec) -> list[str]:
+    if not spec.terms or spec.partial_terms:
+        known = f" Among them are {', '.join(term.name for term in spec.terms)}." if spec.terms else ""
+        return [f"terms: the observation's terms in order, such as [base_ang_vel,projected_gravity,command].{known}"]
+    kinds = {term.kind or "" for term in spec.terms}
+    needs = {"gait_phase": ("period", "the clock's period in s"), "height_scan": ("width", "the number of its points")}
+    missing = [
+        f"terms.{term.name}.{field}: {meaning}"
+        for term in spec.terms
+        for kind, (field, meaning) in needs.items()
+        if term.kind == kind and getattr(term, field) is None
+    ]
+    motion = spec.motion
+    if any(kind.startswith("motion_") for kind in kinds) and not (motion and motion.file):
+        missing.append("motion.file: the clip that it follows, a .csv or .npz")
+    if motion and motion.file and not motion.fps and not motion.file.endswith(".npz"):
+        missing.append("motion.fps: the clip's frames a second")
+    if any(kind.startswith("motion_anchor") for kind in kinds) and not (motion and motion.anchor):
+        missing.append("motion.anchor: the body whose pose is compared with the clip's, such as torso_link")
+    return missing

@@ -1,0 +1,199 @@
+"""A robot's model, made ready to play: on a floor, free to move, and with one actuator of ours on each joint."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import mujoco
+import numpy as np
+
+from hydra_sim2sim.errors import Sim2SimError, suggestion
+from hydra_sim2sim.policy.spec import UNCLIPPED, JointSpec, Range
+from hydra_sim2sim.text import short
+from sim2sim_player.robot.scene import FLOOR, read_scene
+
+CLEARANCE = 0.005
+"""How far above the ground an episode starts, in m. Motrix throws a robot that starts inside the floor."""
+_FAR = 1e3
+_SCALAR_JOINTS = (int(mujoco.mjtJoint.mjJNT_HINGE), int(mujoco.mjtJoint.mjJNT_SLIDE))
+
+
+@dataclass(frozen=True, eq=False)
+class Robot:
+    """A model file that any policy can drive.
+
+    Attributes:
+        path: The file.
+        scene: What engines load. Sites may be added to it, and its options changed, before a simulation is made.
+        model: `scene`, as it was compiled at first.
+        original: The file with its own actuators, sensors and keyframes.
+        base: The id of the body that has the free joint.
+        joints: The hinges and slides below the base, in the model's order. Actuator `i` drives joint `i`.
+        stated: What the file says of each joint: its limits, a position servo's gains, the first keyframe's angle.
+        actuated: The joints that the file's own actuators drove, in their order.
+        notes: What had to be changed in the file, or may surprise.
+    """
+
+    path: Path
+    scene: mujoco.MjSpec
+    model: mujoco.MjModel
+    original: mujoco.MjModel
+    base: int
+    joints: tuple[str, ...]
+    stated: dict[str, JointSpec]
+    actuated: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    @cached_property
+    def qpos_index(self) -> np.ndarray:
+        """Where each of `joints` is in `qpos`."""
+        return self.model.jnt_qposadr[self.model.actuator_trnid[:, 0]]
+
+    @cached_property
+    def qvel_index(self) -> np.ndarray:
+        """Where each of `joints` is in `qvel`."""
+        return self.model.jnt_dofadr[self.model.actuator_trnid[:, 0]]
+
+    @cached_property
+    def breadth_first(self) -> tuple[str, ...]:
+        """The joints in Isaac Lab's order: by their depth in the tree, and by name among the children of one body."""
+        model = self.model
+
+        def ancestry(name: str) -> tuple[int, list[str]]:
+            body, names = model.joint(name).bodyid[0], []
+            while body != self.base:
+                names += [model.joint(model.body_jntadr[body]).name] if model.body_jntnum[body] else []
+                body = model.body_parentid[body]
+            return len(names), names[::-1]
+
+        return tuple(sorted(self.joints, key=ancestry))
+
+    def rows(self, names: tuple[str, ...]) -> list[int]:
+        """Find the index of each name in `joints`."""
+        return [self.joints.index(name) for name in names]
+
+    def body_named(self, name: str) -> str:
+        """Check that the model has a body of this name, and return it."""
+        names = [body.name for body in self.scene.bodies[1:]]
+        if name not in names:
+            raise Sim2SimError(f"{short(self.path)} has no body or site {name}. {suggestion(name, names)}")
+        return name
+
+    def posed(self, qpos: np.ndarray) -> mujoco.MjData:
+        """Work out where the bodies and geoms are at `qpos`. The result is overwritten by the next call."""
+        self._data.qpos = qpos
+        mujoco.mj_kinematics(self.model, self._data)
+        return self._data
+
+    def standing(self, angles: np.ndarray) -> np.ndarray:
+        """Give the `qpos` in which the robot is upright, with these (njoint,) angles, just above the ground."""
+        qpos = self.model.qpos0.copy()
+        qpos[3:7], qpos[self.qpos_index] = (1, 0, 0, 0), angles
+        return self.grounded(qpos)
+
+    def grounded(self, qpos: np.ndarray) -> np.ndarray:
+        """Move a pose up or down until its lowest point is just above the ground."""
+        data, floor = self.posed(qpos), self.model.geom(FLOOR).id
+        lowest = min(mujoco.mj_geomDistance(self.model, data, floor, geom, _FAR, None) for geom in self._solids)
+        moved = qpos.copy()
+        moved[2] += self.ground_height(qpos[:2]) + CLEARANCE - lowest
+        return moved
+
+    def ground_height(self, xy: np.ndarray) -> float:
+        """Measure the height in m of the highest ground at a point, or give 0 where there is none."""
+        start, down = np.array([*xy, _FAR]), np.array([0.0, 0.0, -1.0])
+        distance = mujoco.mj_ray(*self._ground, start, down, None, True, -1, None)
+        return _FAR - distance if distance >= 0 else 0.0
+
+    @cached_property
+    def _data(self) -> mujoco.MjData:
+        return mujoco.MjData(self.model)
+
+    @cached_property
+    def _solids(self) -> list[int]:
+        return np.flatnonzero(
+            collides(self.model) & (self.model.body_rootid[self.model.geom_bodyid] == self.base)
+        ).tolist()
+
+    @cached_property
+    def _ground(self) -> tuple[mujoco.MjModel, mujoco.MjData]:
+        """A copy in which a ray sees the ground alone, since it passes through what is transparent."""
+        model = self.model.__copy__()
+        model.geom_matid = -1
+        model.geom_rgba[:, 3] = collides(model) & (model.body_weldid[model.geom_bodyid] == 0)
+        model.geom_size[model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE, :2] = 0  # Contacts know no edge to a plane.
+        data = mujoco.MjData(model)
+        mujoco.mj_kinematics(model, data)
+        return model, data
+
+
+def collides(model: mujoco.MjModel) -> np.ndarray:
+    """Tell, for each geom, whether it can touch another."""
+    paired = np.isin(np.arange(model.ngeom), [model.pair_geom1, model.pair_geom2])
+    return paired | ((model.geom_contype | model.geom_conaffinity) != 0)
+
+
+def load_robot(path: str | os.PathLike[str]) -> Robot:
+    """Load an MJCF or a URDF, with or without a floor, actuators, a keyframe or its visual meshes.
+
+    Raises:
+        Sim2SimError: The file cannot be read, or holds no robot that can stand on a floor.
+    """
+    path = Path(path).expanduser()
+    scene, notes = read_scene(path)
+    model = scene.compile()
+    if not model.njnt or model.jnt_type[0] != mujoco.mjtJoint.mjJNT_FREE:
+        raise Sim2SimError(f"{short(path)}: the robot must be the first body that moves. Put it before the others.")
+    base = int(model.jnt_bodyid[0])
+    own = (model.body_rootid[model.jnt_bodyid] == base) & np.isin(model.jnt_type, _SCALAR_JOINTS)
+    names = tuple(model.joint(joint).name for joint in np.flatnonzero(own))
+    if not names or not all(names):
+        raise Sim2SimError(f"{short(path)}: the robot needs hinge or slide joints, each with a name.")
+    is_direct = model.actuator_trntype == mujoco.mjtTrn.mjTRN_JOINT
+    drivers = {model.joint(model.actuator_trnid[index, 0]).name: index for index in np.flatnonzero(is_direct)}
+    stated = {name: _stated(model, name, drivers.get(name)) for name in names}
+
+    for element in (*scene.sensors, *scene.keys, *scene.actuators):
+        scene.delete(element)
+    blank = scene.add_default("sim2sim", scene.default)
+    for name in names:
+        scene.joint(name).actfrclimited = mujoco.mjtLimited.mjLIMITED_FALSE  # Motrix ignores a joint's own limit.
+        actuator = scene.add_actuator(blank, name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
+        actuator.set_to_motor()
+        actuator.biastype, actuator.biasprm = mujoco.mjtBias.mjBIAS_AFFINE, np.zeros_like(actuator.biasprm)
+        actuator.gear[0], actuator.inheritrange = 1, 0
+        actuator.ctrllimited = actuator.forcelimited = mujoco.mjtLimited.mjLIMITED_FALSE
+    actuated = tuple(name for name in drivers if name in names)
+    robot = Robot(path, scene, scene.compile(), model, base, names, stated, actuated, tuple(notes))
+    if not robot._solids:
+        raise Sim2SimError(f"{short(path)}: the robot has no geom that collides, so it cannot stand. {' '.join(notes)}")
+    return robot
+
+
+def _stated(model: mujoco.MjModel, name: str, actuator: int | None) -> JointSpec:
+    joint = model.joint(name)
+    limits = [model.jnt_actfrcrange[joint.id]] if model.jnt_actfrclimited[joint.id] else []
+    servo = {}
+    if actuator is not None:
+        gear, gain = model.actuator_gear[actuator, 0], model.actuator_gainprm[actuator, 0]
+        bias, control = model.actuator_biasprm[actuator], model.actuator_ctrlrange[actuator]
+        limits += [gear * model.actuator_forcerange[actuator]] if model.actuator_forcelimited[actuator] else []
+        if model.actuator_biastype[actuator] == mujoco.mjtBias.mjBIAS_NONE:
+            limits += [gear * gain * control] if model.actuator_ctrllimited[actuator] else []
+        elif bias[1]:
+            clip = _overlap([control / gear] if model.actuator_ctrllimited[actuator] else [])
+            servo = {"kp": float(-bias[1] * gear**2), "kd": float(abs(bias[2]) * gear**2), "action_clip": clip}
+    return JointSpec(
+        name,
+        default_pose=float(model.key_qpos[0, joint.qposadr[0]]) if model.nkey else None,
+        force_limits=_overlap(limits),
+        joint_limits=_overlap([joint.range] if joint.limited[0] else []),
+        armature=float(model.dof_armature[joint.dofadr[0]]),
+        **servo,
+    )
+
+
+def _overlap(ranges: list[np.ndarray]) -> Range:
+    low, high = np.sort([UNCLIPPED, *ranges]).T
+    return float(low.max()), float(high.min())

@@ -1,0 +1,189 @@
+"""Play variants of a policy's spec and of the physics as one batch, with one call of the network at each step."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+
+from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.policy.spec import PolicySpec
+from sim2sim_player.control.networks import Network
+from sim2sim_player.control.observer import Observer
+from sim2sim_player.control.situation import Situation, rotation_matrices
+from sim2sim_player.robot import Robot
+from sim2sim_player.simulation import Physics, Simulation
+from sim2sim_player.trace import Trace
+
+MAX_TILT, MIN_HEIGHT = np.radians(60), 0.45
+"""A robot has fallen when it tilts by more than this, or its centre of mass sinks below this share of its height."""
+JITTER = 0.03
+"""Each episode starts with every joint off by up to this, in rad."""
+PUSH_INTERVAL = 2.0
+MAX_TRACE_BYTES = 2**31
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One way to play a network.
+
+    Attributes:
+        spec: A fitted spec.
+        physics: How the robot differs from its model.
+        command: Forward and sideways speed in m/s, and yaw rate in rad/s.
+        push: The m/s that the base gains every `PUSH_INTERVAL` seconds, in a random level direction.
+    """
+
+    spec: PolicySpec
+    physics: Physics = Physics()  # noqa: RUF009 (it is frozen)
+    command: Sequence[float] = (0.5, 0.0, 0.0)
+    push: float = 0.0
+
+
+class Pilot:
+    """Closes the loop around a simulation: it observes, runs the network, and keeps each episode's memory."""
+
+    def __init__(self, simulation: Simulation, specs: Sequence[PolicySpec], network: Network) -> None:
+        now = simulation.now
+        self._simulation, self._network, self._observer = simulation, network, Observer(specs, now)
+        self._outputs = np.zeros_like(now.last_action)
+        self._memory, self._has_begun = network.memory(len(specs)), False
+        if network.width not in (None, total := sum(self._observer.widths.values())):
+            terms = " + ".join(f"{name} {width}" for name, width in self._observer.widths.items())
+            raise Sim2SimError(f"{network.name} takes {network.width} numbers, and the terms give {total}: {terms}.")
+
+    def step(self, now: Situation, envs: np.ndarray) -> None:
+        """Act on the present moment in the envs of the boolean mask, and advance the simulation."""
+        due = self._simulation.due & envs
+        obs = self._observer.advance(now, due) if self._has_begun else self._observer.reset(now)
+        self._has_begun = True
+        if due.any():
+            outputs, memory = self._network(obs[due], [each[..., due, :] for each in self._memory])
+            if outputs.shape[1] != self._outputs.shape[1]:
+                raise Sim2SimError(
+                    f"{self._network.name} gives {outputs.shape[1]} actions, for {self._outputs.shape[1]} joints."
+                )
+            if not now.time.any() and np.isnan(outputs).any():
+                raise Sim2SimError(f"{self._network.name} gives NaN at its first step, so its weights are damaged.")
+            self._outputs[due] = np.where(np.isnan(outputs), 0.0, outputs)
+            for old, new in zip(self._memory, memory, strict=True):
+                old[..., due, :] = new
+        self._simulation.step(self._outputs, envs)
+
+
+def rollout(
+    robot: Robot,
+    variants: Sequence[Variant],
+    network: Network,
+    *,
+    episodes: int = 32,
+    seconds: float = 10.0,
+    engine: str = "mujoco",
+    seed: int = 0,
+    progress: Callable[[float], None] = lambda share: None,
+) -> list[Trace]:
+    """Play each variant for some episodes, and give a trace for each.
+
+    Episode `i` of every variant has the same start and the same pushes. An episode ends at its fall, or with the clip.
+    The variants share one timestep and integrator, which suit the shortest period and the stiffest gains among them.
+
+    Args:
+        robot: The model.
+        variants: They may differ in anything but the network's widths, the timestep and the clip.
+        network: The policy.
+        episodes: How many for each variant.
+        seconds: The length of an episode.
+        engine: "mujoco" or "motrix".
+        seed: Draws the starts and the pushes.
+        progress: Is called after each step with the share that is done.
+    """
+    rng = np.random.default_rng(seed)
+    batch = [variant for variant in variants for _ in range(episodes)]
+    specs, pushes = [each.spec for each in batch], np.array([each.push for each in batch])
+    with Simulation(robot, specs, engine, [each.physics for each in batch]) as simulation:
+        simulation.command = np.array([each.command for each in batch], float)
+        jitter = rng.uniform(-JITTER, JITTER, (episodes, len(robot.joints)))
+        simulation.reset(joint_offsets=np.tile(jitter, (len(variants), 1)))
+        pilot, now, clip = Pilot(simulation, specs, network), simulation.now, simulation.clip
+        steps = max(1, round(min(seconds, clip.seconds if clip else seconds) / simulation.period))
+        recorder = _Recorder(simulation, specs[0], steps)
+        for step in range(steps):
+            if step and not step % round(PUSH_INTERVAL / simulation.period) and pushes.any():
+                angle, pushed = np.tile(rng.uniform(0, 2 * np.pi, episodes), len(variants)), recorder.up & (pushes != 0)
+                if pushed.any():
+                    simulation.push(pushed, (pushes * [np.cos(angle), np.sin(angle)]).T[pushed])
+                    now = simulation.now
+            pilot.step(now, recorder.up)
+            before, now = now, simulation.now
+            recorder.record(step, before, now)
+            progress((step + 1) / steps)
+            if not recorder.up.any():
+                break
+    return [recorder.trace(slice(start, start + episodes)) for start in range(0, len(batch), episodes)]
+
+
+class _Recorder:
+    """Keeps the steps of a whole batch, and judges its falls."""
+
+    def __init__(self, simulation: Simulation, spec: PolicySpec, steps: int) -> None:
+        now, robot = simulation.now, simulation.robot
+        count = len(now.time)
+        shapes = {
+            "qpos": (robot.model.nq,),
+            "velocity": (3,),
+            "tilt": (),
+            "torque": (len(robot.joints),),
+            "clip_error": (),
+        }
+        if 4 * steps * count * (robot.model.nq + len(robot.joints) + 5) > MAX_TRACE_BYTES:
+            raise Sim2SimError(f"The trace of {count} episodes of {steps} steps would take over 2 GB. Play fewer.")
+        self._arrays = {name: np.full((steps, count, *shape), np.nan, np.float32) for name, shape in shapes.items()}
+        self._simulation, self._driven = simulation, robot.qpos_index[robot.rows(spec.joint_names)]
+        self._ground = robot.ground_height(now.qpos[0, :2])
+        # The point of the base at which the whole robot's centre of mass starts. The base's origin may be anywhere.
+        start = robot.posed(now.qpos[0])
+        mujoco.mj_comPos(robot.model, start)
+        self._center = now.base.rotation[0].T @ (start.subtree_com[robot.base] - now.qpos[0, :3])
+        self._height = np.full(count, start.subtree_com[robot.base, 2] - self._ground)
+        self._fell_at, self._diverged = np.full(count, np.nan), np.zeros(count, bool)
+        self.up = np.ones(count, bool)
+
+    def record(self, step: int, before: Situation, after: Situation) -> None:
+        vertical, clip, base = before.base.rotation[:, 2], before.clip, before.base
+        wanted_vertical, height, clip_error = np.array([0.0, 0.0, 1.0]), self._height, np.zeros(len(self.up))
+        if clip:
+            wanted = clip.at(clip.qpos, before.time)
+            wanted_vertical = rotation_matrices(wanted[:, 3:7])[:, 2]
+            height = self._height * wanted[:, 2] / clip.qpos[0, 2]
+            clip_error = np.abs(before.qpos - wanted)[:, self._driven].mean(axis=1)
+        tilt = np.arccos(np.clip((vertical * wanted_vertical).sum(axis=1), -1, 1))
+        heading = np.exp(-1j * np.arctan2(base.rotation[:, 1, 0], base.rotation[:, 0, 0]))
+        level = (before.qvel[:, 0] + 1j * before.qvel[:, 1]) * heading
+        velocity = np.column_stack([level.real, level.imag, (vertical * base.ang_vel).sum(axis=1)])
+        values = before.qpos, velocity, tilt, self._simulation.torque(before), clip_error
+        for array, value in zip(self._arrays.values(), values, strict=True):
+            array[step, self.up] = value[self.up]
+
+        center, lowest = base.position + base.rotation @ self._center, MIN_HEIGHT * height
+        is_low = self.up & (center[:, 2] - self._ground < lowest)
+        for env in np.flatnonzero(is_low):  # It may only have walked downhill.
+            is_low[env] = center[env, 2] - before.robot.ground_height(center[env, :2]) < lowest[env]
+        fell = self.up & (is_low | (tilt > MAX_TILT))
+        self._fell_at[fell] = before.time[fell]
+        self._diverged |= self.up & ~fell & after.diverged
+        self.up = self.up & ~fell & ~after.diverged
+
+    def trace(self, envs: slice) -> Trace:
+        simulation, arrays = self._simulation, {name: array[:, envs] for name, array in self._arrays.items()}
+        clip_error = arrays.pop("clip_error")
+        return Trace(
+            seconds=len(clip_error) * simulation.period,
+            command=simulation.command[envs.start],
+            force_limits=simulation.dynamics.force_limits[envs.start],
+            clip_error=clip_error if simulation.clip else None,
+            fell_at=self._fell_at[envs],
+            diverged=self._diverged[envs],
+            timestep=simulation.timestep,
+            notes=tuple(simulation.notes),
+            **arrays,
+        )
