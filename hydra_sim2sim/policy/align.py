@@ -48,18 +48,19 @@ def _with_term_names(spec: PolicySpec, reference: PolicySpec) -> PolicySpec:
     ]
     terms, free = list(spec.terms or ()), list(reference.terms or ())
     names: dict[str, str] = {}
-    assumed = set(spec.assumed)
+    guessed = spec.guessed
     for test in tests:
         for term in (term for term in terms if term.name not in names):
             if partner := next((other for other in free if test(term, other)), None):
                 names[term.name] = free.pop(free.index(partner)).name
-                assumed |= {"term names"} if test is tests[-1] else set()
+                guessed |= {"observations"} if test is tests[-1] else set()
     taken = {term.name for term in reference.terms or ()}
-    names = {
-        term.name: names.get(term.name, f"{term.name} ({term.kind})" if term.name in taken else term.name)
-        for term in terms
-    }
-    assumed |= {f"terms.{new}.kind" for old, new in names.items() if f"terms.{old}.kind" in assumed}
+    for term in terms:
+        names.setdefault(term.name, f"{term.name} ({term.kind})" if term.name in taken else term.name)
+    keys = {f"terms.{old}.kind": f"terms.{new}.kind" for old, new in names.items()}
     return replace(
-        spec, terms=tuple(replace(term, name=names[term.name]) for term in terms), assumed=frozenset(assumed)
+        spec,
+        terms=tuple(replace(term, name=names[term.name]) for term in terms),
+        assumed=frozenset(keys.get(key, key) for key in spec.assumed),
+        guessed=frozenset(keys.get(key, key) for key in guessed),
     )

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hydra_sim2sim.policy.align import arranged
 from hydra_sim2sim.policy.spec import UNCLIPPED, WIDE_CLIP, JointSpec, PolicySpec, Range, Rounded, Term
@@ -45,16 +45,22 @@ def claims(spec: PolicySpec, action_order: Sequence[str]) -> Iterator[Claim]:
         spec: The description.
         action_order: The action's joints as some spec states them in full, or nothing.
     """
+    for claim in _as_stated(spec, action_order):
+        key = claim.key.replace("*", claim.subject)
+        if key in spec.assumed:
+            yield replace(claim, value=None)
+        else:
+            yield replace(claim, proves=False) if key in spec.guessed else claim
 
+
+def _as_stated(spec: PolicySpec, action_order: Sequence[str]) -> Iterator[Claim]:
     def own(key: str, value: Value, **more: Value) -> Claim:
-        return Claim(key, "", None if key in spec.assumed else value, spec.place(key), **more)
+        return Claim(key, "", value, spec.place(key), **more)
 
     terms = spec.terms or ()
     is_whole = bool(terms) and not spec.partial_terms
     widths = [term.total_width or 0 for term in terms]
-    yield own(
-        "observations", tuple(t.name for t in terms) if is_whole else None, proves="term names" not in spec.assumed
-    )
+    yield own("observations", tuple(term.name for term in terms) if is_whole else None)
     yield own("joints", spec.joint_names or None, unordered=spec.unordered, proves=not spec.unordered)
     inputs = sum(widths) if is_whole and all(widths) else None
     yield own("input_width", spec.input_width or inputs, is_derived=not spec.input_width)
@@ -77,7 +83,7 @@ def claims(spec: PolicySpec, action_order: Sequence[str]) -> Iterator[Claim]:
             values["action_clip"] = _target_range(joint)
         for name, value in values.items():
             written = "output_clip" if name == "action_clip" and joint.output_clip else name
-            yield Claim(name, subject, None if name in spec.assumed else value, spec.place(written, joint))
+            yield Claim(name, subject, value, spec.place(written, joint))
 
 
 def _of_term(spec: PolicySpec, term: Term, action_order: Sequence[str]) -> Iterator[Claim]:
@@ -88,8 +94,7 @@ def _of_term(spec: PolicySpec, term: Term, action_order: Sequence[str]) -> Itera
     factor = abs(term.scale[0]) if term.scale_first and term.scale else 1
     values["clip"] = term.clip and tuple(bound / (factor or 1) for bound in _effective(term.clip))
     for name, value in values.items():
-        is_guess = f"terms.{term.name}.{name}" in spec.assumed
-        yield Claim(f"terms.*.{name}", term.name, None if is_guess else value, spec.place(name, term))
+        yield Claim(f"terms.*.{name}", term.name, value, spec.place(name, term))
     if term.joints and "joints" not in spec.assumed:
         # Where the term and the action are both in the model's order, another spec's action tells that order.
         shared = [group for group in term.unordered if action_order and any({*group} <= {*g} for g in spec.unordered)]

@@ -106,7 +106,10 @@ def compare_specs(*sides: Sequence[PolicySpec], labels: Sequence[str] = ()) -> R
         tuple(dict.fromkeys(checked)),
         inconclusive="" if overlaps or differences else "no two descriptions state the same thing",
     )
-    return combine(report, *_bodies(given, labels))
+    bodies = combine(*_bodies(given, labels))
+    if "armature" in checked:  # Training may set it in code, over the model's.
+        bodies = replace(bodies, findings=tuple(each for each in bodies.findings if each.key != "body.armature"))
+    return combine(report, bodies)
 
 
 def close(a: Value, b: Value) -> bool:
@@ -188,7 +191,7 @@ def _why_unchecked(witnesses: list[_Witness], is_compared: bool) -> str:
         return "stated nowhere"
     if not any(each.from_training for each in witnesses):
         return "nothing from training states it"
-    return "known only in part" if is_compared else "nothing to compare it with"
+    return "stated only in part, or by a label" if is_compared else "nothing to compare it with"
 
 
 def _without_needless_subjects(

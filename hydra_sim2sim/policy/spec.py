@@ -174,7 +174,8 @@ class PolicySpec:
         other_groups: The terms of a critic, or of a network's further inputs.
         unordered: Groups of `joints` whose order among themselves is not stated.
         partial_terms: Whether `terms` are only some of the terms, in no order.
-        assumed: Keys whose value is a guess, such as `joints` or `terms.NAME.kind`. They are reported as unchecked.
+        assumed: Keys whose value only stands in, such as `joints` or `terms.NAME.kind`. They are never compared.
+        guessed: Keys whose value is read from a label. A difference there counts, but agreement proves nothing.
         from_training: Whether training wrote this description. Only then does it vouch for a value.
         format: The title of the file's format. Two terms of unknown kind differ by name only within one format.
         places: Where each field is written, by its name. The key "" names the file, and serves for the rest.
@@ -200,6 +201,7 @@ class PolicySpec:
     unordered: tuple[tuple[str, ...], ...] = ()
     partial_terms: bool = False
     assumed: frozenset[str] = frozenset()
+    guessed: frozenset[str] = frozenset()
     from_training: bool = False
     format: str = ""
     places: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)

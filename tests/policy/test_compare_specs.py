@@ -123,3 +123,11 @@ def test_joint_names_match_whatever_their_namespace_case_or_ending():
     assert match_joints(["left/hip", "right/hip"], ["hip"]) == {}
     assert match_joints(["hip", "hip_joint"], ["hip_joint"]) == {"hip_joint": "hip_joint"}
     assert select_joints(".*_knee_joint", ["robot/l_knee", "robot/l_hip"]) == ["robot/l_knee"]
+
+
+def test_a_value_read_from_a_label_can_be_contradicted_and_never_proven():
+    labelled = replace(TRAINED, guessed=frozenset({"action_type"}))
+    assert compare_specs([labelled], [DEPLOYED]).unchecked == ("action_type",)
+    assert keys(compare_specs([labelled], [from_plain({"action_type": "effort"}, DEPLOYED)]), "error") == [
+        "action_type"
+    ]
