@@ -1,87 +1,84 @@
-"""Where two bodies' masses and joint constants differ. These cost a policy speed, so they only warn."""
+"""Where two bodies' masses, joint constants and actuators differ. Most of these only cost a policy speed."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+
+import numpy as np
 
 from hydra_sim2sim.body import tolerances
-from hydra_sim2sim.body.description import Body, Joint
-from hydra_sim2sim.body.findings import BASE, WORLD, BodyFinding, Outcome, Unstated, millimetres
-from hydra_sim2sim.body.inertia import ENTRIES, Inertial
-from hydra_sim2sim.body.space import Pose, Vector, length, scale
+from hydra_sim2sim.body.description import Body, Joint, Link
+from hydra_sim2sim.body.inertia import placed
+from hydra_sim2sim.body.space import Pose, length
+from hydra_sim2sim.body.tally import BASE, Tally, differ
 
-_CONSTANTS = ("armature", "damping", "friction_loss", "stiffness", "foot_friction")
+_CONSTANTS = ("armature", "damping", "friction_loss", "stiffness", "velocity_limit", "foot_friction")
+_MEANING = ("target_scale", "target_offset", "integrator")
+"""The entries of a servo's force law that change what its control means."""
 _NEGLIGIBLE = 1e-4
 """Of the robot's mass. Modellers give a link that is only a frame a token mass, to please their engine."""
-_REACH = 0.1
-"""In m: a link's size, to rank a centre of mass that has moved among the other differences."""
 _EARTH = (0.0, 0.0, -9.81)
 
 
-def dynamics(source: Body, target: Body, poses: Mapping[str | None, Pose]) -> Iterator[Outcome]:
-    """`poses` takes each link of the source to its place in the target."""
-    token = _NEGLIGIBLE * sum(joint.link.mass or 0 for joint in source.joints.values())
-    if not (source.is_fixed or target.is_fixed):
-        yield from _link(BASE, source.base.placed(poses[None]), target.base, token)
+def compare_dynamics(source: Body, target: Body, poses: Mapping[str | None, Pose], tally: Tally) -> None:
+    """Compare two bodies that have the same joints. `poses` takes each link of the source to the target's."""
+    token = _NEGLIGIBLE * sum(joint.mass or 0 for joint in source.joints.values())
+    if False not in (source.base.floating, target.base.floating):
+        _link(BASE, placed(source.base, poses[None]), target.base, token, tally)
     for name, ours in source.joints.items():
-        yield from _link(name, ours.link.placed(poses[name]), target.joints[name].link, token)
-        yield from _constants(name, ours, target.joints[name])
-    yield from _gravity(source.gravity, target.gravity)
+        theirs = target.joints[name]
+        _link(name, placed(ours, poses[name]), theirs, token, tally)
+        _drive(name, ours, theirs, tally)
+        for field in _CONSTANTS:
+            tally.numbers(field, name, getattr(ours, field), getattr(theirs, field))
+        on_floor = ours.floor_friction, theirs.floor_friction
+        if None not in on_floor and on_floor != (ours.foot_friction, theirs.foot_friction):
+            tally.numbers("floor_friction", name, *on_floor)
+    # That a side is silent about its world is worth saying only if the other's is unusual.
+    a, b = source.gravity or _EARTH, target.gravity or _EARTH
+    if math.dist(a, b) > tolerances.RELATIVE * max(length(a), length(b)):
+        tally.numbers("gravity", "", source.gravity, target.gravity)
+    if {*(source.physics or ())} != {*(target.physics or ())} and tally.both(
+        "physics", "", source.physics, target.physics
+    ):
+        tally.add("physics", "", "warning", values=(source.physics, target.physics))
 
 
-def number(quantity: str, name: str, a: float | None, b: float | None, unit: str = "") -> Iterator[Outcome]:
-    """Compare one value. That a side is silent is worth saying only if the other's value is not zero."""
-    if a is None or b is None:
-        if stated := a or b:
-            yield Unstated(quantity, name, a is None, f"{stated:.4g}{unit}")
-    elif not math.isclose(a, b, rel_tol=tolerances.RELATIVE, abs_tol=1e-9):
-        share = abs(a - b) / max(abs(a), abs(b))
-        yield BodyFinding(quantity, name, f"{a:.4g} against {b:.4g}{unit}", abs(a - b), share, source=a, target=b)
-
-
-def _gravity(a: Vector | None, b: Vector | None) -> Iterator[Outcome]:
-    """That a side is silent is worth saying only if the other's gravity is not the Earth's."""
-    ours, theirs = a or _EARTH, b or _EARTH
-    gap, size = math.dist(ours, theirs), max(length(ours), length(theirs))
-    if gap <= tolerances.RELATIVE * size:
-        return
-    shown = [f"[{', '.join(f'{part + 0.0:.4g}' for part in each)}]" for each in (ours, theirs)]
-    if a and b:
-        yield BodyFinding("gravity", WORLD, f"{' against '.join(shown)} m/s^2", gap, gap / size, source=a, target=b)
-    else:
-        yield Unstated("gravity", WORLD, a is None, f"{shown[a is None]} m/s^2")
-
-
-def _constants(name: str, ours: Joint, theirs: Joint) -> Iterator[Outcome]:
-    for field in _CONSTANTS:
-        yield from number(field.replace("_", " "), name, getattr(ours, field), getattr(theirs, field))
+def _drive(name: str, ours: Joint, theirs: Joint, tally: Tally) -> None:
+    if 0 in (gears := (ours.gear, theirs.gear)):
+        if tally.both("actuator", name, *(each if each is None else bool(each) for each in gears)) and any(gears):
+            tally.add("actuator", name, "error", f"none in {tally.sides[gears.index(0)]}")
+    # With no gear, as in a URDF, a positive command drives a joint along its axis.
+    elif (ours.gear or bool(ours.axis)) * (theirs.gear or bool(theirs.axis)) < 0:
+        tally.add("actuator", name, "error", "reversed by the sign of its gear or gain")
     if ours.gear and theirs.gear:
-        yield from number("gear", name, abs(ours.gear), abs(theirs.gear))
-    on_floor = ours.floor_friction, theirs.floor_friction
-    if None not in on_floor and on_floor != (ours.foot_friction, theirs.foot_friction):
-        yield from number("friction with the floor", name, *on_floor)
+        tally.numbers("gear", name, abs(ours.gear), abs(theirs.gear))
+    tally.numbers("control_range", name, ours.control_range, theirs.control_range, tolerances.ANGLE)
+    if tally.both("force_law", name, ours.force_law, theirs.force_law):
+        a, b = ours.force_law or {}, theirs.force_law or {}
+        if entries := [entry for entry in {**a, **b} if differ(a.get(entry, ()), b.get(entry, ()))]:
+            is_error = None not in (ours.control_range, theirs.control_range) and not {*entries}.isdisjoint(_MEANING)
+            values = [
+                ", ".join(f"{entry}={' '.join(f'{x:.4g}' for x in law[entry])}" for entry in entries if entry in law)
+                or "plain"
+                for law in (a, b)
+            ]
+            reason = "the same control means another target" if is_error else ""
+            tally.add("force_law", name, "error" if is_error else "warning", reason, values)
 
 
-def _link(name: str, ours: Inertial, theirs: Inertial, token: float) -> Iterator[Outcome]:
+def _link(name: str, ours: Link, theirs: Link, token: float, tally: Tally) -> None:
     masses = [mass for mass in (ours.mass, theirs.mass) if mass is not None]
-    if masses and max(masses) <= token:
-        return
-    yield from number("mass", name, ours.mass, theirs.mass, " kg")
+    if not masses or max(masses) > token:
+        tally.numbers("mass", name, ours.mass, theirs.mass)
     if len(masses) == 1 or (masses and min(masses) <= token):
         return
-    for quantity, a, b in (("centre of mass", ours.com, theirs.com), ("inertia", ours.inertia, theirs.inertia)):
-        if (a is None) != (b is None):
-            yield Unstated(quantity, name, a is None)
-    if ours.com and theirs.com and (gap := math.dist(ours.com, theirs.com)) > tolerances.LENGTH:
-        text, share = f"{millimetres(gap)} apart", min(1.0, gap / _REACH)
-        yield BodyFinding("centre of mass", name, text, gap, share, source=ours.com, target=theirs.com)
-    if ours.inertia and theirs.inertia:
-        # An inertia that has only grown with the mass is no further news.
-        expected = [ours.inertia, scale(ours.inertia, masses[1] / masses[0] if masses else 1)]
-        size = max(math.hypot(*ours.inertia), math.hypot(*theirs.inertia))
-        if min(math.dist(each, theirs.inertia) for each in expected) > tolerances.RELATIVE * size + 1e-12:
-            pairs = zip(ENTRIES, ours.inertia, theirs.inertia, strict=True)
-            entry, x, y = max(pairs, key=lambda each: abs(each[1] - each[2]))
-            gap, text = math.dist(ours.inertia, theirs.inertia), f"{x:.3g} against {y:.3g} kg m^2 in {entry}"
-            small, large = sorted(sum(inertia[:3]) for inertia in (ours.inertia, theirs.inertia))
-            text += f"; {float(f'{large / small:.2g}'):g} times as much overall" if 0 < 2 * small <= large else ""
-            yield BodyFinding("inertia", name, text, gap, gap / size, source=ours.inertia, target=theirs.inertia)
+    if tally.both("com", name, ours.com, theirs.com):
+        gap = math.dist(ours.com or (), theirs.com or ())
+        if gap > tolerances.LENGTH:
+            tally.add("com", name, "warning", values=(ours.com, theirs.com), share=min(1, 10 * gap))
+    if tally.both("inertia", name, ours.inertia, theirs.inertia):
+        a, b = np.array(ours.inertia), np.array(theirs.inertia)
+        grown = a * (masses[1] / masses[0] if masses else 1)  # An inertia that has only grown with the mass is no news.
+        gap, size = min(length(a - b), length(grown - b)), max(length(a), length(b))
+        if gap > tolerances.RELATIVE * size + 1e-12:
+            tally.add("inertia", name, "warning", values=(ours.inertia, theirs.inertia), share=length(a - b) / size)

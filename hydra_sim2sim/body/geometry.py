@@ -1,136 +1,160 @@
-"""Where two bodies' joints and feet differ. Geometry is what makes a policy wrong, so all but a little is an error."""
+"""Where two bodies' joints, feet and sensors differ. This makes a policy wrong, so all but a little is an error."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Mapping
+
+import numpy as np
 
 from hydra_sim2sim.body import space, tolerances
 from hydra_sim2sim.body.alignment import Alignment, Placement
-from hydra_sim2sim.body.description import Body, Joint
-from hydra_sim2sim.body.findings import BASE, BodyFinding, Outcome, Unknown, Unstated, millimetres
+from hydra_sim2sim.body.description import Base, Body, Foot, Joint, Sensor
 from hydra_sim2sim.body.soles import footprint_shift
-from hydra_sim2sim.body.space import ORIGIN, Pose, Vector, Z
+from hydra_sim2sim.body.space import ORIGIN, Array, Pose, Z, direction, length, point
+from hydra_sim2sim.body.tally import BASE, Tally
+from hydra_sim2sim.joints import match_joints
+
+_IMU = ("gyro", "accelerometer", "velocimeter", "magnetometer")
+
+
+def starts(source: Base, target: Base) -> list[Pose]:
+    """List the poses that may take one base to the other. Fixed ones agree in their own frames, or in the world's."""
+    ours, theirs = (space.pose(each.position or ORIGIN, each.rotation or space.AXES) for each in (source, target))
+    is_placed = not (source.floating or target.floating or np.array_equal(ours, theirs))
+    return [space.IDENTITY, np.linalg.inv(theirs) @ ours] if is_placed else [space.IDENTITY]
 
 
 class Geometry:
-    """The comparison of two bodies that have the same joints, when `start` takes one base's frame to the other's."""
+    """The comparison of two bodies that have the same joints, when `start` takes one base's frame to the other's.
 
-    def __init__(self, source: Body, target: Body, start: Pose) -> None:
-        self._source, self._target = source, target
-        self._is_fixed = source.is_fixed or target.is_fixed
+    Attributes:
+        poses: For each link, what takes it from its place in the source to its place in the target.
+    """
+
+    def __init__(self, source: Body, target: Body, start: Pose, tally: Tally) -> None:
+        self._tally, self._is_fixed = tally, False in (source.base.floating, target.base.floating)
         alignment = Alignment(source, target)
         self.poses: dict[str | None, Pose] = {None: alignment.base(start)}
-        """For each link, what takes it from its place in the source to its place in the target."""
-        self._drift: dict[str | None, Vector] = {None: ORIGIN}
-        self.found: list[Outcome] = [*self._base(self.poses[None] @ start.inverse())]
+        self._drift: dict[str | None, Array] = {None: np.zeros(3)}
+        self._base(source.base, target.base, self.poses[None] @ np.linalg.inv(start))
         for name, joint in source.joints.items():
             placement = alignment.link(name, self.poses[joint.parent])
-            self.poses[name] = placement.pose
-            self._drift[name] = space.add(self._drift[joint.parent], placement.shift)
-            self.found += self._joint(name, joint, target.joints[name], placement)
-        self.found += self._feet()
+            self.poses[name], self._drift[name] = placement.pose, self._drift[joint.parent] + placement.shift
+            self._joint(name, joint, target.joints[name], placement)
+        for name in {**source.feet, **target.feet}:
+            ours, theirs = source.feet.get(name), target.feet.get(name)
+            if tally.both("foot", name, ours, theirs) and ours and theirs and self._link("foot", name, ours, theirs):
+                offset = theirs.position - point(self.poses[ours.joint], ours.position)
+                self._moved("foot", name, "moved", offset, ours.joint)
+        if tally.both("sensor", "", source.sensors, target.sensors):
+            self._sensors(source.sensors or {}, target.sensors or {})
 
-    def _base(self, change: Pose) -> Iterator[BodyFinding]:
-        source, target = self._source, self._target
-        if {source.floating, target.floating} == {True, False}:  # A warning: people hang a robot up to try a policy.
-            kinds = ("floating", "fixed") if source.floating else ("fixed", "floating")
-            yield BodyFinding("base", BASE, " against ".join(kinds), math.inf)
-        moves = [*_turned("frame", BASE, "frame turned", change.radians)]
-        moves += self._moved("frame", BASE, "frame moved", change.position, None)
+    def _base(self, ours: Base, theirs: Base, change: Pose) -> None:
+        if {ours.floating, theirs.floating} == {True, False}:  # A warning: people hang a robot up to try a policy.
+            self._tally.add("floating", "", "warning", values=(ours.floating, theirs.floating))
         # A floating base's frame is that of the policy's gravity and velocities. A fixed one's is the scene's choice.
-        yield from (replace(each, is_error=each.is_error and not self._is_fixed) for each in moves)
-        if source.mount and target.mount:
-            ups = self.poses[None].direction(source.mount.rotation[2]), target.mount.rotation[2]
-            if (tilt := space.angle(*ups)) > tolerances.ANGLE:
-                yield BodyFinding("mount", BASE, f"mounted at another tilt, by {tilt:.2g} rad", tilt)
+        turn = math.acos(np.clip((np.trace(change) - 2) / 2, -1, 1))
+        self._turned("frame", BASE, "turned", turn, may_refuse=not self._is_fixed)
+        self._moved("frame", BASE, "moved", change[:3, 3], None, may_refuse=not self._is_fixed)
+        if (ours.position or ours.rotation) and (theirs.position or theirs.rotation):
+            ups = [(each.rotation or space.AXES)[2] for each in (ours, theirs)]
+            tilt = space.angle(direction(self.poses[None], ups[0]), ups[1])
+            self._turned("mount", BASE, "tilted", tilt, may_refuse=False)
 
-    def _joint(self, name: str, ours: Joint, theirs: Joint, placement: Placement) -> Iterator[Outcome]:
+    def _joint(self, name: str, ours: Joint, theirs: Joint, placement: Placement) -> None:
+        tally, parent = self._tally, self.poses[ours.parent]
         if ours.type != theirs.type:
-            yield BodyFinding("type", name, f"a {ours.type} against a {theirs.type}", math.inf, is_error=True)
+            tally.add("type", name, "error", values=(ours.type, theirs.type))
             return
         if ours.parent != theirs.parent:
-            text = f"comes after {ours.parent or BASE} against {theirs.parent or BASE}"
-            yield BodyFinding("parent", name, text, math.inf, is_error=True)
-        for field in ("axis", "anchor"):
-            if (getattr(ours, field) is None) != (getattr(theirs, field) is None):
-                yield Unstated(field, name, getattr(ours, field) is None)
-        parent, turn = self.poses[ours.parent], 0.0
-        if ours.axis and theirs.axis:
-            turn = space.angle(parent.direction(ours.axis), theirs.axis)
+            tally.add("parent", name, "error", values=(ours.parent or BASE, theirs.parent or BASE))
+        axis, goal = direction(parent, ours.axis or ORIGIN), np.array(theirs.axis or ORIGIN)
+        turn = space.angle(axis, goal) if tally.both("axis", name, ours.axis, theirs.axis) else 0
         if is_flipped := turn > math.pi - tolerances.ANGLE_ERROR:
-            yield BodyFinding("axis", name, "axis flipped", turn, is_error=True)
+            tally.add("axis", name, "error", "flipped")
         else:
-            yield from _turned("axis", name, "axis turned", turn)
-        yield from self._anchor(name, ours, theirs, placement)
+            self._turned("axis", name, "turned", turn)
+        placed_axis = direction(placement.pose, ours.axis or ORIGIN)
+        if tally.both("anchor", name, ours.anchor, theirs.anchor):
+            # A hinge is the same anywhere along its axis, and a slide anywhere at all, unless its link has moved too.
+            along = goal * (goal @ placement.shift)
+            offset = along + space.across((theirs.anchor or ORIGIN) - point(parent, ours.anchor or ORIGIN), goal)
+            if ours.type == "slide":
+                self._moved("zero", name, "moved", along + placed_axis * placement.zero, ours.parent)
+                offset = placement.shift - along
+            self._moved("anchor", name, "moved", offset, ours.parent)
         # A link that has turned over with its axis has no zero to compare.
-        if ours.type == "hinge" and (not is_flipped or _is_parallel(ours.axis, parent, placement.pose)):
-            yield from _turned("zero", name, "zero moved", abs(math.remainder(placement.zero, math.tau)))
+        if ours.type == "hinge" and (not is_flipped or axis @ placed_axis > 0):
+            self._turned("zero", name, "moved", abs(math.remainder(placement.zero, math.tau)))
         if placement.doubt:
-            yield Unknown("zero", name, placement.doubt)
-        yield from self._sole(name, ours, theirs, placement.pose)
+            tally.add("zero", name, "unchecked", placement.doubt)
+        if None not in (ours.sole, theirs.sole) or not self._is_fixed:  # A hand's lowest finger is no foot.
+            self._sole(name, ours, theirs, placement.pose)
 
-    def _sole(self, name: str, ours: Joint, theirs: Joint, pose: Pose) -> Iterator[Outcome]:
-        if ours.sole is None or theirs.sole is None:
-            if self._is_fixed:  # A hand's lowest finger is no foot.
-                return
-            if () in (ours.footprint, theirs.footprint):
-                yield Unknown("sole", name, "a mesh, which is not read")
-            elif ours.sole != theirs.sole:
-                yield Unstated("sole", name, ours.sole is None)
+    def _sole(self, name: str, ours: Joint, theirs: Joint, pose: Pose) -> None:
+        if None in (ours.sole, theirs.sole) and () in (ours.footprint, theirs.footprint):
+            self._tally.add("sole", name, "unchecked", "a mesh, which is not read")
+        elif not self._tally.both("sole", name, ours.sole, theirs.sole):
             return
-        if space.angle(pose.direction(Z), Z) > tolerances.ANGLE_ERROR:
-            yield Unknown("sole", name, "the link is tilted, so another point is its lowest")
-            return
-        points = [pose.point((*point[:2], ours.sole)) for point in ours.footprint or [ours.anchor or ORIGIN]]
-        if abs(rise := theirs.sole - min(z for _, _, z in points)) > tolerances.SOLE:
-            yield from self._moved("sole", name, f"sole {'higher' if rise > 0 else 'lower'}", (0, 0, rise), name)
-        if ours.footprint and theirs.footprint:
-            if space.length(shift := footprint_shift(points, theirs.footprint)) > tolerances.SOLE:
-                yield from self._moved("footprint", name, "sole moved", shift, name)
-        elif ours.footprint or theirs.footprint:
-            yield Unstated("footprint", name, not ours.footprint)
-
-    def _anchor(self, name: str, ours: Joint, theirs: Joint, placement: Placement) -> Iterator[BodyFinding]:
-        """A hinge is the same anywhere along its axis, and a slide anywhere at all, unless its link has moved too."""
-        if not ours.anchor or not theirs.anchor:
-            return
-        parent, axis = self.poses[ours.parent], theirs.axis or ORIGIN
-        along = space.scale(axis, space.dot(placement.shift, axis))
-        if ours.type == "slide":
-            zero = space.add(along, space.scale(placement.pose.direction(ours.axis or ORIGIN), placement.zero))
-            yield from self._moved("zero", name, "zero moved", zero, ours.parent)
-            offset = space.across(placement.shift, axis)
+        elif space.angle(direction(pose, Z), Z) > tolerances.ANGLE_ERROR:
+            self._tally.add("sole", name, "unchecked", "the link is tilted, so another point is its lowest")
         else:
-            offset = space.add(along, space.across(space.subtract(theirs.anchor, parent.point(ours.anchor)), axis))
-        yield from self._moved("anchor", name, "moved", offset, ours.parent)
+            spots = ours.footprint or [ours.anchor or ORIGIN]
+            points = np.array([point(pose, (*spot[:2], ours.sole or 0)) for spot in spots])
+            if abs(rise := theirs.sole - points[:, 2].min()) > tolerances.SOLE:
+                self._moved("sole", name, "higher" if rise > 0 else "lower", rise * Z, name)
+            is_stated = self._tally.both("footprint", name, ours.footprint or None, theirs.footprint or None)
+            if is_stated and length(shift := footprint_shift(points, np.array(theirs.footprint))) > tolerances.SOLE:
+                self._moved("footprint", name, "moved", shift, name)
 
-    def _feet(self) -> Iterator[Outcome]:
-        source, target = self._source.feet, self._target.feet
-        for name in {**source, **target}:
-            if name not in source or name not in target:
-                yield Unstated("position", name, name not in source)
-            elif (link := source[name].joint) != target[name].joint:
-                text = f"is on {link or BASE} against {target[name].joint or BASE}"
-                yield BodyFinding("foot", name, text, math.inf, is_error=True)
-            else:
-                offset = space.subtract(target[name].position, self.poses[link].point(source[name].position))
-                yield from self._moved("foot", name, "moved", offset, link)
+    def _sensors(self, source: Mapping[str, Sensor], target: Mapping[str, Sensor]) -> None:
+        matches = _match_sensors(source, target)
+        for name in (name for name in target if name not in matches.values()):
+            self._tally.both("sensor", name, None, target[name])
+        for name, ours in source.items():
+            if not self._tally.both("sensor", name, ours, matches.get(name)):
+                continue
+            theirs, pose = target[matches[name]], self.poses[ours.joint]
+            if ours.type != theirs.type:
+                self._tally.add("sensor", name, "error", "another type", (ours.type, theirs.type))
+            elif self._link("sensor", name, ours, theirs):
+                pairs = zip(ours.axes or (), theirs.axes or (), strict=False)
+                turns = [space.angle(direction(pose, a), b) for a, b in pairs]
+                self._turned("sensor", name, "turned", max(turns, default=0))
+                if ours.position and theirs.position:  # It reads the same at rest, so it only warns.
+                    offset = theirs.position - point(pose, ours.position)
+                    self._moved("sensor", name, "moved", offset, ours.joint, may_refuse=False)
 
-    def _moved(self, quantity: str, name: str, what: str, offset: Vector, link: str | None) -> Iterator[BodyFinding]:
+    def _link(self, key: str, name: str, ours: Foot | Sensor, theirs: Foot | Sensor) -> bool:
+        if ours.joint != theirs.joint:
+            self._tally.add(key, name, "error", "on another link", (ours.joint or BASE, theirs.joint or BASE))
+        return ours.joint == theirs.joint
+
+    def _moved(self, key: str, name: str, verb: str, offset: Array, link: str | None, may_refuse: bool = True) -> None:
         """`offset` is measured on `link`. Small offsets along a limb may add up to an error."""
-        own, total = space.length(offset), space.length(space.add(offset, self._drift[link]))
+        own, total = length(offset), length(offset + self._drift[link])
         if own > tolerances.LENGTH:
-            text = f"{what} by {millimetres(own)}"
-            if own <= tolerances.LENGTH_ERROR < total:
-                text += f", which makes {millimetres(total)} with the joints before it"
-            yield BodyFinding(quantity, name, text, own, is_error=max(own, total) > tolerances.LENGTH_ERROR)
+            text = f"{verb} by {1000 * own:.{1 if own < 0.00995 else 0}f} mm"
+            if may_refuse and own <= tolerances.LENGTH_ERROR < total:
+                text += f", which makes {1000 * total:.0f} mm with the joints before it"
+            is_error = may_refuse and max(own, total) > tolerances.LENGTH_ERROR
+            self._tally.add(key, name, "error" if is_error else "warning", text, share=2 + own)
+
+    def _turned(self, key: str, name: str, verb: str, radians: float, may_refuse: bool = True) -> None:
+        if radians > tolerances.ANGLE:
+            text = f"{verb} by {round(radians, 3 if radians < 0.1 else 2):g} rad"
+            is_error = may_refuse and radians > tolerances.ANGLE_ERROR
+            self._tally.add(key, name, "error" if is_error else "warning", text, share=2 + radians)
 
 
-def _turned(quantity: str, name: str, what: str, radians: float) -> Iterator[BodyFinding]:
-    if radians > tolerances.ANGLE:
-        text = f"{what} by {round(radians, 3 if radians < 0.1 else 2):g} rad"
-        yield BodyFinding(quantity, name, text, radians, is_error=radians > tolerances.ANGLE_ERROR)
-
-
-def _is_parallel(axis: Vector | None, a: Pose, b: Pose) -> bool:
-    return axis is not None and space.dot(a.direction(axis), b.direction(axis)) > 0
+def _match_sensors(source: Mapping[str, Sensor], target: Mapping[str, Sensor]) -> dict[str, str]:
+    """Match sensors by name. Parts of an IMU also match as each side's only one of a type: in all, or on a link."""
+    matches = match_joints(source, target)
+    for name, ours in source.items():
+        for links in ({None, *(each.joint for each in (*source.values(), *target.values()))}, {ours.joint}):
+            own, other = (
+                [n for n, each in side.items() if each.type == ours.type and each.joint in links]
+                for side in (source, target)
+            )
+            if ours.type in _IMU and len(own) == len(other) == 1 and other[0] not in matches.values():
+                matches.setdefault(name, other[0])
+    return matches

@@ -1,53 +1,55 @@
-"""A rigid piece's mass, centre of mass and inertia, and how pieces add up."""
+"""Move rigid pieces, and weld them together."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import reduce
+from collections.abc import Collection, Iterable
+from typing import Any, TypeVar
 
-from hydra_sim2sim.body.space import ORIGIN, Matrix, Pose, Vector, add, dot, product, scale, subtract, transpose
+import numpy as np
+from msgspec.structs import asdict, replace
 
-ENTRIES = {"xx": (0, 0), "yy": (1, 1), "zz": (2, 2), "xy": (0, 1), "xz": (0, 2), "yz": (1, 2)}
-"""The order of an inertia's six numbers, which is that of MJCF's `fullinertia`."""
+from hydra_sim2sim.body import space
+from hydra_sim2sim.body.description import Body, Link
+from hydra_sim2sim.body.space import Array, Point, Pose, numbers
 
-
-@dataclass(frozen=True)
-class Inertial:
-    mass: float | None = None
-    com: Vector | None = None
-    inertia: Vector | None = None
-    """About the centre of mass."""
-
-    def placed(self, pose: Pose) -> "Inertial":
-        return Inertial(
-            self.mass, self.com and pose.point(self.com), self.inertia and rotated(self.inertia, pose.rotation)
-        )
+_TENSOR = np.array([[0, 3, 4], [3, 1, 5], [4, 5, 2]])
+_ENTRIES = [0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]
+_Link = TypeVar("_Link", bound=Link)
 
 
-def rotated(inertia: Vector, rotation: Matrix) -> Vector:
-    xx, yy, zz, xy, xz, yz = inertia
-    tensor = product(product(rotation, ((xx, xy, xz), (xy, yy, yz), (xz, yz, zz))), transpose(rotation))
-    return tuple(tensor[row][column] for row, column in ENTRIES.values())
+def rotated(inertia: Point, pose: Pose) -> Array:
+    """Take an inertia's six numbers through a pose."""
+    return np.asarray((pose[:3, :3] @ np.asarray(inertia)[_TENSOR] @ pose[:3, :3].T)[_ENTRIES])
 
 
-def merged(pieces: Sequence[Inertial]) -> Inertial:
-    """The pieces welded together. What one of them does not state is unknown of the whole."""
-    pieces = [piece for piece in pieces if piece.mass != 0]
-    if len(pieces) <= 1:
-        return pieces[0] if pieces else Inertial(0.0)
-    masses = [piece.mass for piece in pieces if piece.mass is not None]
-    centres = [piece.com for piece in pieces if piece.com]
-    inertias = [piece.inertia for piece in pieces if piece.inertia]
-    if len(masses) < len(pieces):
-        return Inertial()
-    mass = sum(masses)
-    if len(centres) < len(pieces):
-        return Inertial(mass)
-    com = scale(reduce(add, map(scale, centres, masses), ORIGIN), 1 / mass)
-    if len(inertias) < len(pieces):
-        return Inertial(mass, com)
-    inertias += [_of_point(each, subtract(centre, com)) for each, centre in zip(masses, centres, strict=True)]
-    return Inertial(mass, com, tuple(map(sum, zip(*inertias, strict=True))))
+def placed(link: Link, pose: Pose) -> Link:
+    """Take a piece through a pose."""
+    com = link.com and numbers(space.point(pose, link.com))
+    return Link(link.mass, com, link.inertia and numbers(rotated(link.inertia, pose)))
 
 
-def _of_point(mass: float, offset: Vector) -> Vector:
-    return tuple(mass * ((i == j) * dot(offset, offset) - offset[i] * offset[j]) for i, j in ENTRIES.values())
+def made_of(link: _Link, pieces: Iterable[Link]) -> _Link:
+    """Give a link the mass of these pieces. What one of them does not state is unknown of the whole."""
+    rows = [(each.mass, each.com, each.inertia) for each in pieces if each.mass != 0] or [(0.0, None, None)]
+    masses: Any
+    masses, centres, inertias = zip(*rows, strict=True)
+    if len(rows) == 1 or None in masses:
+        return replace(link, **asdict(Link(*rows[0]) if len(rows) == 1 else Link()))
+    com = inertia = None
+    if None not in centres:
+        com = numbers(np.average(centres, axis=0, weights=masses))
+    if com and None not in inertias:
+        arms = np.subtract(centres, com)
+        spread = arms.T * masses @ arms
+        inertia = numbers(np.sum(inertias, axis=0) + (np.trace(spread) * space.AXES - spread)[_ENTRIES])
+    return replace(link, mass=sum(masses), com=com, inertia=inertia)
+
+
+def welded(body: Body, kept: Collection[str]) -> Body:
+    """Weld at zero every joint that is not kept."""
+    owners: dict[str, str | None] = {}
+    pieces: dict[str | None, list[Link]] = {None: [body.base]}
+    for name, joint in body.joints.items():
+        owners[name] = name if name in kept else joint.parent and owners[joint.parent]
+        pieces.setdefault(owners[name], []).append(joint)
+    body = body.reattached(owners)
+    joints = {name: made_of(joint, pieces[name]) for name, joint in body.joints.items() if name in kept}
+    return replace(body, joints=joints, base=made_of(body.base, pieces[None]))

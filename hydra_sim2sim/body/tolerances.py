@@ -1,4 +1,4 @@
-"""When two bodies differ, and when the difference is an error. docs/models.md gives the reasons."""
+"""When two bodies differ, and when the difference is an error. docs/reference/models.md gives the reasons."""
 
 LENGTH = 0.001
 """In m. Less is a file's rounding."""
