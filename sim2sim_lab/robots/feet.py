@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
-from hydra_sim2sim.body.soles import Shape
-from hydra_sim2sim.body.space import Pose
+from hydra_sim2sim.body.soles import depth
 from sim2sim_lab.errors import EnvConfigError
 
 # Geoms that reach within this of a foot's lowest point, in m, are part of its sole.
@@ -65,7 +64,7 @@ def _bottom(model: mujoco.MjModel, data: mujoco.MjData, geom: int) -> float:
     position, rotation = data.geom_xpos[geom], data.geom_xmat[geom].reshape(3, 3)
     kind = mujoco.mjtGeom(model.geom_type[geom]).name.removeprefix("mjGEOM_").lower()
     if kind != "mesh":
-        return float(Shape(None, kind, model.geom_size[geom], Pose(position, rotation)).bottom)
+        return float(position[2]) - (depth(kind, model.geom_size[geom], rotation) or 0)
     mesh = model.geom_dataid[geom]
     vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
     return float(position[2] + (vertices @ rotation[2]).min())
