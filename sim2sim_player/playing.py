@@ -35,7 +35,7 @@ def play(
         bundle: A folder or file that `sim2sim-diff` reads, or a spec.
         robot: An MJCF or a URDF.
         command: Forward and sideways speed in m/s, and yaw rate in rad/s.
-        overrides: What the files leave out or get wrong, with the keys of `policy.yaml`.
+        overrides: What the files leave out or get wrong, by the dotted keys of `policy.yaml`.
         allow: Keys at which the bundle's files may disagree.
         network: A file, or a function from (n, width) observations to (n, naction) actions, in place of the bundle's.
         engine: "mujoco" or "motrix".

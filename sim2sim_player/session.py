@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.policy.plain import from_plain
 from hydra_sim2sim.policy.spec import PolicySpec
 from hydra_sim2sim.values.keys import Value
 from sim2sim_player.control.networks import Network
+from sim2sim_player.overrides import overridden
 from sim2sim_player.robot import Robot, fit, load_robot
 
 Path = str | os.PathLike[str]
@@ -53,7 +53,7 @@ def prepare(
         raise Sim2SimError(f"A command is three finite numbers: forward, sideways and yaw rate. Got {list(command)}.")
     robot = robot if isinstance(robot, Robot) else load_robot(robot)
     assert isinstance(bundle, PolicySpec)
-    stated = from_plain(overrides or {}, bundle, locate=lambda key: "--set", names_are_kinds=True)
+    stated = overridden(bundle, overrides or {})
     spec, notes = fit(stated, robot)
     source = network or spec.network
     if not source:

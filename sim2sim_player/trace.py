@@ -60,6 +60,11 @@ class Trace:
         """How many episodes ended in a fall."""
         return int(np.isfinite(self.fell_at).sum())
 
+    @property
+    def worst(self) -> int:
+        """The episode that fell earliest, or else the first."""
+        return int(np.argmin(np.nan_to_num(self.fell_at, nan=self.seconds + 1)))
+
     @cached_property
     def mean_velocity(self) -> np.ndarray:
         """(3,) once settled, over the steps before each fall. It is zero if no episode lasted that long."""

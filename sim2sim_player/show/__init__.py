@@ -1,0 +1,1 @@
+"""Ways to see a rollout. Each imports its libraries only when it is used."""
