@@ -1,4 +1,4 @@
-"""Write a sidecar for each job of an app that uses us, with no change to the app."""
+"""Write a record for each job of an app that uses us, with no change to the app."""
 
 import contextlib
 import logging
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("hydra_sim2sim")
 
-_TRACES = ("run_config.json", ".sim2sim", ".hydra/original")
+_TRACES = ("run_config.json", "run_config.1.json", ".hydra/original")
 """A folder with one of these may be a run that we recorded. New checkpoints in it must not pass for that run's."""
 
 
@@ -34,17 +34,17 @@ def before_hydra_saves() -> None:
 @contextlib.contextmanager
 def recording() -> Iterator[None]:
     """Around the task function. Failing to record never stops a job."""
-    job = record = None
+    job = None
     with _warning("this job's contract was not recorded"):
         if job := _job():
-            record = job.start_record()
+            job.start()
     try:
         with noticed_in_reruns(job.config) if job else contextlib.nullcontext():
             yield
     finally:
         with _warning("this job's checkpoints were not noted"):
-            if record:
-                record.close()
+            if job:
+                job.end()
 
 
 def _job() -> "HydraJob | None":

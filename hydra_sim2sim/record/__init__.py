@@ -1,1 +1,1 @@
-"""Write a run's sidecar."""
+"""Write a job's record."""

@@ -1,49 +1,93 @@
 """Whether a Hydra job is recorded, and where."""
 
+import contextlib
 import logging
 from pathlib import Path
 
-from omegaconf import DictConfig
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig, OmegaConf
 
+from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.job.options import Options
-from hydra_sim2sim.record.job_record import JobRecord
-from hydra_sim2sim.record.run_folder import RunFolder
+from hydra_sim2sim.record import run_folder
+from hydra_sim2sim.record.job_record import Document, JobRecord
 from hydra_sim2sim.record.snapshot import new_document
+from hydra_sim2sim.runs import open_run
 from hydra_sim2sim.runs.readers import hydra_folder, isaac_lab, sidecar
 
 log = logging.getLogger("hydra_sim2sim")
 
+_running: list["HydraJob"] = []
+"""The recorded job that this process is running, if any. An app's tracker has no other way to find it."""
+
 
 class HydraJob:
+    """Record one Hydra job: if its tree is layered, if it asks, or if it writes into a recorded run or its source."""
+
     def __init__(self, config: DictConfig, is_layered: bool) -> None:
-        self.config, self._options = config, Options.of(config)
-        self._folder = folder = RunFolder(Path(config.hydra.runtime.output_dir).resolve())
-        self._plays_here = folder.is_source(self._options.source_run)
-        self._is_started_here = folder.log_dir == Path(config.hydra.runtime.cwd).resolve()
-        was_recorded = hydra_folder.has_original(folder.path) or any(job.run.format for job in folder.jobs())
-        by_default = is_layered or was_recorded or self._plays_here
-        self._is_wanted = by_default if self._options.record is None else self._options.record
+        self.config, options = config, Options.of(config)
+        self._log_dir = Path(config.hydra.runtime.output_dir).resolve()
+        self._folder = folder = hydra_folder.run_folder(self._log_dir)
+        self._plays_here, self._asks = _is_source(folder, options.source_run), options.record
+        by_default = is_layered or self._plays_here or hydra_folder.has_original(folder)
+        self._is_wanted = (by_default or any(run_folder.records(folder))) if self._asks is None else self._asks
+        self.record: JobRecord | None = None
+        self.trackers: list[JobRecord] = []
 
     def keep_earlier_files(self) -> None:
+        """Keep the `.hydra/` files of an earlier job, if they are all that describes its checkpoints."""
         if self._is_wanted:
-            self._folder.keep_hydra_files(always=self._plays_here)
+            run_folder.keep_hydra_files(self._log_dir, always=self._plays_here)
 
-    def start_record(self) -> JobRecord | None:
-        if not self._is_wanted:
-            return None
-        declines_files = self.config.hydra.output_subdir is None and not self._options.record
-        if (self._is_started_here or declines_files) and not self._is_in_a_run():
-            if self._options.record:
-                log.warning(
-                    "sim2sim: nothing recorded, since this job has no output folder of its own. "
-                    "Pass hydra.run.dir=DIR, or call ExperimentTracker."
-                )
-            return None
-        document = new_document(self.config, None)
-        record = JobRecord(self._folder.log_dir, document, automatic=True, plays_here=self._plays_here)
-        record.open()
-        return record
+    def start(self) -> None:
+        """Write the job's record, unless it has no folder of its own."""
+        hydra, folder = self.config.hydra, self._folder
+        has_folder = self._log_dir != Path(hydra.runtime.cwd).resolve() and (hydra.output_subdir or self._asks)
+        is_in_a_run = sidecar.find(folder) or isaac_lab.find(folder / "params") or hydra_folder.has_original(folder)
+        if self._is_wanted and (has_folder or is_in_a_run):
+            self.record = JobRecord(self._log_dir, new_document(self.config, None), from_job_start=True)
+            _running[:] = [self]
+        elif self._asks:
+            log.warning(
+                "sim2sim: nothing recorded, since this job has no output folder of its own. "
+                "Pass hydra.run.dir=DIR, or call ExperimentTracker."
+            )
 
-    def _is_in_a_run(self) -> bool:
-        path = self._folder.path
-        return bool(sidecar.find(path) or isaac_lab.find(path / "params") or hydra_folder.has_original(path))
+    def end(self) -> None:
+        """Close the job's record, and those of the trackers that its app left open."""
+        _running.clear()
+        for record in self.trackers:
+            if record.is_open and record is not self.record:
+                record.close()
+        if self.record:
+            self.record.close()
+
+
+def record_for_tracker(log_dir: Path, document: Document) -> JobRecord:
+    """Start the record of an app's tracker. In a recorded job's own folder, that is the job's record."""
+    job, folder = _running[0] if _running else None, hydra_folder.run_folder(log_dir)
+    if job and job.record and job.record.folder == folder and job.record not in job.trackers:
+        record = job.record  # The app may have changed its config since the job began.
+        record.replace({**document, "files": record.document["files"]})
+    else:
+        if folder != _output_folder():
+            run_folder.keep_hydra_files(log_dir)  # They describe the checkpoints that are there already.
+        record = JobRecord(log_dir, document, from_job_start=False)
+        if job and job.record and job.record.folder == folder and not job.record.is_open:
+            job.record = record  # A second stage of the job. What follows is no longer the first stage's.
+    if job:
+        job.trackers.append(record)
+    return record
+
+
+def _output_folder() -> Path | None:
+    output_dir = OmegaConf.select(HydraConfig.get(), "runtime.output_dir") if HydraConfig.initialized() else None  # type: ignore[arg-type]
+    return hydra_folder.run_folder(Path(output_dir).resolve()) if output_dir else None
+
+
+def _is_source(folder: Path, source_run: str | None) -> bool:
+    if not (source_run and Path(source_run).resolve().is_relative_to(folder)):
+        return False
+    with contextlib.suppress(Sim2SimError):
+        return open_run(source_run).folder.resolve() == folder
+    return True

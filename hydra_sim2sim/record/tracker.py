@@ -4,54 +4,51 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from hydra.core.hydra_config import HydraConfig
-from omegaconf import OmegaConf
-
 from hydra_sim2sim.checks import action_probes, foot_probes, probes
 from hydra_sim2sim.checks.interface import as_dimensions
 from hydra_sim2sim.checks.keywords import as_interface
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.job.live_config import current_contract
-from hydra_sim2sim.job.options import Options
+from hydra_sim2sim.record import run_folder
+from hydra_sim2sim.record.hydra_job import record_for_tracker
 from hydra_sim2sim.record.job_record import JobRecord
-from hydra_sim2sim.record.run_folder import RunFolder
 from hydra_sim2sim.record.snapshot import new_document
-from hydra_sim2sim.values.keys import Value
+from hydra_sim2sim.runs.readers import sidecar
+from hydra_sim2sim.values.keys import Value, get
 
 
 class ExperimentTracker:
-    """Writes `run_config.json` into `log_dir`. A value that another job recorded there is never changed.
+    """Record a training in `log_dir`, as `run_config.json` or, if another job has that name, `run_config.1.json`.
 
-    Used in a `with` block, it starts and closes itself. If the block raises before any checkpoint is saved, a sidecar
-    that this job created is removed.
+    Start it before the first checkpoint is saved. Used in a `with` block, it starts and closes itself; if the block
+    raises before anything is saved, its record is removed. Each process of a distributed training may have its own.
+
+    Args:
+        log_dir: The folder that the checkpoints go to.
+        cfg: The whole config, unresolved, so that what comes from the environment stays out of the record.
+        contract: The lists to apply. The default is those of the running app.
     """
 
     def __init__(self, log_dir: str | os.PathLike[str], cfg: Value, *, contract: Contract | None = None) -> None:
         self.log_dir = Path(log_dir).resolve()
         self._cfg = cfg
         self._contract = contract or current_contract(cfg)
-        self._job: JobRecord | None = None
+        self._record_of_job: JobRecord | None = None
 
     @property
     def path(self) -> Path | None:
-        """The sidecar, once started."""
-        return self._job.file if self._job else None
+        """The record's file, once started."""
+        return self._record_of_job.file if self._record_of_job else None
 
     def start(self) -> "ExperimentTracker":
-        if self._job is None:
-            document, folder = new_document(self._cfg, self._contract), RunFolder(self.log_dir)
-            since = _start_of_job_in(self.log_dir)
-            if since is None:
-                folder.keep_hydra_files()  # They describe the checkpoints that are there already.
-            plays_here = folder.is_source(Options.of(self._cfg).source_run)
-            job = JobRecord(self.log_dir, document, automatic=False, plays_here=plays_here, since=since)
-            job.open()
-            self._job = job
+        """Write the config, and list the files that are already in the folder. Return the tracker."""
+        if self._record_of_job is None:
+            self._record_of_job = record_for_tracker(self.log_dir, new_document(self._cfg, self._contract))
         return self
 
     def close(self) -> None:
-        """Note which checkpoints this job wrote. Until then, every new checkpoint in the folder counts as its own."""
+        """List the files that this job wrote. The end of a recorded Hydra job, or of the process, does so too."""
         self._started().close()
 
     def __enter__(self) -> "ExperimentTracker":
@@ -70,17 +67,27 @@ class ExperimentTracker:
         """Record the policy's interface. It takes the same keywords as `check_interface`."""
         self._record("interface", as_interface(interface))
 
+    def record_env(self, env: object) -> None:
+        """Record all that a live UniLab, mjlab or Isaac Lab env shows of its interface, for `check_env`."""
+        from hydra_sim2sim.envs import env_record
+
+        for section, entries in env_record(env).items():
+            self._record(section, entries)
+
     def record_probes(self, states: Iterable[Value], observe: probes.Observe) -> None:
         """Record what the env observes, with noise off, in a few tilted and moving states.
 
         A state is any plain value that `observe` understands. Give joint angles relative to the default pose, so that
         an edited keyframe stays a warning.
         """
-        own = probes.observed(states, observe)
-        if earlier := self._started().offer("probes", "observations", own):
-            # Another job's checkpoints were probed with these, and all of a run's must answer to the same.
-            differs = probes.observation_faults(earlier, observe, {}, probes.TOLERANCE)
-            self._record("probes", {"observations": own if differs else earlier})
+        own, record = probes.observed(states, observe), self._started()
+        run = sidecar.as_run(record.document, record.file)
+        # Jobs that share their probes can have all their policies checked, as one run.
+        jobs = (job for job in run_folder.records(run.folder) if job.file != record.file and job.probes)
+        earlier = next((job.probes for job in jobs if not run.differences(job, run.recorded_contract)), {})
+        shared = earlier.get("observations")
+        is_alike = shared and not probes.observation_faults(shared, observe, {}, probes.TOLERANCE)
+        self._record("probes", {"observations": shared if is_alike else own})
 
     def record_action_probes(self, action_dim: int, drive: action_probes.Drive) -> None:
         """Record the joint targets that a few actions become.
@@ -98,7 +105,7 @@ class ExperimentTracker:
 
     def record_policy(self, checkpoint: str | os.PathLike[str], act: probes.Act) -> None:
         """Record what a checkpoint's deterministic policy does with the probes. Call it for every checkpoint."""
-        observations = self._started().recorded("probes", "observations")
+        observations = get(self._started().document, ("probes", "observations"))
         if not observations:
             raise Sim2SimError("Call record_probes before record_policy: a policy is probed with those observations.")
         self._started().add_policy({"checkpoint": Path(checkpoint).name, "actions": probes.acted(observations, act)})
@@ -107,16 +114,6 @@ class ExperimentTracker:
         self._started().update(section, entries)
 
     def _started(self) -> JobRecord:
-        if self._job is None:
+        if self._record_of_job is None:
             raise Sim2SimError("Call start() on the ExperimentTracker before recording with it.")
-        return self._job
-
-
-def _start_of_job_in(folder: Path) -> int | None:
-    """When the running Hydra job began, by the file system's clock, if this is its output folder."""
-    hydra: Value = HydraConfig.get() if HydraConfig.initialized() else OmegaConf.create()
-    output_dir, subdir = (OmegaConf.select(hydra, key) for key in ("runtime.output_dir", "output_subdir"))
-    if not (output_dir and subdir) or RunFolder(Path(output_dir).resolve()).path != RunFolder(folder).path:
-        return None
-    saved = Path(output_dir, subdir, "config.yaml")
-    return saved.stat().st_mtime_ns if saved.exists() else None
+        return self._record_of_job

@@ -1,49 +1,47 @@
 """Read the records of several jobs as one run, as long as they agree on what matters to a policy."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import replace
 
 from hydra_sim2sim.runs.run import Run, between_jobs
-from hydra_sim2sim.runs.same_task import other_task
-from hydra_sim2sim.values.keys import Value
+from hydra_sim2sim.runs.same_task import task_of
+from hydra_sim2sim.values.keys import Value, children, get
 
 
-def combine(main: Run, others: list[Run]) -> Run:
-    """`main`, with what only the others recorded. It is an error if they disagree, since either could be meant."""
-    run = replace(main, others=tuple(others))
-    for other in others:
-        if disagreement := next(_disagreements(run, other), None):
-            raise run.ambiguous(disagreement)
-        probes = {**other.probes, **run.probes}
-        if policies := [policy for each in (other, run) for policy in _policies(each)]:
-            probes["policies"] = policies
+def combine(run: Run) -> Run:
+    """Add to a run what only its `others` recorded. Raise if they disagree, since any of them could be meant."""
+    probed = [job.probes for job in (*run.others, run) if job.probes.get("policies")]
+    for other in reversed(run.others):
+        if reason := disagreement(run, other):
+            raise run.ambiguous(reason)
         interface, dimensions = {**other.interface, **run.interface}, {**other.dimensions, **run.dimensions}
-        run = replace(run, interface=interface, dimensions=dimensions, probes=probes)
-    return run
+        run = replace(run, interface=interface, dimensions=dimensions, probes={**other.probes, **run.probes})
+    if not (probed and run.others):
+        return run
+    # A policy's actions answer its own job's observations. If those differ, no policy can be checked.
+    observations = probed[-1].get("observations")
+    are_alike = len({json.dumps(each.get("observations")) for each in probed}) == 1
+    policies = [policy for each in probed if are_alike for _, policy in children(each["policies"])]
+    return replace(run, probes={**run.probes, "observations": observations, "policies": policies})
 
 
-def _disagreements(run: Run, other: Run) -> Iterator[str]:
-    """Only keys that were protected in training count here. `Run.require_one_config` applies today's contract."""
-    contract = replace(
-        run.recorded_contract, recorded={**other.levels, **run.levels}, recorded_order=run.ordered | other.ordered
-    )
-    if other_task(run, other.config, other.choices, contract):
-        yield "their tasks differ"
-    snapshot = (run.snapshot or frozenset()) | (other.snapshot or frozenset())
+def disagreement(run: Run, other: Run) -> str | None:
+    """Say how two jobs differ, by the lists of their time. `Run.require_one_config` applies today's."""
+    if any(None not in pair and pair[0] != pair[1] for pair in zip(task_of(run), task_of(other), strict=True)):
+        return "their tasks differ"
+    levels, ordered = {**other.levels, **run.levels}, run.ordered | other.ordered
+    contract = replace(run.recorded_contract, recorded=levels, recorded_order=ordered)
     for difference in run.differences(other, contract):
-        key = difference.key
-        if difference.level.protected and any(key[:depth] in snapshot for depth in range(1, len(key) + 1)):
-            yield between_jobs(difference)
-    ours, theirs = (
-        {**each.dimensions, **each.interface, "observation probes": each.probes.get("observations")}
-        for each in (run, other)
-    )
+        if difference.level.protected:
+            return between_jobs(difference)
+    ours, theirs = ({**each.dimensions, **each.interface} for each in (run, other))
+    if _states(run) == _states(other):
+        ours["observation probes"], theirs["observation probes"] = (e.probes.get("observations") for e in (run, other))
     for name in ours:
         if None not in (ours[name], theirs.get(name)) and json.dumps(ours[name]) != json.dumps(theirs[name]):
-            yield f"they recorded other {name}"
+            return f"they recorded other {name}"
+    return None
 
 
-def _policies(run: Run) -> list[Value]:
-    policies = run.probes.get("policies", [])
-    return policies if isinstance(policies, list) else [policies]
+def _states(run: Run) -> list[Value]:
+    return [get(probe, ("state",)) for _, probe in children(run.probes.get("observations"))]

@@ -9,6 +9,7 @@ from hydra_sim2sim.contract.compare import compare
 from hydra_sim2sim.contract.difference import Difference
 from hydra_sim2sim.contract.rules import Contract, Level
 from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.runs.files import Files
 from hydra_sim2sim.text import listing
 from hydra_sim2sim.values.keys import Key, Unknown, Value, dotted, get, parse_key, put, spelling
 from hydra_sim2sim.values.references import Followed
@@ -18,6 +19,8 @@ US, HYDRA, UNILAB = "hydra-sim2sim", "Hydra", "UniLab"
 
 @dataclass(frozen=True)
 class Run:
+    """A saved run: the config and the records of the job that wrote its weights."""
+
     folder: Path
     file: Path | None = None
     """Where the config was read; None if the run saved nothing."""
@@ -42,20 +45,30 @@ class Run:
     framework: str | None = None
     """The framework profile that applied in training, if the run recorded it."""
     checkpoint: Path | None = None
-    """The checkpoint through which the run was named, if it was: a file, or a subfolder such as Orbax writes."""
+    """The checkpoint that was named or picked, if one was: a file, or a subfolder such as Orbax writes."""
     choices: dict[str, str | None] = field(default_factory=dict)
     """Config group: the option that it was composed with."""
     typed_choices: frozenset[str] = frozenset()
     """The groups that its command line chose."""
+    typed: frozenset[Key] = frozenset()
+    """The keys that its command line set. Format 3 and Hydra's own files tell."""
     config_name: str | None = None
     """The primary config that it was composed from."""
     dimensions: dict[str, Value] = field(default_factory=dict)
     interface: dict[str, Value] = field(default_factory=dict)
     probes: dict[str, Value] = field(default_factory=dict)
-    warnings: tuple[str, ...] = ()
-    """Reasons to doubt that this config is the one that the checkpoints were trained with."""
+    files: Files | None = field(default=None, repr=False)
+    """What its job saw in the folder; None for format 1 and for other programs' files."""
+    named: bool = False
+    """Whether the user named its config file, and so vouches for it."""
+    unchecked_origin: str | None = None
+    """Why its weights are not proven to be of this config, and what to name instead. Strict mode refuses such a run."""
     others: tuple["Run", ...] = ()
-    """The records of other jobs that wrote some of its checkpoints."""
+    """The records of other jobs that may have written its checkpoints."""
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return (self.unchecked_origin,) if self.unchecked_origin else ()
 
     @property
     def lacks_snapshot(self) -> bool:
@@ -69,7 +82,9 @@ class Run:
     @cached_property
     def recorded_contract(self) -> Contract:
         """The built-in contract, with what the run recorded of its own."""
-        return Contract(recorded=self.levels, recorded_order=self.ordered).for_config(self.config)
+        return Contract(recorded=self.levels, recorded_order=self.ordered).for_config(
+            self.config, otherwise=self.framework
+        )
 
     def saw(self, key: Key) -> bool:
         """Whether the run would hold a value for this key, had it been set."""
@@ -78,14 +93,17 @@ class Run:
         return self.complete or any(key[: len(saved)] == saved for saved in self.snapshot or ())
 
     def differences(self, other: "Run", contract: Contract | None = None) -> list[Difference]:
-        """Where two records are known to differ: at the keys that a contract checks, or with none, at any key."""
+        """List where two jobs' configs differ: at the keys that a contract checks, or with none, at any key."""
         order = self.keeps_order and other.keeps_order
         found = compare(self.config, other.config, contract or Contract(), everything=not contract, keeps_order=order)
+        # One program may save a resolver's call where another saves its result.
+        are_alike = self.saved_by == other.saved_by and self.format == other.format
         return [
             each
             for each in found
-            if each.kind in ("value", "order") and not each.harmless and self.saw(each.key) and other.saw(each.key)
-            if isinstance(each.source, Unknown) == isinstance(each.target, Unknown)
+            if each.kind != "unchecked order" and self.saw(each.key) and other.saw(each.key)
+            if each.source != each.target
+            if are_alike or not (isinstance(each.source, Unknown) or isinstance(each.target, Unknown))
         ]
 
     def require_one_config(self, contract: Contract) -> None:
@@ -95,7 +113,8 @@ class Run:
                 raise self.ambiguous(between_jobs(found[0]))
 
     def ambiguous(self, disagreement: str) -> Sim2SimError:
-        files = sorted((each.file for each in (self, *self.others) if each.file), key=lambda file: len(file.name))
+        """Build the refusal that lists the records which could be meant."""
+        files = [each.file for each in (*self.others, self) if each.file]
         if self.checkpoint and self.checkpoint.is_file():
             cause, way_out = f"Several jobs could have written {self.checkpoint}", "the record of the job that did"
         else:
@@ -121,6 +140,7 @@ class Run:
 
 
 def between_jobs(difference: Difference) -> str:
+    """Word a difference between two jobs, of which neither is the source."""
     return "{} is {} in one and {} in another".format(dotted(difference.key), *difference.sides())
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from hydra_sim2sim.contract.rules import Contract, Level
 from hydra_sim2sim.runs.run import Run
 from hydra_sim2sim.tree.task_folders import SIMULATORS, TASK_GROUP, normal
-from hydra_sim2sim.values.keys import Key, Unknown, Value, dotted, get, parse_key, show, walk
+from hydra_sim2sim.values.keys import Unknown, Value, dotted, get, parse_key, show, walk
 
 
 def other_task(
@@ -40,9 +40,10 @@ def named_choices(config: Value, contract: Contract) -> dict[str, str]:
     return {group: name for group, name in names.items() if type(name) is str}
 
 
-def names_the_task(key: Key, contract: Contract) -> bool:
-    """Whether `other_task` reads this key."""
-    return key[-1:] == ("task_name",) or dotted(key) in contract.table("choices").values()
+def task_of(run: Run) -> tuple[Value, ...]:
+    """Return what names a run's task: its task folder and its `task_name`, each None if it has none."""
+    names = (name for key, name in walk(run.config) if key[-1:] == ("task_name",) and type(name) is str)
+    return task_folder(run.choices), next(names, None)
 
 
 def task_folder(choices: Mapping[str, str | None]) -> str | None:

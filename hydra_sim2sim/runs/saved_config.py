@@ -16,13 +16,15 @@ _LOOSE = ("env.yaml", "config.yml", "config.json", "checkpoints/config.json")
 
 def read_file(file: Path) -> Run:
     """Read a YAML or JSON file, with the reader that its name or its shape calls for."""
+    if file in sidecar.find(hydra_folder.run_folder(file.parent)):
+        return sidecar.read(file)
     if file.name == "config.yaml" and hydra_folder.run_folder(file.parent) != file.parent:
         return hydra_folder.read(file)
     document = read_mapping(file)
     if wandb_files.recognises(document):
         return wandb_files.as_run(document, file)
     if file.name.startswith("run_config") or sidecar.recognises(document):
-        return sidecar.as_run(sidecar.checked(document, file), file)
+        return sidecar.as_run(document, file)
     if plain_config.is_apps_config(document):
         return Run(file.parent)
     is_part = file.stem in isaac_lab.PARTS and file.suffix != ".json" and file.stem not in document

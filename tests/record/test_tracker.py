@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from hydra_sim2sim import ExperimentTracker, Sim2SimError, check_interface, check_probes
-from hydra_sim2sim.record import sidecar_files
+from hydra_sim2sim.record import job_record
 from hydra_sim2sim.runs import open_run
 
 CFG = {"env": {"action_scale": 0.25}, "seed": 1}
@@ -115,7 +115,7 @@ def test_two_processes_lose_no_record(tmp_path):
 
 
 def test_what_the_reader_would_refuse_is_not_written(tmp_path, monkeypatch):
-    monkeypatch.setattr(sidecar_files, "MAX_BYTES", 5000)
+    monkeypatch.setattr(job_record, "MAX_BYTES", 5000)
     tracker = ExperimentTracker(tmp_path, CFG).start()
     deep = 0.5
     for _ in range(100):

@@ -8,7 +8,6 @@ import yaml
 
 from hydra_sim2sim import Sim2SimError
 from hydra_sim2sim.runs import checkpoint_files, open_run
-from hydra_sim2sim.runs.checkpoint_names import is_checkpoint
 
 ENV = "action_scale: {}\ndecimation: 4\nscene: {{}}\nsim: {{}}"
 SAVED = {

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from hydra_sim2sim.runs.run import HYDRA, Run, follow
 from hydra_sim2sim.values.documents import read_mapping
-from hydra_sim2sim.values.keys import Value, get
+from hydra_sim2sim.values.keys import Value, children, get, parse_key
 
 NAME = ".hydra"
 ORIGINAL = "original"
@@ -34,9 +34,18 @@ def read(file: Path) -> Run:
     source, output = get(config, ("sim2sim", "source_run")), get(about, ("runtime", "output_dir"))
     if isinstance(source, str) and (not isinstance(output, str) or Path(source).is_relative_to(output)):
         return Run(folder)
-    choices, typed = job_choices(about)
-    run = Run(folder, file, HYDRA, config=follow(config, file), choices=choices, typed_choices=frozenset(typed))
-    return replace(run, config_name=config_name(get(about, ("job",))))
+    choices, typed_choices = job_choices(about)
+    name = get(about, ("job", "config_name"))
+    return Run(
+        folder,
+        file,
+        HYDRA,
+        config=follow(config, file),
+        choices=choices,
+        typed_choices=frozenset(typed_choices),
+        typed=frozenset(map(parse_key, typed_keys(about))),
+        config_name=name if isinstance(name, str) else None,
+    )
 
 
 def is_working_folder(folder: Path) -> bool:
@@ -50,25 +59,30 @@ def with_choices(run: Run) -> Run:
     """Add the choices that Hydra saved in the run's folder, if it did."""
     file = find(run.folder)
     job = read(file) if file else run
-    return replace(run, choices=job.choices, typed_choices=job.typed_choices, config_name=job.config_name)
+    return replace(
+        run, choices=job.choices, typed_choices=job.typed_choices, typed=job.typed, config_name=job.config_name
+    )
 
 
 def job_choices(hydra: Value) -> tuple[dict[str, str | None], list[str]]:
     """From a job's plain `hydra` node: the app's config groups with their options, and those that were typed."""
-    saved, overrides = get(hydra, ("runtime", "choices")), get(hydra, ("overrides", "task"))
+    saved = get(hydra, ("runtime", "choices"))
     choices = {
         str(group): None if option is None else str(option)
         for group, option in (saved.items() if isinstance(saved, dict) else ())
         if not str(group).startswith(("hydra/", "sim2sim/"))
     }
-    keys = {str(line).partition("=")[0].lstrip("+") for line in (overrides if isinstance(overrides, list) else ())}
-    return choices, [group for group in choices if group in keys]
+    return choices, [group for group in choices if group in _overridden(hydra)]
 
 
-def config_name(job: Value) -> str | None:
-    """The primary config's name, from a mapping that may hold one."""
-    name = get(job, ("config_name",))
-    return name if isinstance(name, str) else None
+def typed_keys(hydra: Value) -> list[str]:
+    """List the dotted keys that a job's command line set, from its plain `hydra` node."""
+    groups = job_choices(hydra)[0]
+    return [key for key in _overridden(hydra) if key not in groups and not key.startswith("sim2sim.")]
+
+
+def _overridden(hydra: Value) -> list[str]:
+    return [str(line).partition("=")[0].lstrip("+~") for _, line in children(get(hydra, ("overrides", "task")))]
 
 
 def _about(config_file: Path) -> Value:

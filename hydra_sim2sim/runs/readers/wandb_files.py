@@ -39,7 +39,7 @@ def as_run(document: dict[Value, Value], file: Path) -> Run:
             "Point at the training job's output folder instead."
         )
     if sidecar.recognises(logged):  # UniLab logs the content of its run_config.json.
-        run = sidecar.as_run(sidecar.checked(logged, file), file)
+        run = sidecar.as_run(logged, file)
     else:
         run = Run(file.parent, file, config=follow(_as_params(logged) or logged, file))
     return replace(run, saved_by="W&B", keeps_order=False)

@@ -1,0 +1,111 @@
+"""Which job wrote a file.
+
+A job may have written a file if that content was not there at its start, and was there at its end or the job has no
+end. A saved config that no job of ours recorded counts as a job with no start and no end.
+"""
+
+import contextlib
+from dataclasses import replace
+from pathlib import Path
+
+from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.runs import saved_config
+from hydra_sim2sim.runs.combine import combine, disagreement
+from hydra_sim2sim.runs.files import checkpoint_files, has_suffix
+from hydra_sim2sim.runs.readers import hydra_folder, sidecar
+from hydra_sim2sim.runs.run import Run
+from hydra_sim2sim.text import count, short
+
+
+def recorded_jobs(folder: Path) -> list[Run]:
+    """Read a folder's records, oldest first, after any saved config that none of their jobs wrote."""
+    jobs = [job for job in map(sidecar.read, sidecar.find(folder)) if job.file]
+    if jobs and all(job.files for job in jobs):
+        with contextlib.suppress(Sim2SimError):  # Nothing shows that an unreadable file is a run's config.
+            saved = saved_config.read_folder(folder, near=False, with_hydra=hydra_folder.has_original(folder))
+            if saved and saved.file and not any(_saved(job, saved.file) for job in jobs):
+                return [saved, *jobs]
+    return sorted(jobs, key=lambda job: job.files is not None)
+
+
+def trace(jobs: list[Run], part: Path | None, files: str, last: bool) -> Run:
+    """Find the jobs that may have written what a path stands for.
+
+    Args:
+        jobs: All the jobs of one folder.
+        part: The file or the subfolder that was named; None for the whole folder.
+        files: As for `open_run`.
+        last: As for `open_run`.
+
+    Returns:
+        The latest of them, with the rest as its `others`. They have yet to be combined.
+    """
+    weights = [part] if part and part.is_file() else _checkpoints(part or jobs[-1].folder, jobs[-1], files)
+    if last and weights:
+        weights, part = weights[-1:], weights[-1]
+    writers = {file: [job for job in jobs if _may_have_written(job, file)] for file in weights}
+    records = {job.file for each in writers.values() for job in each}
+    *others, run = [job for job in jobs if job.file in records] or _stand_ins(jobs, weights) or [Run(jobs[-1].folder)]
+    doubts = [(file, doubt) for file, each in writers.items() if (doubt := _doubt(each))]
+    if doubts and run.file:
+        file, doubt = doubts[-1]
+        more = f" and {count(len(doubts) - 1, 'other file')}" if len(doubts) > 1 else ""
+        reason = f"{doubt.format(file.name + more)}. If it was trained with this config, name {short(run.file)} instead"
+        run = replace(run, unchecked_origin=reason)
+    return replace(run, checkpoint=part, others=tuple(others))
+
+
+def settle(run: Run, files: str, last: bool) -> Run:
+    """Take a record that the user named as the run. Beside other jobs' checkpoints, it comes with its own last."""
+    try:
+        jobs = [job for job in recorded_jobs(run.folder) if job.file != run.file]
+    except Sim2SimError:  # Naming a record is the way around a damaged one beside it.
+        jobs = []
+    rivals = [job for job in jobs if disagreement(run, job)]
+    weights = _checkpoints(run.folder, run, files) if jobs or last else []
+    own = [file for file in weights if _may_have_written(run, file)]
+    # The ranks of a training, and our tracker beside UniLab's, each recorded a part of what is known.
+    allies = [job for job in jobs if not disagreement(run, job) and all(_may_have_written(job, file) for file in own)]
+    with contextlib.suppress(Sim2SimError):  # They may still disagree with each other.
+        run = replace(combine(replace(run, others=tuple(allies if own or not weights else ()))), others=())
+    claims = {file: [job for job in rivals if _may_have_written(job, file)] for file in weights}
+    if not any(claims.values()):
+        return replace(run, named=True, checkpoint=(own or weights)[-1] if last and weights else None)
+    # A job with no end claims all that came later. One that has ended really saw the file appear.
+    likely = [file for file in own if len(own) == 1 or not any(job.files and job.files.ended for job in claims[file])]
+    if likely := [file for file in own if not claims[file]] or likely:
+        return replace(run, named=True, checkpoint=likely[-1])
+    reason = "jobs with other configs may have written each checkpoint beside this record. Give the app its checkpoint"
+    return replace(run, named=True, unchecked_origin=reason)
+
+
+def _may_have_written(job: Run, file: Path) -> bool:
+    try:
+        return job.files is None or job.files.may_have_written(file)
+    except FileNotFoundError:  # A running job has just pruned it.
+        return False
+
+
+def _saved(job: Run, config: Path) -> bool:
+    """An app often saves its config just before it starts its tracker, in a folder that has no checkpoint yet."""
+    is_first = job.files and not job.files.from_job_start and not any(map(has_suffix, job.files.before))
+    return bool(is_first) or _may_have_written(job, config)
+
+
+def _doubt(writers: list[Run]) -> str | None:
+    ended = [job.files.ended for job in writers if job.files]
+    if not ended:
+        return "no record shows which job wrote {}"
+    return None if all(ended) else "a job that is still running, or was killed, may have written {}"
+
+
+def _stand_ins(jobs: list[Run], weights: list[Path]) -> list[Run]:
+    """With no known writer, any job that trained here could be meant, unless it began with those very files."""
+    if weights:
+        jobs = [job for job in jobs if not (job.files and job.files.from_job_start and job.files.found(weights[-1]))]
+    return [job for job in jobs if job.files and any(map(has_suffix, job.files.written))] or jobs
+
+
+def _checkpoints(folder: Path, run: Run, files: str) -> list[Path]:
+    profile = run.recorded_contract.profile
+    return checkpoint_files(folder, files or (profile.checkpoint.files if profile and profile.checkpoint else ""))
