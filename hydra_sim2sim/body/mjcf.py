@@ -153,10 +153,10 @@ class _Reader:
             yield f"{floor.name} is missing, and was taken to be the floor"
         users += [(each, {each.bodyname1, each.bodyname2}) for each in spec.excludes]
         users += [(each, {each.objname, each.refname}) for each in spec.sensors]
-        for user, names in users:
-            if missing := sorted(names - known):
-                spec.delete(user)
-                yield f"{missing[0]} is missing, so the contacts and sensors that name it were left out"
+        for user in (user for user, names in users if names - known):
+            spec.delete(user)
+        if missing := sorted({name for _, names in users for name in names} - known):
+            yield f"the contacts and sensors that name {', '.join(missing)} were left out, since the file lacks those"
 
     def _replace_assets(self, spec: Any, needed: set[str] | None) -> frozenset[str]:
         """Replace the meshes that are not defined. Given those that are `needed`, replace all other files too."""
@@ -174,6 +174,9 @@ class _Reader:
                 field.file, field.content_type, field.nrow, field.ncol, field.userdata = "", "", 2, 2, [0.0] * 4
             for skin in spec.skins:
                 spec.delete(skin)
+        for geom in (geom for geom in spec.geoms if geom.meshname and int(geom.typeinertia)):
+            geom.typeinertia = self._mujoco.mjtGeomInertia.mjINERTIA_VOLUME  # `shellinertia` has moved to the mesh.
+            spec.mesh(geom.meshname).inertia = self._mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL
         for mesh in replaced:
             mesh.file, mesh.content_type, mesh.scale = "", "", [1.0] * 3
             mesh.uservert, mesh.userface = _TETRAHEDRON, _FACES

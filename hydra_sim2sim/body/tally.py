@@ -47,7 +47,7 @@ class Tally:
 
     def report(self) -> Report:
         """Give all that was noted."""
-        ranked = sorted(self.found, key=lambda each: -each[0])
+        ranked = sorted(self.found, key=lambda each: -round(each[0], 4))
         return Report(tuple(finding for _, finding in ranked), tuple(dict.fromkeys(self.checked)))
 
 

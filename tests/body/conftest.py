@@ -1,8 +1,6 @@
-import json
-
 import pytest
 
-from hydra_sim2sim.diff.cli import main
+from hydra_sim2sim.body.files import compare_models, open_model
 
 LEG = """
 <body name="{leg}_hip" pos="{x} {y} 0">
@@ -53,20 +51,43 @@ def dog():
     return edited
 
 
+def phrase(finding):
+    """A finding as `key of subjects: first values; reason`, whatever the layout of a report."""
+    subjects = ", ".join(finding.subjects) if len(finding.subjects) < 5 else f"{len(finding.subjects)} joints"
+    values = [each.value for each in finding.by_subject()[0].values if finding.level != "unchecked"]
+    shown = " against ".join(f"{each:g}" if isinstance(each, float) else str(each) for each in values)
+    name = " of ".join(filter(None, [finding.key.removeprefix("body."), subjects]))
+    return f"{name}: {'; '.join(filter(None, [shown, finding.reason]))}"
+
+
+class Said:
+    """A report's findings as phrases."""
+
+    def __init__(self, report):
+        self.report, self.code = report, report.exit_code
+        self.errors, self.warnings, self.unchecked = (
+            list(map(phrase, report.labelled(level))) for level in ("error", "warning", "unchecked")
+        )
+        self.differences = self.errors + self.warnings
+        self.all = self.differences + self.unchecked
+
+
 @pytest.fixture
-def diff(tmp_path, capsys, monkeypatch):
-    """Run `sim2sim-diff` on paths, or on the texts of models. Gives its JSON, with `code` and `stderr` added."""
+def said():
+    return Said
+
+
+@pytest.fixture
+def diff(tmp_path, monkeypatch):
+    """Compare two model files, each given as a path or as its text."""
     monkeypatch.chdir(tmp_path)
 
     def run(*sides):
         paths = []
-        for name, side in zip("abc", sides, strict=False):
+        for name, side in zip("ab", sides, strict=True):
             paths.append(tmp_path / f"{name}.xml" if isinstance(side, str) else side)
             if isinstance(side, str):
                 paths[-1].write_text(side, encoding="utf-8")
-        capsys.readouterr()
-        code = main([*map(str, paths), "--format", "json"])
-        out, err = capsys.readouterr()
-        return {**json.loads(out or "{}"), "code": code, "stderr": err}
+        return Said(compare_models(*map(open_model, paths), sides=("A", "B")))
 
     return run

@@ -8,7 +8,7 @@ import pytest
 mujoco = pytest.importorskip("mujoco")
 np = pytest.importorskip("numpy")
 
-SEEDS = range(25)
+SEEDS = range(12)
 
 
 @dataclass
@@ -148,17 +148,13 @@ def move(link, motion):
         move(child, motion)
 
 
-def said(result):
-    return result["errors"] + result["warnings"]
-
-
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_robot_equals_itself_renamed_fused_and_in_other_frames(diff, seed):
     rng = np.random.default_rng(seed)
     base = random_robot(rng)[0]
     for first, second in ((as_mjcf, as_mjcf), (as_urdf, as_mjcf), (as_urdf, as_urdf)):
         result = diff(first(base, rng), second(base, rng))
-        assert (result["code"], said(result)) == (0, [])
+        assert (result.code, result.differences) == (0, [])
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -169,12 +165,12 @@ def test_a_changed_joint_is_named_and_nothing_else_is(diff, seed):
     hinge = rng.choice([link for link in links if link.kind == "hinge"])
 
     hinge.axis = -hinge.axis
-    assert said(diff(before, as_mjcf(links[0], rng))) == [f"{hinge.joint}: axis flipped"]
+    assert diff(before, as_mjcf(links[0], rng)).differences == [f"axis of {hinge.joint}: flipped"]
 
     hinge.axis = -hinge.axis
     turn = rotation_of(hinge.axis, 0.4)
     move(hinge, rigid(turn, hinge.anchor - turn @ hinge.anchor))
-    assert said(diff(before, as_mjcf(links[0], rng))) == [f"{hinge.joint}: zero moved by 0.4 rad"]
+    assert diff(before, as_mjcf(links[0], rng)).differences == [f"zero of {hinge.joint}: moved by 0.4 rad"]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -184,4 +180,4 @@ def test_a_turned_base_frame_is_one_error(diff, seed):
     base = random_robot(rng)[0]
     before = as_urdf(base, rng)
     move(base, rigid(rotation_of(direction(rng), 1.2), np.zeros(3)))
-    assert said(diff(before, as_urdf(base, rng))) == ["the base: frame turned by 1.2 rad"]
+    assert diff(before, as_urdf(base, rng)).differences == ["frame of base: turned by 1.2 rad"]

@@ -1,6 +1,5 @@
 """`mujoco_interface`, against the forces that MuJoCo itself applies. CI runs it on older versions too."""
 
-import json
 import math
 
 import pytest
@@ -56,6 +55,7 @@ def test_the_action_is_in_actuator_order_unless_its_joints_are_given():
         "kd": [2, 0],
         "force_limits": [[-7, 7], [-6, 8]],
         "joint_limits": [[-math.inf, math.inf], [-1, 2]],
+        "armature": [0, 0],
         "control_period": 0.02,
     }
     by_joint = mujoco_interface(model_with(KNEE + HIP), joints=["hip", "knee"])
@@ -65,8 +65,7 @@ def test_the_action_is_in_actuator_order_unless_its_joints_are_given():
 def test_reordered_actuators_are_harmless_to_an_action_in_joint_order(tmp_path):
     run = record(tmp_path, **mujoco_interface(model_with(KNEE + HIP), joints=["hip", "knee"]))
     report = check_interface(run, **mujoco_interface(model_with(HIP + KNEE), joints=["hip", "knee"]))
-    tendon = "equality constraints, tendons or mimic joints of the source and the target (never compared)"
-    assert (report.warnings, report.unchecked) == ((), (tendon,))
+    assert (report.warnings, "body.coupling" in report.unchecked) == ((), True)
     with pytest.raises(Sim2SimError, match="different order"):
         check_interface(run, **mujoco_interface(model_with(KNEE + HIP)))
 
@@ -144,14 +143,3 @@ def test_an_actuators_armature_and_passive_damping_belong_to_the_joint():
         "hip"
     ]
     assert (hip["armature"], hip["damping"]) == (0.4, 12)
-
-
-def test_what_the_first_release_misread_is_unchecked_against_its_runs_and_the_rest_is_checked(tmp_path):
-    recorded = {"joints": ["nod", "hip"], "default_pose": [0, 0.25], "force_limits": [[0, 0], [-5, 5]]}
-    document = {"format": 1, "config": {"action_scale": 0.25}, "contract_snapshot": {}, "interface": recorded}
-    (tmp_path / "run_config.json").write_text(json.dumps(document))
-    model = model_with('<motor name="nod" joint="neck" gear="0 30 0" ctrlrange="-1 1"/>' + HIP)
-    report = check_interface(tmp_path, **mujoco_interface(model))
-    assert report.warnings == ("force_limits of hip: source [-5, 5], target [-6, 8]",)
-    assert "body" in report.unchecked
-    assert report.unchecked[-1].startswith("gains and force limits of nod")

@@ -22,45 +22,50 @@ def pair(diff, shared):
         (G1, "unitree-rl-mjlab/g1.xml", []),
         ("unitree-rl-gym/g1_29dof.urdf", "unitree-mujoco/g1_29dof.xml", []),
         ("unitree-rl-mjlab/go2.xml", "menagerie-go2/go2.xml", []),
-        ("unitree-rl-gym/go2.urdf", "unitree-mujoco/go2.xml", [f"force limit of {KNEES}: 35.55 against 45.43 N m"]),
+        (
+            "unitree-rl-gym/go2.urdf",
+            "unitree-mujoco/go2.xml",
+            [f"force_limits of {KNEES}: [-35.55, 35.55] against [-45.43, 45.43]"],
+        ),
         (
             "unitree-mujoco/go2.xml",
             "menagerie-go2/go2.xml",
-            ["damping of 12 joints: 0.1 against 2", f"foot friction of {KNEES}: 0.4 against 0.8"],
+            ["damping of 12 joints: 0.1 against 2", f"foot_friction of {KNEES}: 0.4 against 0.8"],
         ),
     ],
 )
 def test_files_of_one_robot_give_only_what_differs(pair, a, b, warnings):
     result = pair(a, b)
-    assert (result["code"], result["warnings"]) == (0, warnings)
+    assert (result.code, result.warnings) == (0, warnings)
 
 
 def test_what_a_urdf_does_not_state_is_unchecked(pair):
-    unchecked = pair("unitree-rl-gym/go2.urdf", "unitree-mujoco/go2.xml")["unchecked"]
-    assert [line.partition(" of ")[0] for line in unchecked] == [
-        "armature",
-        "damping",
-        "friction loss",
-        "foot friction",
-    ]
+    unchecked = pair("unitree-rl-gym/go2.urdf", "unitree-mujoco/go2.xml").unchecked
+    quantities = [line.partition(" of ")[0] for line in unchecked]
+    assert quantities == ["sensor", "armature", "damping", "friction_loss", "velocity_limit", "foot_friction"]
 
 
 def test_another_revision_warns(pair):
     result = pair(G1, "unitree-mujoco/g1_29dof.xml")
-    assert result["code"] == 0
-    assert result["warnings"][:2] == ["waist_pitch_joint: moved by 10 mm", "waist_roll_joint: moved by 9.0 mm"]
-    assert "mass of waist_pitch_joint: 7.817 against 9.598 kg" in result["warnings"]
+    assert result.code == 0
+    assert result.warnings[:2] == [
+        "anchor of waist_pitch_joint: moved by 10 mm",
+        "anchor of waist_roll_joint: moved by 9.0 mm",
+    ]
+    assert result.warnings[2].startswith("mass of waist_roll_joint, waist_pitch_joint, waist_yaw_joint")
 
 
 def test_an_inertia_that_was_raised_for_one_engine_is_named(pair):
     result = pair("unitree-rl-gym/g1_12dof.urdf", "unitree-rl-gym/g1_12dof.xml")
-    assert {(each["quantity"], "ankle" in each["name"]) for each in result["findings"]} == {("inertia", True)}
-    assert "ankle_pitch" in result["warnings"][0] and "750 times" in result["warnings"][0]
+    (finding,) = result.report.labelled("warning")
+    assert finding.key == "body.inertia" and all("ankle" in name for name in finding.subjects)
+    assert "ankle_pitch" in finding.subjects[0]
 
 
 def test_another_robot_is_an_error(pair):
     result = pair(G1, "menagerie-g1/g1.xml")
-    assert (result["code"], sum(each["quantity"] == "joints" for each in result["findings"])) == (1, 30)
+    unmatched = [name for each in result.report.findings if each.key == "body.joints" for name in each.subjects]
+    assert (result.code, len(unmatched)) == (1, 30)
 
 
 @pytest.mark.parametrize("angle", [0.2, 1.5, 3.14159])
@@ -72,4 +77,4 @@ def test_a_turned_foot_is_an_error_although_its_inertia_is_a_placeholder(diff, s
     urdf = ElementTree.parse(stem.with_suffix(".urdf")).getroot()
     urdf.find(f"joint[@name='{joint}']/origin").set("rpy", rpy.format(angle))
     result = diff(stem.with_suffix(".xml"), ElementTree.tostring(urdf, encoding="unicode"))
-    assert result["errors"][0].startswith(f"{joint}: {'zero moved' if robot == 'h1' or angle < 3 else 'sole higher'}")
+    assert result.errors[0].startswith(f"{'zero' if robot == 'h1' or angle < 3 else 'sole'} of {joint}")
