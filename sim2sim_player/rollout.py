@@ -144,6 +144,7 @@ class _Recorder:
         start = robot.posed(now.qpos[0])
         mujoco.mj_comPos(robot.model, start)
         self._center = now.base.rotation[0].T @ (start.subtree_com[robot.base] - now.qpos[0, :3])
+        self._spin = np.cross(np.eye(3), self._center)  # Turns the base's angular velocity into that point's velocity.
         self._height = np.full(count, start.subtree_com[robot.base, 2] - self._ground)
         self._fell_at, self._diverged = np.full(count, np.nan), np.zeros(count, bool)
         self.up = np.ones(count, bool)
@@ -158,13 +159,15 @@ class _Recorder:
             clip_error = np.abs(before.qpos - wanted)[:, self._driven].mean(axis=1)
         tilt = np.arccos(np.clip((vertical * wanted_vertical).sum(axis=1), -1, 1))
         heading = np.exp(-1j * np.arctan2(base.rotation[:, 1, 0], base.rotation[:, 0, 0]))
-        level = (before.qvel[:, 0] + 1j * before.qvel[:, 1]) * heading
+        lever = base.rotation @ self._center
+        moving = base.world_lin_vel + np.einsum("nij,nj->ni", base.rotation, base.ang_vel @ self._spin)
+        level = (moving[:, 0] + 1j * moving[:, 1]) * heading
         velocity = np.column_stack([level.real, level.imag, (vertical * base.ang_vel).sum(axis=1)])
         values = before.qpos, velocity, tilt, self._simulation.torque(before), clip_error
         for array, value in zip(self._arrays.values(), values, strict=True):
             array[step, self.up] = value[self.up]
 
-        center, lowest = base.position + base.rotation @ self._center, MIN_HEIGHT * height
+        center, lowest = base.position + lever, MIN_HEIGHT * height
         is_low = self.up & (center[:, 2] - self._ground < lowest)
         for env in np.flatnonzero(is_low):  # It may only have walked downhill.
             is_low[env] = center[env, 2] - before.robot.ground_height(center[env, :2]) < lowest[env]

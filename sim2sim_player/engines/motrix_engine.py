@@ -29,6 +29,7 @@ class MotrixEngine:
         if (dynamics.force_limits != dynamics.force_limits[0]).any():
             raise Sim2SimError("Motrix cannot give the episodes of one batch different force limits.")
         for actuator, limits in zip(scene.actuators, dynamics.force_limits[0], strict=True):
+            actuator.biasprm[1:3] = -1  # If it is loaded without damping, what is set later escapes the force limit.
             actuator.forcelimited, actuator.forcerange = mujoco.mjtLimited.mjLIMITED_TRUE, limits.clip(-1e9, 1e9)
         for texture in scene.textures:
             texture.colorspace = mujoco.mjtColorSpace.mjCOLORSPACE_SRGB  # Motrix rejects "auto".

@@ -4,6 +4,8 @@ from dataclasses import replace
 from statistics import median
 from typing import Any, TypeVar
 
+import numpy as np
+
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.joints import match_joints
 from hydra_sim2sim.policy.spec import JOINT_KINDS, UNCLIPPED, JointSpec, PolicySpec, Term
@@ -11,6 +13,8 @@ from hydra_sim2sim.text import short
 from sim2sim_player.robot.model import Robot
 
 PER_JOINT_KINDS = (*JOINT_KINDS, "motion_command")
+_LIGHT = 0.002
+"""A body with less than this share of the mass may be a mere marker, such as a point under a sole."""
 _HOLDING_GAINS = {"kp": 50.0, "kd": 1.0}
 _NEEDED = {
     "position": ("default_pose", "action_scale", "kp", "kd"),
@@ -58,7 +62,21 @@ def fit(spec: PolicySpec, robot: Robot) -> tuple[PolicySpec, list[str]]:
         for term in spec.terms or ()
     )
     spec = replace(spec, joints=joints, held=_held(spec, joints, robot, notes), terms=terms)
+    _require_feet(spec, robot)
     return _filled(spec, **layout, action_delay=0, timestep=robot.scene.option.timestep), notes
+
+
+def _require_feet(spec: PolicySpec, robot: Robot) -> None:
+    """A robot that has lost the meshes of its feet would fall, through no fault of the policy."""
+    model, angles = robot.model, {joint.name: joint.default_pose for joint in (*(spec.joints or ()), *spec.held)}
+    pose = robot.standing(np.array([angles.get(name) or 0.0 for name in robot.joints]))
+    counts = (model.body_rootid == robot.base) & (model.body_mass > _LIGHT * model.body_subtreemass[robot.base])
+    heights = np.where(counts, robot.posed(pose).xipos[:, 2], np.inf)
+    if heights.min() < robot.ground_height(pose[:2]):
+        raise Sim2SimError(
+            f"{short(robot.path)} cannot stand, since no geom collides below {model.body(heights.argmin()).name}. "
+            "Put the meshes of its feet where the file names them, or give the feet a box or spheres."
+        )
 
 
 def _filled(part: _Part, **values: Any) -> _Part:

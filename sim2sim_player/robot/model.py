@@ -11,7 +11,7 @@ import numpy as np
 from hydra_sim2sim.errors import Sim2SimError, suggestion
 from hydra_sim2sim.policy.spec import UNCLIPPED, JointSpec, Range
 from hydra_sim2sim.text import short
-from sim2sim_player.robot.scene import FLOOR, read_scene
+from sim2sim_player.robot.scene import FLOOR, collides, read_scene
 
 CLEARANCE = 0.005
 """How far above the ground an episode starts, in m. Motrix throws a robot that starts inside the floor."""
@@ -95,7 +95,9 @@ class Robot:
     def grounded(self, qpos: np.ndarray) -> np.ndarray:
         """Move a pose up or down until its lowest point is just above the ground."""
         data, floor = self.posed(qpos), self.model.geom(FLOOR).id
-        lowest = min(mujoco.mj_geomDistance(self.model, data, floor, geom, _FAR, None) for geom in self._solids)
+        lowest = min(
+            (mujoco.mj_geomDistance(self.model, data, floor, geom, _FAR, None) for geom in self._solids), default=_FAR
+        )
         moved = qpos.copy()
         moved[2] += self.ground_height(qpos[:2]) + CLEARANCE - lowest
         return moved
@@ -128,12 +130,6 @@ class Robot:
         return model, data
 
 
-def collides(model: mujoco.MjModel) -> np.ndarray:
-    """Tell, for each geom, whether it can touch another."""
-    paired = np.isin(np.arange(model.ngeom), [model.pair_geom1, model.pair_geom2])
-    return paired | ((model.geom_contype | model.geom_conaffinity) != 0)
-
-
 def load_robot(path: str | os.PathLike[str]) -> Robot:
     """Load an MJCF or a URDF, with or without a floor, actuators, a keyframe or its visual meshes.
 
@@ -156,19 +152,15 @@ def load_robot(path: str | os.PathLike[str]) -> Robot:
 
     for element in (*scene.sensors, *scene.keys, *scene.actuators):
         scene.delete(element)
-    blank = scene.add_default("sim2sim", scene.default)
     for name in names:
         scene.joint(name).actfrclimited = mujoco.mjtLimited.mjLIMITED_FALSE  # Motrix ignores a joint's own limit.
-        actuator = scene.add_actuator(blank, name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
+        actuator = scene.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
         actuator.set_to_motor()
         actuator.biastype, actuator.biasprm = mujoco.mjtBias.mjBIAS_AFFINE, np.zeros_like(actuator.biasprm)
         actuator.gear[0], actuator.inheritrange = 1, 0
         actuator.ctrllimited = actuator.forcelimited = mujoco.mjtLimited.mjLIMITED_FALSE
     actuated = tuple(name for name in drivers if name in names)
-    robot = Robot(path, scene, scene.compile(), model, base, names, stated, actuated, tuple(notes))
-    if not robot._solids:
-        raise Sim2SimError(f"{short(path)}: the robot has no geom that collides, so it cannot stand. {' '.join(notes)}")
-    return robot
+    return Robot(path, scene, scene.compile(), model, base, names, stated, actuated, tuple(notes))
 
 
 def _stated(model: mujoco.MjModel, name: str, actuator: int | None) -> JointSpec:

@@ -1,14 +1,19 @@
 """Read a model file, and add what a file that holds only a robot lacks: a free joint and a floor."""
 
+import re
 from pathlib import Path
 
 import mujoco
+import numpy as np
 
+from hydra_sim2sim.body.files import open_model
+from hydra_sim2sim.body.mjcf import load_mjcf, read_xml
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.text import count, short
 
 FLOOR = "sim2sim_floor"
 """A plane at height 0, which heights are measured against. It is solid only if the file has no ground of its own."""
+_EVERY_BIT = 2**31 - 1
 
 
 def read_scene(path: Path) -> tuple[mujoco.MjSpec, list[str]]:
@@ -17,42 +22,62 @@ def read_scene(path: Path) -> tuple[mujoco.MjSpec, list[str]]:
     Returns:
         The scene, and a sentence for each way in which it differs from the file.
     """
+    is_mjcf = re.match(rb"[^<]*(?:<[?!][^<]*)*<mujoco\b", read_xml(path))
     try:
-        scene = mujoco.MjSpec.from_file(str(path))
-        notes = _drop_missing_meshes(scene, path)
-        scene.compiler.fusestatic = scene.compiler.discardvisual = False
-        if path.suffix.lower() == ".urdf":
-            notes.append("A URDF does not say which links may touch, so the robot does not collide with itself.")
-            for geom in scene.geoms:
-                geom.conaffinity = 0
-        if not any(joint.type == mujoco.mjtJoint.mjJNT_FREE for joint in scene.joints) and scene.joints:
+        scene, missing, notes = _mjcf(path) if is_mjcf else _urdf(path)
+        lost = [geom for geom in scene.geoms if geom.meshname in missing]
+        if solid := sum(bool(geom.contype or geom.conaffinity) for geom in lost):
+            notes.append(f"The meshes of {count(solid, 'collision geom')} cannot be read, so those were left out.")
+        for element in [*lost, *(mesh for mesh in scene.meshes if mesh.name in missing)]:
+            scene.delete(element)
+        if scene.joints and not any(joint.type == mujoco.mjtJoint.mjJNT_FREE for joint in scene.joints):
             root = max(scene.worldbody.bodies, key=lambda body: len(body.find_all("joint")))
+            if root.joints:
+                raise Sim2SimError(f"{short(path)} is jointed to the world. The player needs a base that can float.")
             root.add_freejoint()
-            notes.append(f"The model's base is fixed, so {root.name} was given a free joint.")
+            notes += [f"The model's base is fixed, so {root.name} was given a free joint."] if is_mjcf else []
+            for key in scene.keys:
+                key.qpos, key.qvel = [0, 0, 0, 1, 0, 0, 0, *key.qpos] if len(key.qpos) else [], []
         model = scene.compile()
     except ValueError as error:
         raise Sim2SimError(f"MuJoCo cannot read {short(path)}: {' '.join(str(error).split())}") from None
-    solid = (model.geom_contype | model.geom_conaffinity) != 0
-    solid[model.pair_geom1] = solid[model.pair_geom2] = True
-    ground = model.geom_type[solid & (model.body_weldid[model.geom_bodyid] == 0)]
-    floor = scene.worldbody.add_geom(name=FLOOR, type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1])
-    if len(ground):
-        floor.contype, floor.conaffinity, floor.group = 0, 0, 5
-    else:
-        floor.contype, floor.conaffinity, floor.condim, floor.group = 0x7FFFFFFF, 0x7FFFFFFF, 3, 0
-        notes.append("The model has no floor, so one was added.")
+    ground = model.geom_type[collides(model) & (model.body_weldid[model.geom_bodyid] == 0)]
+    floor = scene.worldbody.add_geom(name=FLOOR, type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], condim=3)
+    floor.contype, floor.conaffinity, floor.group = (0, 0, 5) if len(ground) else (_EVERY_BIT, _EVERY_BIT, 0)
     if obstacles := int((ground != mujoco.mjtGeom.mjGEOM_PLANE).sum()):
-        notes.append(f"The ground is not flat: it has {count(obstacles, 'geom')} other than planes.")
-    return scene, notes
+        notes.append(f"The ground may not be flat: it has {count(obstacles, 'geom')} other than planes.")
+    return scene, notes if len(ground) else [*notes, "The model has no floor, so one was added."]
 
 
-def _drop_missing_meshes(scene: mujoco.MjSpec, path: Path) -> list[str]:
-    folder = path.parent / scene.meshdir
-    missing = {
-        mesh.name or Path(mesh.file).stem: mesh
-        for mesh in scene.meshes
-        if mesh.file and not (folder / mesh.file).exists()
-    }
-    for element in [*(geom for geom in scene.geoms if geom.meshname in missing), *missing.values()]:
-        scene.delete(element)
-    return [f"{len(missing)} of the model's meshes are missing, so their geoms were left out."] if missing else []
+def collides(model: mujoco.MjModel) -> np.ndarray:
+    """Tell, for each geom, whether it can touch another."""
+    paired = np.isin(np.arange(model.ngeom), [model.pair_geom1, model.pair_geom2])
+    return paired | ((model.geom_contype | model.geom_conaffinity) != 0)
+
+
+def _mjcf(path: Path) -> tuple[mujoco.MjSpec, frozenset[str], list[str]]:
+    loaded = load_mjcf(path)
+    if loaded.unknown_masses:
+        name = loaded.model.body(min(loaded.unknown_masses)).name
+        raise Sim2SimError(f"{short(path)}: the mass of {name} comes from a mesh that cannot be read. Add the meshes.")
+    return loaded.spec, loaded.stand_ins, [f"In the model, {phrase}." for phrase in loaded.left_out]
+
+
+def _urdf(path: Path) -> tuple[mujoco.MjSpec, frozenset[str], list[str]]:
+    open_model(path)  # It names the cause if this is xacro, another format, or no robot.
+    scene = mujoco.MjSpec.from_string(read_xml(path).decode("utf-8-sig", "replace").lstrip())
+    scene.compiler.fusestatic = scene.compiler.discardvisual = False
+    scene.compiler.balanceinertia, scene.meshdir = True, ""
+    for geom in scene.geoms:
+        geom.conaffinity = 0
+    for mesh in scene.meshes:
+        mesh.file = _find_mesh(mesh.file, path.absolute())
+    note = "A URDF does not say which links may touch, so the robot does not collide with itself."
+    return scene, frozenset(mesh.name for mesh in scene.meshes if not mesh.file), [note]
+
+
+def _find_mesh(name: str, urdf: Path) -> str:
+    """Resolve a relative or `package://` path by its longest ending that exists near the URDF, or give ""."""
+    parts = Path(name.rpartition("://")[2]).parts
+    files = (folder.joinpath(*parts[start:]) for start in range(len(parts)) for folder in urdf.parents[:3])
+    return next((str(file) for file in files if file.suffix.lower() in (".stl", ".obj") and file.is_file()), "")
