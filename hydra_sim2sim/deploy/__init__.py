@@ -1,6 +1,24 @@
-"""Deploy bundles: an exported network and the files that its runner reads. docs/deploy.md has the formats."""
+"""Deploy bundles: an exported network and the files that its runner reads. docs/reference/formats.md lists them."""
 
 from hydra_sim2sim.deploy.bundle import Bundle, open_bundle
-from hydra_sim2sim.deploy.files import is_bundle, names_a_bundle
+from hydra_sim2sim.deploy.contents import Contents, read_bundle, read_bundles, read_each, training_specs
+from hydra_sim2sim.deploy.discovery import built_on, bundle_folder, find_files, is_bundle, names_a_bundle
+from hydra_sim2sim.deploy.formats.policy_yaml import to_yaml
+from hydra_sim2sim.deploy.merging import merge
 
-__all__ = ["Bundle", "is_bundle", "names_a_bundle", "open_bundle"]
+__all__ = [
+    "Bundle",
+    "Contents",
+    "built_on",
+    "bundle_folder",
+    "find_files",
+    "is_bundle",
+    "merge",
+    "names_a_bundle",
+    "open_bundle",
+    "read_bundle",
+    "read_bundles",
+    "read_each",
+    "to_yaml",
+    "training_specs",
+]

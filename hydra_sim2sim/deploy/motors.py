@@ -3,7 +3,7 @@
 The orders are those of `joint_sdk_names` in unitree_rl_lab, and of the H1-2 model in unitree_rl_mjlab.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def _both_sides(*parts: str) -> list[str]:
@@ -40,12 +40,12 @@ MOTORS = {
 
 
 def motor_order(joints: Iterable[str]) -> list[str] | None:
-    """The joint at each motor index of the Unitree robot that has these joints. None if they fit none, or several."""
+    """List the joint at each motor of the Unitree robot that has these joints. None if they fit none, or several."""
     names = list(joints)
     fitting = [order for order in MOTORS.values() if set(names) <= set(order)]
     return list(fitting[0]) if len({tuple(map(order.index, names)) for order in fitting}) == 1 else None
 
 
-def names_at(order: list[str], motors: list[int]) -> list[str] | None:
-    """The joints at these motor indices, if the robot has them all."""
+def names_at(order: Sequence[str], motors: Sequence[int]) -> list[str] | None:
+    """List the joints at these motor indices, if the robot has them all."""
     return [order[motor] for motor in motors] if all(motor < len(order) and order[motor] for motor in motors) else None

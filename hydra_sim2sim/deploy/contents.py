@@ -1,0 +1,158 @@
+"""Read the files of bundles and runs, each as a `PolicySpec` with its joints named."""
+
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hydra_sim2sim.deploy import discovery
+from hydra_sim2sim.deploy.discovery import ENV, ONNX, TORCHSCRIPT, Files, PathLike, absolute, bundle_folder, find_files
+from hydra_sim2sim.deploy.formats import policy_yaml, recorded
+from hydra_sim2sim.deploy.names import with_names
+from hydra_sim2sim.deploy.reading import Format, Reading
+from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.policy.compare import compare_specs
+from hydra_sim2sim.policy.spec import UNCLIPPED, PolicySpec, Range
+from hydra_sim2sim.report import Report, combine
+from hydra_sim2sim.runs import Run, open_run
+from hydra_sim2sim.text import short
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What one path says of a policy.
+
+    Attributes:
+        folder: The bundle's folder.
+        specs: One for each file that was read: training's first, then the network, then the runners' configs.
+        report: What was read and what was not, and what is wrong with a file whatever the others say.
+        network: The ONNX or TorchScript file, if there is one or a config names one.
+        is_deployed: Whether it holds an ONNX file or a runner's config.
+    """
+
+    folder: Path
+    specs: tuple[PolicySpec, ...]
+    report: Report
+    network: Path | None
+    is_deployed: bool
+
+    def checked(self) -> Report:
+        """Compare the files with each other, and add what is wrong with each alone."""
+        return combine(self.report, compare_specs(self.specs))
+
+
+def read_bundles(*paths: PathLike, joints: Sequence[str] = (), around: bool = False) -> list[Contents]:
+    """Read several bundles, runs or files that are to be compared. Each one's files help to name the others' joints.
+
+    Args:
+        paths: Folders or files. A checkpoint stands for its run's training files.
+        joints: The joints of the robot's model, in its order. They tell which robot a file without names is for.
+        around: Whether a file stands for the whole bundle that it lies in.
+
+    Raises:
+        Sim2SimError: A path does not exist, or a file in a known format is damaged.
+    """
+    for path in (path for path in paths if not absolute(path).exists()):
+        raise Sim2SimError(f"{short(path)} does not exist. Give a run, a bundle, or a file of one.")
+    return _contents([find_files(path, around=around) for path in paths], joints, lambda kind, file: kind.read(file))
+
+
+def read_bundle(path: PathLike, *, joints: Sequence[str] = (), around: bool = False) -> Contents:
+    """Read one bundle, run or file. `read_bundles` has the arguments."""
+    return read_bundles(path, joints=joints, around=around)[0]
+
+
+def read_each(paths: Iterable[PathLike]) -> list[Contents]:
+    """Read each bundle that some of these files belong to, once and apart from the others, as a commit hook needs."""
+    folders: dict[Path, dict[Path, None]] = {}
+    for path in paths:
+        for file in discovery.built_on(path) or [absolute(path)]:
+            folders.setdefault(bundle_folder(file), {})[file] = None
+    read, found = functools.cache(lambda kind, file: kind.read(file)), []
+    for folder, named in folders.items():
+        files = discovery.scan(folder, named)
+        whole = discovery.chosen(files)
+        apart = [file for file in named if file in files.formats and file not in whole.formats]
+        rest = {file: kind for file, kind in files.formats.items() if file in whole.formats or file not in named}
+        sides = [discovery.chosen(replace(files, formats=rest | {file: files.formats[file]}), file) for file in apart]
+        whole = replace(whole, passed_over={k: v for k, v in whole.passed_over.items() if k not in apart})
+        sides += [whole] * (len(apart) < len(named))
+        found += [_contents([side], (), read)[0] for side in sides]
+    return found
+
+
+def training_specs(run: Run, joints: Sequence[str] = ()) -> list[PolicySpec]:
+    """Read all that training left in a run's folder: its record, its `env.yaml` and its ONNX export.
+
+    Args:
+        run: The run.
+        joints: The robot's joints, for a config that has only name patterns.
+
+    Returns:
+        A spec for each file. An export that cannot be read is left out.
+    """
+    readings = recorded.read(run)
+    for file, kind in find_files(run.folder).formats.items():
+        try:
+            readings += [kind.read(file)] if kind in (ENV, ONNX) else []
+        except Sim2SimError:
+            if kind is ENV:
+                raise
+    return [each.spec for each in with_names([readings], joints)[0]]
+
+
+def _contents(sides: list[Files], joints: Sequence[str], read: Callable[[Format, Path], Reading]) -> list[Contents]:
+    named = with_names([_readings(files, read) for files in sides], joints)
+    trained = [[each for each in side if each.spec.from_training] for side in named]
+    found = []
+    for files, readings, own in zip(sides, named, trained, strict=True):
+        vouching = own or [each for side in trained for each in side]
+        exported = next((each for each in own if each.ports), None)
+        network = exported.file if exported else _named_network(files, readings)
+        clips = exported.ports.clips if exported and exported.ports else (UNCLIPPED,)
+        specs = tuple(
+            replace(_clipped(each.spec, clips), network=str(network) if network else None) for each in readings
+        )
+        titles = {
+            file: title for each in readings for file, title in {each.file: each.spec.format, **each.also_read}.items()
+        }
+        findings = tuple(found for each in readings for found in (*each.findings, *each.review(each.spec, vouching)))
+        not_read = {file: reason for file, reason in files.passed_over.items() if file not in titles}
+        found.append(Contents(files.folder, specs, Report(findings, (), titles, not_read), network, files.is_deployed))
+    return found
+
+
+def _readings(files: Files, read: Callable[[Format, Path], Reading]) -> list[Reading]:
+    """Read the files. A `policy.yaml` is nothing without its network, so that is read too, wherever it lies."""
+    formats, run = files.formats, files.run and open_run(files.run)
+    if run and files.run != files.folder:
+        formats = {file: kind for file, kind in find_files(run.folder).formats.items() if kind is ENV}
+    readings = [*(recorded.read(run) if run else []), *(read(kind, file) for file, kind in formats.items())]
+    network = _named_network(files, readings)
+    if network and network.suffix.lower() == ".onnx" and ONNX not in formats.values():
+        readings.append(read(ONNX, network))
+    return sorted(readings, key=lambda each: not each.spec.from_training)
+
+
+def _named_network(files: Files, readings: list[Reading]) -> Path | None:
+    """The network that a config names, where it says or else beside it. Failing that, the only TorchScript file."""
+    for each in (each for each in reversed(readings) if each.spec.network and not each.spec.from_training):
+        named = Path(each.spec.network or "")
+        if each.spec.format == policy_yaml.FORMAT.title:
+            return named
+        for file in (file for file in (each.file.parent / named, each.file.with_name(named.name)) if file.is_file()):
+            return file
+    scripts = [file for file, reason in files.passed_over.items() if reason == TORCHSCRIPT]
+    return scripts[0] if len(scripts) == 1 else None
+
+
+def _clipped(spec: PolicySpec, clips: tuple[Range, ...]) -> PolicySpec:
+    """A clip at the network's end acts on the robot as one in the runner's config does."""
+    joints = spec.joints or ()
+    if spec.from_training or set(clips) == {UNCLIPPED} or len(clips) not in (1, len(joints)):
+        return spec
+    narrowed = []
+    for joint, (low, high) in zip(joints, clips * len(joints), strict=False):
+        own = joint.output_clip or UNCLIPPED
+        narrowed.append(replace(joint, output_clip=(max(low, own[0]), min(high, own[1]))))
+    return replace(spec, joints=tuple(narrowed) or None)

@@ -1,0 +1,199 @@
+"""Which files of a run or bundle describe its policy, and in which format. Any other config or network is listed."""
+
+import difflib
+import os
+import re
+import zipfile
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from hydra_sim2sim.deploy.document import TYPO
+from hydra_sim2sim.deploy.formats import env_yaml, onnx_metadata, policy_yaml, rl_gym, rl_sar, unitree
+from hydra_sim2sim.deploy.reading import Format
+from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.runs.readers import sidecar
+from hydra_sim2sim.text import short
+from hydra_sim2sim.values.documents import MAX_BYTES
+
+RUNNERS = (policy_yaml.FORMAT, unitree.FORMAT, rl_sar.FORMAT, rl_gym.RL_GYM, rl_gym.LEGGED_LAB)
+ENV = Format("training config", env_yaml.read, ())
+ONNX = Format("ONNX", onnx_metadata.read, ())
+TORCHSCRIPT = "a TorchScript network, which is never opened to check it"
+ONE_OF_SEVERAL = "it is one of several of its kind here; name it to check it"
+SUBFOLDERS = ("params", "exported")
+
+_USUAL_NAMES = ("deploy.yaml", "config.yaml", "policy.yaml", "policy.onnx")
+_UNKNOWN_CONFIG = "it is in no known format; a policy.yaml can describe the policy"
+_UNKNOWN_NETWORK = "only ONNX networks are read"
+_BY_SUFFIX = {
+    **dict.fromkeys((".json", ".toml"), _UNKNOWN_CONFIG),
+    **dict.fromkeys((".pt", ".pth", ".jit", ".ckpt", ".pkl", ".safetensors"), _UNKNOWN_NETWORK),
+}
+_OTHER_RUNTIMES = (".engine", ".trt", ".plan", ".tflite", ".rknn", ".mnn", ".ort", ".pt2")
+_KEY = re.compile(r"""^( *)\{? *["']?([\w/.-]+)["']? *:""", re.M)
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Files:
+    """What a path holds.
+
+    Attributes:
+        folder: The bundle's folder.
+        formats: The format of each file that is read: training's, then networks, then the runners' configs.
+        passed_over: Each other config or network, with the reason.
+        run: The path by which to open the run, if a record of one is here or a checkpoint was named.
+    """
+
+    folder: Path
+    formats: dict[Path, Format] = field(default_factory=dict)
+    passed_over: dict[Path, str] = field(default_factory=dict)
+    run: Path | None = None
+
+    @property
+    def configs(self) -> list[Path]:
+        """The files that a runner reads."""
+        return [file for file, kind in self.formats.items() if kind in RUNNERS]
+
+    @property
+    def is_deployed(self) -> bool:
+        """Whether there is an ONNX file or a runner's config."""
+        return any(kind is not ENV for kind in self.formats.values()) or ONE_OF_SEVERAL in self.passed_over.values()
+
+
+def is_bundle(path: PathLike) -> bool:
+    """Tell whether a path is an ONNX file or a runner's config, or a folder with one."""
+    return find_files(path).is_deployed
+
+
+def names_a_bundle(path: PathLike) -> bool:
+    """Tell whether a source run's path means a bundle. A recorded run's folder means the run, even with an export."""
+    files = find_files(path)
+    return files.is_deployed and not files.run
+
+
+def bundle_folder(path: PathLike) -> Path:
+    """Find the folder of the bundle that a path is, or is a part of."""
+    start = absolute(path)
+    folder = start if start.is_dir() else start.parent
+    return folder.parent if folder.name in SUBFOLDERS else folder
+
+
+def absolute(path: PathLike) -> Path:
+    """Make a path absolute. Links are not followed, since that would leave a bundle that is made of them."""
+    return Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100
+
+
+def find_files(path: PathLike, *, around: bool = False) -> Files:
+    """Find the file that is named, or those in a folder and in its `params/` and `exported/`.
+
+    Args:
+        path: A file or a folder.
+        around: Whether a file stands for its whole bundle, in which it takes the place of the others of its kind.
+    """
+    start = absolute(path)
+    if start.is_dir():
+        return chosen(scan(bundle_folder(start) if around else start))
+    if around:
+        return chosen(scan(bundle_folder(start), [start]), start)
+    files = _sorted(bundle_folder(start), [start] if os.path.lexists(start) else [], [start])
+    is_of_a_run = start.is_file() and not files.formats and start.suffix.lower() not in (".yaml", ".yml")
+    return replace(files, run=start) if is_of_a_run else files
+
+
+def scan(folder: Path, named: Collection[Path] = ()) -> Files:
+    """Sort all the files of a bundle's folder. Beside a run's config, its checkpoints and JSON logs are left out."""
+    inside = [file for name in ("", *SUBFOLDERS) for file in sorted((folder / name).glob("[!.]*")) if not file.is_dir()]
+    files = replace(_sorted(folder, inside, named), run=folder if sidecar.find(folder) else None)
+    if files.run or ENV in files.formats.values():
+        own = [file for file, reason in files.passed_over.items() if reason == _BY_SUFFIX.get(file.suffix.lower())]
+        for file in (file for file in own if file not in named and (file.suffix != ".json" or files.run)):
+            del files.passed_over[file]
+    return files
+
+
+def chosen(files: Files, named: Path | None = None) -> Files:
+    """Keep one policy's files. Several of one format are usually several policies, which have no reason to agree.
+
+    A run has one policy, so every config beside it is read, unless one of that format is named.
+    """
+    has_training = files.run or ENV in files.formats.values()
+    kept: dict[Path, Format] = {}
+    for kind in (ENV, ONNX, *RUNNERS):
+        alike = [file for file in files.formats if files.formats[file] is kind]
+        if named in alike:
+            alike = [named]
+        elif len(alike) > 1 and (kind is ONNX or not has_training):
+            alike = [file for file in alike if file.name.lower() in _USUAL_NAMES]
+        kept |= dict.fromkeys(sorted(alike, key=lambda file: (file.name.lower() in _USUAL_NAMES, file)), kind)
+    others = {file: ONE_OF_SEVERAL for file in files.formats if file not in kept}
+    kept |= {named: kept.pop(named)} if named in kept and kept[named] in RUNNERS else {}  # The last one is played.
+    return replace(files, formats=kept, passed_over=files.passed_over | others)
+
+
+def built_on(path: PathLike) -> list[Path]:
+    """List the configs in other folders that a file is a part of: rl_sar's policies, for their robot's `base.yaml`."""
+    file = absolute(path)
+    depths = range(1, 4) if file.name == rl_sar.BASE else ()
+    below = [config for depth in depths for config in sorted(file.parent.glob("*/" * depth + "config.yaml"))]
+    return [config for config in below if rl_sar.FORMAT in find_files(config).formats.values()]
+
+
+def _sorted(folder: Path, files: Iterable[Path], named: Collection[Path]) -> Files:
+    try:
+        found = {file: _identify(file, file in named) for file in files}
+    except OSError as error:
+        raise Sim2SimError(f"Cannot read {short(error.filename or folder)}: {error.strerror}.") from None
+    formats = {file: kind for file, kind in found.items() if isinstance(kind, Format)}
+    return Files(
+        folder, formats, {file: reason for file, reason in found.items() if reason and isinstance(reason, str)}
+    )
+
+
+def _identify(file: Path, is_named: bool) -> Format | str:
+    """A file's format, or else why it is not read. That is empty for a file that is no config and no network."""
+    suffix = file.suffix.lower()
+    if suffix == ".onnx" and (file.is_file() or not file.exists()):
+        return ONNX
+    if suffix not in (".yaml", ".yml"):
+        reason = _BY_SUFFIX.get(suffix, "")
+        if reason == _UNKNOWN_NETWORK and file.is_file() and _is_torchscript(file):
+            return TORCHSCRIPT
+        return f"{_UNKNOWN_NETWORK}, and this is for another runtime" if suffix in _OTHER_RUNTIMES else reason
+    expected = {"deploy.yaml": unitree.FORMAT, "env.yaml": ENV}.get(file.name) if file.parent.name == "params" else None
+    if not (file.is_file() and os.access(file, os.R_OK) and 0 < file.stat().st_size <= MAX_BYTES):
+        return expected or "it is empty, too large or unreadable"
+    # Keys are looked for in the bytes, so that a file in another encoding gets its reader's error and is not hidden.
+    text = file.read_bytes().replace(b"\0", b"").decode("ascii", "ignore")
+    keys = _KEY.findall(text)
+    indents = sorted({indent for indent, _ in keys})
+    levels = [{name for indent, name in keys if indent == each} for each in (*indents, None, None)[:2]]
+    if expected is ENV or ((is_named or file.stem.lower() == "env") and levels[0] >= env_yaml.NEEDS):
+        return ENV
+    return _runner(levels) if keys else expected or _UNKNOWN_CONFIG
+
+
+def _runner(levels: list[set[str]]) -> Format | str:
+    """A file that lacks a format's key is a damaged one if it has no foreign keys. If it has, it is of a fork."""
+    reason = _UNKNOWN_CONFIG
+    for kind in sorted(RUNNERS, key=lambda kind: not levels[kind.depth] >= set(kind.needs)):
+        keys = levels[kind.depth]
+        missing, foreign = [key for key in kind.needs if key not in keys], keys - {*kind.needs, *kind.optional}
+        is_alike = kind.needs[0] in keys or len(keys - foreign) >= 4
+        slips = (difflib.get_close_matches(key.lower(), missing, 1, TYPO) for key in foreign)
+        if not missing or (is_alike and all(slips)):
+            return kind
+        if is_alike and kind is not policy_yaml.FORMAT and reason == _UNKNOWN_CONFIG:
+            reason = f"it is like a {kind.title}, but has no {', '.join(missing)}, so its runner is unknown"
+    return reason
+
+
+def _is_torchscript(file: Path) -> bool:
+    """Only the archive's list of names is read. A checkpoint is an archive too, with no code in it."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return any(name.endswith("/constants.pkl") for name in archive.namelist())
+    except (zipfile.BadZipFile, OSError):
+        return False

@@ -1,0 +1,100 @@
+"""`policy.yaml`: a `PolicySpec` as a file that a person can write, for a policy in no other format."""
+
+import os
+import textwrap
+from dataclasses import replace
+from pathlib import Path
+
+import yaml
+
+from hydra_sim2sim.deploy.document import Document
+from hydra_sim2sim.deploy.reading import Format, Reading, is_stand_in
+from hydra_sim2sim.deploy.rounding import rounded
+from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.policy.plain import JOINT_FIELDS, KEYS, from_plain, to_plain
+from hydra_sim2sim.policy.spec import PolicySpec
+from hydra_sim2sim.values.keys import Key, Value, get, put
+
+VERSION_KEY, VERSION = "policy_format", 1
+
+_PATHS: tuple[Key, ...] = (("network",), ("motion", "file"))
+_ROUNDED = {"default_pose": "angle", "action_offset": "angle", "kp": "", "kd": "", "action_scale": ""}
+
+
+def read(path: Path) -> Reading:
+    """Read a `policy.yaml`. Its paths are relative to its own folder."""
+    file = Document.open(path)
+    if not file.states((VERSION_KEY,)):
+        raise Sim2SimError(f"{file.name} has no version. Start it with `{VERSION_KEY}: {VERSION}`.")
+    if file.whole((VERSION_KEY,), 1) > VERSION:
+        raise file.fault((VERSION_KEY,), f"{VERSION} for this release. Upgrade hydra-sim2sim")
+    document = {name: value for name, value in file.data.items() if name != VERSION_KEY}
+    for key in (key for key in _PATHS if isinstance(get(document, key), str)):
+        put(document, key, os.path.normpath(path.parent / os.path.expanduser(get(document, key))))  # noqa: PTH111
+    spec = from_plain(document, locate=file.place, names_are_kinds=True)
+    places = {"": file.name, "observations": file.place(("terms",)), **spec.places}
+    spec = replace(
+        spec,
+        joints=spec.joints and tuple(replace(joint, **_rounded(joint, _ROUNDED)) for joint in spec.joints),
+        terms=spec.terms and tuple(replace(term, **_rounded(term, {"scale": ""})) for term in spec.terms),
+        **_rounded(spec, {"control_period": "period"}),
+        format=FORMAT.title,
+        places=places,
+    )
+    return Reading(path, spec)
+
+
+def to_yaml(spec: PolicySpec, folder: Path | None = None) -> str:
+    """Write a spec as the text of a `policy.yaml`. The robot's body is left out.
+
+    Args:
+        spec: The description.
+        folder: Where the file will lie. Paths are written relative to it, or else to the working directory.
+    """
+    document = to_plain(replace(spec, body=None))
+    for key in (key for key in _PATHS if get(document, key)):
+        put(document, key, Path(os.path.relpath(get(document, key), folder)).as_posix())
+    for name in (name for name in JOINT_FIELDS if name in document):
+        first, *rest = document[name]
+        if all(each == first for each in rest):
+            document[name] = first[1] if isinstance(first, list | tuple) and first[0] == -first[1] else first
+    widths = {} if spec.other_groups else document.pop("observations", {})
+    for term in spec.terms or ():
+        options = document["terms"][term.name]
+        options |= {"width": term.width} if widths else {}
+        options |= {"joints": document["joints"]} if term.joints == spec.joint_names and not term.unordered else {}
+        document["terms"][term.name] = {k: v for k, v in options.items() if (k, v) != ("kind", term.name)}
+    doubts = {*spec.assumed, *["joints"] * any([*spec.unordered, *map(is_stand_in, spec.joint_names)])}
+    doubts |= {"terms"} if spec.partial_terms else set()
+    note = textwrap.wrap(f"No file states these, so check them: {', '.join(sorted(doubts))}.", 118) if doubts else []
+    text = yaml.dump({VERSION_KEY: VERSION, **document}, Dumper=_Dumper, sort_keys=False, width=120, allow_unicode=True)
+    return "".join(f"# {line}\n" for line in note) + text
+
+
+def _rounded(part: object, quantities: dict[str, str]) -> dict[str, Value]:
+    def loose(value: Value, quantity: str) -> Value:
+        if isinstance(value, tuple):
+            return tuple(loose(each, quantity) for each in value)
+        return value and rounded(repr(value).removesuffix(".0"), quantity)
+
+    return {name: loose(getattr(part, name), quantity) for name, quantity in quantities.items()}
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes each list and each term on one line. The list of joints, which terms repeat, is the only anchor."""
+
+    def generate_anchor(self, node: yaml.Node) -> str:
+        return "joints"
+
+    def ignore_aliases(self, data: Value) -> bool:
+        return not (isinstance(data, list) and data and isinstance(data[0], str))
+
+    def serialize(self, node: yaml.Node) -> None:
+        for _, value in node.value:
+            value.flow_style = value.id == "sequence"
+            for _, part in value.value if value.id == "mapping" else ():
+                part.flow_style = True
+        super().serialize(node)
+
+
+FORMAT = Format("policy.yaml", read, (VERSION_KEY,), KEYS)

@@ -1,0 +1,169 @@
+"""What an ONNX file's graph does besides its layers. It is never run, and external weights are never opened."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from hydra_sim2sim.deploy.reading import Ports
+from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.policy.spec import Range
+from hydra_sim2sim.text import short
+
+MAX_BYTES = 2**31
+"""Protobuf's own limit."""
+
+_COPY_AGAIN = "Export or copy it again."
+_OBSERVATIONS, _ACTIONS = ("obs", "actor_obs", "policy"), ("actions", "action")
+_RECURRENT = {"LSTM", "GRU", "RNN"}
+_LAYERS = {"Gemm", "MatMul", *_RECURRENT}
+_MOVES = {"Identity", "Cast", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Concat", "Slice", "Clip"}
+
+
+@dataclass(frozen=True)
+class Graph:
+    """A network.
+
+    Attributes:
+        ports: Its inputs and outputs.
+        input_width: The observation's width. A network may also take a recurrent state or a time step.
+        output_width: The action's width.
+        normalizer: Whether the observation is shifted and scaled before the first layer. None if that is unclear.
+        forgetful: The types of its recurrent nodes that take one step, always from the same state.
+        metadata: Its metadata entries.
+    """
+
+    ports: Ports
+    input_width: int | None
+    output_width: int | None
+    normalizer: bool | None
+    forgetful: list[str]
+    metadata: dict[str, str]
+
+
+def read_graph(path: Path) -> Graph:
+    """Read an ONNX file.
+
+    Raises:
+        Sim2SimError: It or its external weights are missing or damaged, or onnx is not installed.
+    """
+    model = _parse(path)
+    graph = model.graph
+    constants = {tensor.name: tensor for tensor in graph.initializer}
+    constants |= {node.output[0]: a.t for node in graph.node if node.op_type == "Constant" for a in node.attribute}
+    for tensor in constants.values():
+        if tensor.data_location == tensor.EXTERNAL:
+            _check_external(path, {entry.key: entry.value for entry in tensor.external_data})
+    inputs = {value.name: _shape(value) for value in graph.input if value.name not in constants}
+    outputs = {value.name: _shape(value) for value in graph.output}
+    if not inputs or not outputs or not model.opset_import:  # The opset is written after the graph.
+        raise Sim2SimError(f"Cannot read {short(path)}: it is truncated, or is no ONNX model. {_COPY_AGAIN}")
+    observation = next(name for name in (*_OBSERVATIONS, *inputs) if name in inputs)
+    action = next(name for name in (*_ACTIONS, *outputs) if name in outputs)
+    ports = Ports(
+        {name: _width(shape) for name, shape in inputs.items()},
+        action_comes_first=action == next(iter(outputs)),
+        fixed_batch=all(map(all, inputs.values())),
+        clips=_trailing_clips(graph, constants, action),
+    )
+    return Graph(
+        ports,
+        ports.inputs[observation],
+        _width(outputs[action]),
+        _normalizes(graph, constants, observation),
+        list(_forgetful(model, set(inputs))),
+        {entry.key: entry.value for entry in model.metadata_props if isinstance(entry.value, str)},
+    )
+
+
+def _parse(path: Path) -> Any:
+    try:
+        if not 0 < (size := path.stat().st_size) < MAX_BYTES:
+            raise Sim2SimError(f"Cannot read {short(path)}: it is {'over 2 GB' if size else 'empty'}. {_COPY_AGAIN}")
+        content = path.read_bytes()
+        if content.startswith(b"version https://git-lfs"):
+            raise Sim2SimError(f"Cannot read {short(path)}: it is a Git LFS pointer. Run `git lfs pull`.")
+        import onnx
+        from google.protobuf.message import DecodeError
+    except OSError as error:
+        raise Sim2SimError(f"Cannot read {short(path)}: {error.strerror}.") from None
+    except ImportError:
+        raise Sim2SimError(f"Cannot read {short(path)} without onnx: pip install 'hydra-sim2sim[deploy]'") from None
+    try:
+        return onnx.load_model_from_string(content)
+    except DecodeError:
+        return onnx.ModelProto()
+
+
+def _shape(value: Any) -> list[int]:
+    """The size of each axis, or 0 where it is not fixed."""
+    return [max(axis.dim_value, 0) for axis in value.type.tensor_type.shape.dim]
+
+
+def _width(shape: list[int]) -> int | None:
+    """Numbers for one env. The first of several axes is the batch."""
+    return math.prod(shape[1:] or shape or [0]) or None
+
+
+def _numbers(tensor: Any) -> list[float]:
+    """The numbers of a constant, or none if it is no constant or lies in another file."""
+    from onnx import numpy_helper
+
+    is_here = tensor is not None and tensor.data_type and tensor.data_location != tensor.EXTERNAL
+    return numpy_helper.to_array(tensor).astype(float).ravel().tolist() if is_here else []
+
+
+def _normalizes(graph: Any, constants: dict[str, Any], observation: str) -> bool | None:
+    """Look at the operations between the observation and the first layers. Subtracting a mean of zero is none."""
+    reached, operations = {observation}, set()
+    for node in graph.node:
+        if node.op_type not in (*_LAYERS, "Shape") and reached.intersection(node.input):
+            reached.update(node.output)
+            is_idle = node.op_type == "Sub" and set(_numbers(constants.get(node.input[-1]))) == {0}
+            operations |= set() if is_idle else {node.op_type}
+    if operations <= _MOVES:
+        return False
+    is_affine = operations & {"Sub", "Add"} and operations & {"Div", "Mul"}
+    is_alone = operations <= {*_MOVES, "Sub", "Add", "Div", "Mul", "BatchNormalization"}
+    return True if is_alone and (is_affine or "BatchNormalization" in operations) else None
+
+
+def _trailing_clips(graph: Any, constants: dict[str, Any], action: str) -> tuple[Range, ...]:
+    """Follow the action back through `Clip`, and through the `Min` and `Max` that a clip by joint is exported as."""
+    import numpy as np
+
+    low, high = np.array([-math.inf]), np.array([math.inf])
+    for node in reversed(graph.node):
+        if action in node.output and node.op_type in ("Identity", "Clip", "Min", "Max"):
+            names = {"Clip": ("min", "max"), "Max": ("min",), "Min": ("max",)}.get(node.op_type, ())
+            bounds = {each.name: [each.f] for each in node.attribute}  # Before opset 11.
+            bounds |= {name: _numbers(constants.get(each)) for name, each in zip(names, node.input[1:], strict=False)}
+            low, high = np.maximum(low, bounds.get("min") or low), np.minimum(high, bounds.get("max") or high)
+            action = node.input[0]
+    return tuple((float(a), float(b)) for a, b in np.broadcast(low, high))
+
+
+def _forgetful(model: Any, inputs: set[str]) -> Iterator[str]:
+    """One that runs over a window of several frames needs no memory between calls, and is left out."""
+    from onnx import shape_inference
+
+    varying = set(inputs)
+    for node in model.graph.node:
+        if node.op_type in _RECURRENT and not varying.intersection(node.input[5:6]):
+            graph = shape_inference.infer_shapes(model, data_prop=True).graph
+            shapes = {value.name: _shape(value) for value in (*graph.input, *graph.value_info)}
+            yield from [node.op_type] * (max(shapes.get(node.input[0], [])[:2], default=1) <= 1)
+        if node.op_type != "Shape" and varying.intersection(node.input):
+            varying.update(filter(None, node.output))
+
+
+def _check_external(path: Path, entry: dict[str, str]) -> None:
+    data = path.parent / str(entry.get("location", ""))
+    if not any(data.resolve().is_relative_to(home) for home in (path.parent.resolve(), path.resolve().parent)):
+        raise Sim2SimError(f"{short(path)} keeps its weights outside its own folder. Put {data.name} itself beside it.")
+    if not data.is_file():
+        raise Sim2SimError(f"{short(path)} keeps its weights in {short(data)}, which is missing. Copy that file too.")
+    end = sum(int(number) for key in ("offset", "length") if (number := str(entry.get(key, ""))).isdecimal())
+    if data.stat().st_size < end:
+        raise Sim2SimError(f"{short(data)} is truncated: {short(path)} has weights beyond its end. {_COPY_AGAIN}")
