@@ -1,12 +1,14 @@
-"""What one `layering.toml`, framework profile or command line adds to the contract. docs/contract.md has the format."""
+"""What one `layering.toml`, framework profile or command line adds to the contract. See docs/reference/contract.md."""
 
 import re
 import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
+
+import msgspec
 
 from hydra_sim2sim.contract.patterns import pattern
 from hydra_sim2sim.errors import Sim2SimError, suggestion
@@ -18,6 +20,8 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
+_T = TypeVar("_T")
+
 OBJECTIVE_ALIAS = "@objective"
 """Stands for all the `objective` patterns, wherever a pattern goes."""
 
@@ -27,7 +31,8 @@ PATTERN_LISTS = (
 )
 
 
-class Caution(NamedTuple):
+@dataclass(frozen=True)
+class Caution:
     """Warn with `say` when a key under `differs` differs, and neither side has a value for `unset`."""
 
     differs: str
@@ -53,6 +58,8 @@ class Loading:
     """A second key, which picks a file of the run."""
     play_key: str = ""
     """A key that is false or absent when the command trains."""
+    resume_key: str = ""
+    """A key that must be true for training to start from the checkpoint."""
     needs_file: bool = False
     regex: bool = False
     """Whether both keys hold regular expressions for names, in place of paths."""
@@ -108,8 +115,14 @@ class Clauses:
         texts = [text for name in PATTERN_LISTS for text in getattr(self, name) if text != OBJECTIVE_ALIAS]
         texts += [*self.defaults, *self.renamed, *self.renamed.values(), *self.choices.values()]
         texts += [] if self.checkpoint_key is None else [self.checkpoint_key]
-        texts += [text for group in (*self.recognise, *(each[:2] for each in self.cautions)) for text in group]
+        texts += [
+            text
+            for group in (*self.recognise, *((each.differs, each.unset) for each in self.cautions))
+            for text in group
+        ]
         texts += [text for formula in self.control_period for _, text in factors(formula)]
+        if self.checkpoint and self.checkpoint_key is None:
+            raise Sim2SimError('[checkpoint] needs a line such as checkpoint_key = "load_run" above it.')
         for text in texts:
             if text.startswith("@"):
                 raise Sim2SimError(f"{text!r} is not a set of keys. {suggestion(text, [OBJECTIVE_ALIAS])}")
@@ -131,80 +144,22 @@ def read_toml(file: Path) -> dict[str, Any]:
 
 
 def parse_clauses(table: dict[str, Any], others: Iterable[str] = ()) -> Clauses:
-    """The clauses of a TOML table. The keys in `others` are the caller's to read."""
-    check_keys(table, [*(each.name for each in fields(Clauses)), *others])
-    renamed, recognise, cautions = table.get("renamed", {}), table.get("recognise", []), table.get("cautions", [])
-    if not isinstance(renamed, dict) or not all(isinstance(new, str) and old and new for old, new in renamed.items()):
-        raise Sim2SimError(
-            '[renamed] takes lines of "old.path" = "new.path", with both sides in quotes. Lists go above it.'
-        )
-    if not isinstance(recognise, list) or not all(isinstance(group, list) and group for group in recognise):
-        raise Sim2SimError('recognise takes lists of keys, such as recognise = [["env.sim.dt", "agent.seed"]].')
-    if not isinstance(cautions, list) or not all(map(_is_caution, cautions)):
-        raise Sim2SimError(f"each [[cautions]] entry takes the strings {', '.join(Caution._fields)}.")
-    choices = _typed(table, "choices", dict, 'a table of group = "dotted.key"') or {}
-    lists: dict[str, Any] = {name: strings(table, name) for name in (*PATTERN_LISTS, "control_period")}
-    return Clauses(
-        **lists,
-        defaults=_typed(table, "defaults", dict, 'a table of "pattern" = value') or {},
-        renamed=renamed,
-        aliases=_lists(table, "aliases"),
-        derived=_lists(table, "derived"),
-        cautions=tuple(Caution(**entry) for entry in cautions),
-        copies_values=_typed(table, "copies_values", bool, "true or false"),
-        plays_bundles=_typed(table, "plays_bundles", bool, "true or false"),
-        checkpoint_key=_typed(table, "checkpoint_key", str, "a dotted key in quotes"),
-        checkpoint=_loading(table),
-        choices={group: _typed(choices, group, str, "a dotted key in quotes") for group in choices},
-        framework=_typed(table, "framework", str, "a name in quotes"),
-        title=_typed(table, "title", str, "a name in quotes"),
-        recognise=tuple(strings({"recognise": group}, "recognise") for group in recognise),
-    )
+    """Read the clauses of a TOML table. The keys in `others` are the caller's to read."""
+    if isinstance(table.get("checkpoint"), dict):
+        parse_table(table["checkpoint"], Loading, " in [checkpoint]")
+    return parse_table(table, Clauses, others=others)
 
 
-def check_keys(table: dict[str, Any], known: Iterable[str], where: str = "") -> None:
-    known = list(known)
+def parse_table(table: dict[str, Any], kind: type[_T], where: str = "", others: Iterable[str] = ()) -> _T:
+    """Convert a TOML table to a dataclass. The error names an unknown key, or a value of another type."""
+    known = [*kind.__annotations__, *others]
     for key in table:
         if key not in known:
             raise Sim2SimError(f"unknown key {key!r}{where}. {suggestion(key, known)}")
-
-
-def strings(table: dict[str, Any], name: str) -> tuple[str, ...]:
-    value = table.get(name, [])
-    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
-        raise Sim2SimError(f'{name} takes a list of strings, such as {name} = ["..."].')
-    return tuple(value)
-
-
-def _typed(table: dict[str, Any], name: str, kind: type, wanted: str) -> Any:
-    if name in table and not isinstance(table[name], kind):
-        raise Sim2SimError(f"{name} takes {wanted}, not {table[name]!r}.")
-    return table.get(name)
-
-
-def _lists(table: dict[str, Any], name: str) -> dict[str, tuple[str, ...]]:
-    given = _typed(table, name, dict, 'a table of "name" = ["..."]') or {}
-    return {entry: strings(given, entry) for entry in given}
-
-
-def _loading(table: dict[str, Any]) -> Loading | None:
-    given = _typed(table, "checkpoint", dict, "a table; the key's own name goes in checkpoint_key")
-    if given is None:
-        return None
-    if "checkpoint_key" not in table:
-        raise Sim2SimError('[checkpoint] needs a line such as checkpoint_key = "load_run" above it.')
-    kinds = {each.name: type(each.default) for each in fields(Loading)}
-    check_keys(given, kinds, " in [checkpoint]")
-    wanted = {str: "text in quotes", bool: "true or false"}
-    values: dict[str, Any] = {
-        name: strings(given, name) if kind is tuple else _typed(given, name, kind, wanted[kind])
-        for name, kind in kinds.items()
-        if name in given
-    }
-    return Loading(**values)
-
-
-def _is_caution(entry: Any) -> bool:
-    return isinstance(entry, dict) and {name: type(text) for name, text in entry.items()} == dict.fromkeys(
-        Caution._fields, str
-    )
+    try:
+        return msgspec.convert(table, kind)
+    except msgspec.ValidationError as error:
+        cause = str(error).replace("`object", "`table").replace("`array", "`list").replace("$.", "")
+        raise Sim2SimError(
+            f"{cause}{where}. Put patterns and dotted keys in quotes, and plain keys above the first [table]."
+        ) from None

@@ -12,8 +12,8 @@ from hydra_sim2sim.contract.period import control_period, formulas_naming
 from hydra_sim2sim.contract.rules import Contract, Level
 from hydra_sim2sim.contract.spaces import as_saved, is_space_text
 from hydra_sim2sim.contract.terms import term_names
-from hydra_sim2sim.values import digests, paths
-from hydra_sim2sim.values.keys import Index, Key, Unknown, Value, dotted, get, parse_key
+from hydra_sim2sim.values.keys import Index, Key, Unknown, Value, Withheld, dotted, get, parse_key
+from hydra_sim2sim.values.paths import is_path, same_file
 
 _HIDDEN_INPUT = re.compile(r"\$\{\s*((oc\.)?env\s*:|now\s*:|hydra\s*:|[^:{}]*\})|\?\?\?")
 """An expression that reads something which its text does not show."""
@@ -21,8 +21,6 @@ _HIDDEN_INPUT = re.compile(r"\$\{\s*((oc\.)?env\s*:|now\s*:|hydra\s*:|[^:{}]*\})
 
 def same(a: Any, b: Any) -> bool:
     """Equality of leaves: 1 equals 1.0 but not true, and NaN equals NaN."""
-    if a != b and (digests.is_digest(a) or digests.is_digest(b)):
-        return digests.matches(a, b)
     return isinstance(a, bool) == isinstance(b, bool) and (a == b or (a != a and b != b))
 
 
@@ -46,7 +44,7 @@ class _Comparison:
     keeps_order: bool
 
     def values(self, key: Key, source: Value, target: Value) -> Iterator[Difference]:
-        if (source is None) != (target is None) and (default := self.contract.default(key)) is not None:
+        if (source is None) != (target is None) and (default := self.contract.default(key)) not in (None, {}):
             if any(self.values(key, *(default if side is None else side for side in (source, target)))):
                 yield from self._whole(key, source, target)
         elif isinstance(source, Unknown) or isinstance(target, Unknown):
@@ -69,11 +67,13 @@ class _Comparison:
     def _leaves(self, key: Key, source: Value, target: Value) -> Iterator[Difference]:
         if isinstance(source, str) and isinstance(target, str) and self._respelled(source) == self._respelled(target):
             return
-        are_paths = paths.is_path(key, source) and paths.is_path(key, target)
-        if not are_paths or not paths.may_be_one_file(source, target):
-            yield from self._whole(key, source, target)
+        is_one_file = is_path(key, source) and is_path(key, target) and same_file(source, target)
+        if is_one_file is None:
+            yield self._difference(key, source, target, "unchecked", note="the same name, but not both are here")
+        elif is_one_file:
+            yield self._difference(key, source, target, note="the same content", harmless=True)
         else:
-            yield self._difference(key, source, target, note="the same file name in another folder", harmless=True)
+            yield from self._whole(key, source, target)
 
     def _respelled(self, text: str) -> str:
         for usual, others in self.contract.table("aliases").items():
@@ -92,22 +92,27 @@ class _Comparison:
     def _one_sided(self, key: Key, source: Value, target: Value) -> Iterator[Difference]:
         """A mapping that one side lacks. Its unlisted keys are one difference, or none beside a protected one.
 
-        A warned mapping is one difference too.
+        A warned mapping is one difference too, and so is `{}`.
         """
-        inside = list(self._mappings(key, source or {}, target or {})) if source or target else []
-        if len(inside) > 1 and {each.level for each in inside} == {self.contract.level(key)} == {Level.WARN}:
+        inside, level = list(self._mappings(key, source or {}, target or {})), self.contract.level(key)
+        is_empty = {} in (source, target) and self.contract.default(key) is None
+        if is_empty or (len(inside) > 1 and {each.level for each in inside} == {level} == {Level.WARN}):
             yield self._difference(key, source, target)
-        elif self.contract.level(key) != Level.WATCH or not any(each.level == Level.WATCH for each in inside):
+        elif level not in (Level.WATCH, Level.UNLISTED) or all(each.level != level for each in inside):
             yield from inside
         else:
-            yield from [each for each in inside if each.level.protected] or [self._difference(key, source, target)]
+            listed = [each for each in inside if each.level > max(level, Level.ALLOW)]
+            yield from listed or [self._difference(key, source, target)]
 
     def _unknown(self, key: Key, source: Value, target: Value) -> Iterator[Difference]:
         level = self.contract.level(key)
-        if source == target and not (level.checked and _HIDDEN_INPUT.search(source)):
+        is_withheld = Withheld in (type(source), type(target))
+        if not level.checked and is_withheld:
             return
-        texts = [side for side in (source, target) if isinstance(side, str) and not digests.is_digest(side)]
-        two_formulas = source != target and sum("${" in text for text in texts) == 2
+        if source == target and not (level.checked and (is_withheld or _HIDDEN_INPUT.search(source))):
+            return
+        are_formulas = all(isinstance(side, str) and "${" in side for side in (source, target))
+        two_formulas = are_formulas and source != target and not is_withheld
         yield self._difference(key, source, target, "value" if two_formulas or not level.checked else "unchecked")
         if not level.protected:
             for side in (source, target):

@@ -37,6 +37,9 @@ OBJECTIVE = (
 )
 """The denied keys that change what the policy was trained for, and not its inputs, outputs or network."""
 
+_ALGORITHM = ("**.algo.algo", "**.algo.name", "**.algorithm.name", "**.algo_name", "**.algorithm_name")
+"""Keys that say which algorithm it is. The program that runs has been chosen by then, so they are never restored."""
+
 DENYLIST = (
     # What the policy sees.
     "**.obs_groups",
@@ -147,6 +150,7 @@ DENYLIST = (
     "**.normalize_input",
     "**.normalize_obs",
     "**.normalize_observations",
+    *_ALGORITHM,
     *OBJECTIVE,
 )
 """A difference is never played."""
@@ -227,7 +231,7 @@ WATCHED = (
     *_ENVS,
     *(f"env.{engine}.*" for engine in _ENGINES),  # Which engine it is, is free. What is set inside it is not.
     *("**.policy", "**.actor", "**.network", "**.network_factory"),
-    *("**.params.algo.name", "**.normalize_value"),  # In rl_games, both decide what a checkpoint holds.
+    "**.normalize_value",  # In rl_games, it decides what a checkpoint holds.
 )
 """The env and the policy's network. A key inside them that no list names behaves as a warned key."""
 
@@ -297,6 +301,12 @@ FREE = (
 )
 """What is plainly the target's, even there. Unlike `ALLOWLIST`, it never frees a key inside a denied one."""
 
+ALLOWED_WHOLE = (
+    *(text for text in ALLOWLIST if text != "**.scene"),
+    *("**.*randomization*", "**.randomiz*", "**.noise", "**.*_noise", "**.noise_model", "**.*_curriculum"),
+)
+"""Where one of these is the target's own, the generic lists protect nothing inside it. `scene` holds the robot."""
+
 GENERIC = Clauses(
     deny=DENYLIST,
     warn=WARNING_LIST,
@@ -305,7 +315,7 @@ GENERIC = Clauses(
     watch=WATCHED,
     free=FREE,
     weights=(*_WEIGHTS, "**.env.**.*_reward_scale"),
-    never_restore=("**.default_angles",),  # Each backend takes them from its own keyframe.
+    never_restore=(*_ALGORITHM, "**.default_angles"),  # Each backend takes those angles from its own keyframe.
     control_period=(
         "**.ctrl_dt * **.action_repeat",
         "**.ctrl_dt",
@@ -313,5 +323,5 @@ GENERIC = Clauses(
         *(f"**.{step} * **.{count}" for step in _STEPS for count in _STEP_COUNTS),
         "**.control_decimation / **.sim.fps",
     ),
-    defaults={"**.observations.*.concatenate_dim": -1},
+    defaults={"**.observations.*.concatenate_dim": -1, "**.params": {}, "**.*kwargs": {}},
 )

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from hydra_sim2sim.contract import profiles
 from hydra_sim2sim.contract.clauses import OBJECTIVE_ALIAS, Clauses
-from hydra_sim2sim.contract.lists import GENERIC
+from hydra_sim2sim.contract.lists import ALLOWED_WHOLE, GENERIC
 from hydra_sim2sim.contract.patterns import Pattern, PatternTable, pattern
 from hydra_sim2sim.values.keys import Key, Value, children, walk
 
@@ -32,6 +32,7 @@ class Level(IntEnum):
 
 
 _GENERIC_RANK, _PROFILE_RANK = 0, 1
+_WHOLE = PatternTable((pattern(text, True), text) for text in ALLOWED_WHOLE)
 _LEVELS = {"allow": Level.ALLOW, "watch": Level.WATCH, "warn": Level.WARN, "deny": Level.DENY, "objective": Level.DENY}
 
 
@@ -145,6 +146,8 @@ class Contract:
 
     def _decide(self, key: Key) -> Rule | None:
         rule, here = self.rule(key[:-1]), self._rules.at(key)
+        if here and rule and rule.level == Level.ALLOW and _WHOLE.covers(key[:-1]):
+            here = [each for each in here if each.rank > _GENERIC_RANK]
         listed = max((each for each in here if each.level != Level.WATCH), default=None)
         if listed and not (rule and rule.level != Level.WATCH and rule.rank > listed.rank):
             rule = listed

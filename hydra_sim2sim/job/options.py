@@ -1,6 +1,7 @@
 """The `sim2sim` node of a config: what `+sim2sim.*` on the command line asks for."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -12,11 +13,12 @@ from hydra_sim2sim.contract.clauses import Clauses
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.errors import Sim2SimError, suggestion
 from hydra_sim2sim.job import NODE
+from hydra_sim2sim.report import Report
 from hydra_sim2sim.tree.layering_toml import load_contract
 from hydra_sim2sim.values.keys import Value, get
 from hydra_sim2sim.values.nodes import as_written
 
-Mode = Literal["guard", "restore", "strict"]
+Mode = Literal["guard", "restore", "strict", "finetune"]
 
 
 @dataclass(frozen=True)
@@ -56,9 +58,10 @@ class Options:
         )
 
     @classmethod
-    def of(cls, cfg: Any) -> "Options":
-        """The options of a composed config. An app's own, unrelated `sim2sim` node gives none."""
-        holders = (cfg, HydraConfig.get() if HydraConfig.initialized() else None)
+    def of(cls, cfg: Any = None) -> "Options":
+        """Read the options of a config, or with none, of the running Hydra job. An app's own node gives none."""
+        hydra: Any = HydraConfig.get() if HydraConfig.initialized() else None
+        holders = (OmegaConf.select(hydra, "..") if hydra and cfg is None else cfg, hydra)
         # An app's own `sim2sim: ${...}` must not be resolved: it may well fail, as long as the app never reads it.
         nodes = (as_written(each, NODE) if isinstance(each, DictConfig) else get(each, (NODE,)) for each in holders)
         node: Any = next((each for each in nodes if each is not None), {})
@@ -68,6 +71,16 @@ class Options:
             if isinstance(node, DictConfig | dict) and {"source_run", "allow", "deny", "contract"} & set(node):
                 raise
             return cls()
+
+    def overridden(self, *, mode: Any = None, allow: Iterable[str] = (), deny: Iterable[str] = ()) -> "Options":
+        """Add the keywords of a Python call to these options."""
+        return replace(
+            self, mode=checked_mode(mode) or self.mode, allow=(*self.allow, *allow), deny=(*self.deny, *deny)
+        )
+
+    def judge(self, report: Report) -> Report:
+        """Apply `allow`, `deny` and strict mode to the findings of a check that is not about the config."""
+        return report.judged(self.allow, self.deny, strict=self.mode == "strict")
 
     def adjust(self, contract: Contract) -> Contract:
         """The contract with these options added. Its last clauses are then those of the command."""

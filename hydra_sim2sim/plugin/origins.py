@@ -36,7 +36,7 @@ class Origins:
             links = [link for leaf in leaves for link in reversed(config.chain(leaf))]
             found = [(setter.layer, link) for link in links for setter in setters(self._layers, link)[-1:]]
         if not found:
-            return Origin(Intent.DEFAULT)
+            return Origin(Intent.INHERITED)
         layer, link = max(found, key=lambda pair: pair[0].intent)
         # An unlisted key is not merely inherited if play's own config sets it, or it is made from a free key.
         is_own = difference.level == Level.WATCH and any(

@@ -60,7 +60,7 @@ class Stack:
     def _intent(self, lineage: tuple[Any, ...], seen: frozenset[str]) -> Intent:
         path = _path(lineage[-1]) if lineage else ""
         if not lineage or path in seen or self._layout.is_base(path):
-            return Intent.DEFAULT
+            return Intent.INHERITED
         if path in self._chosen or self._layout.is_backend(path):
             return Intent.CHOSEN
         return self._intent_behind(lineage, seen | {path})

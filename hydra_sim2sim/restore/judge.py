@@ -150,7 +150,7 @@ def judge(run: Run, target: Target, contract: Contract, mode: Mode | None) -> Ju
         everything=True,
         keeps_order=run.keeps_order and target.keeps_order,
     )
-    table = _Modes(run, target, contract, mode, Planner(run, target.values, contract))
+    table = _Modes(run, target, contract, mode, Planner(run, target, contract))
     decisions = [table.decide(each) for each in sorted(differences, key=lambda each: each.objective)]
     task = other_task(run, target.values, target.choices, contract)
     return Judgement(run, target, contract, mode, _whole_period(decisions, contract), task)
@@ -191,7 +191,7 @@ class _Modes:
             return False
         if self.mode is None and self.run.lacks_snapshot and difference.level == Level.DENY:
             return True  # It must play, and cannot with another value.
-        return intent == Intent.DEFAULT and difference.source is not None
+        return intent == Intent.INHERITED and difference.source is not None
 
     def _is_unchecked(self, difference: Difference, origin: Origin) -> bool:
         key = difference.key

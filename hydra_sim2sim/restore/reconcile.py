@@ -89,5 +89,5 @@ def first_judgement(run: Run, cfg: DictConfig, composer: Composer, contract: Con
 
 def _judge(run: Run, cfg: DictConfig, composer: Composer, contract: Contract, mode: Mode | None) -> Judgement:
     live = LiveConfig(cfg, contract)
-    target = Target(live.values, composer.choices, partial(composer.origin, live, contract), live.resolved)
+    target = Target(live.values, composer.choices, partial(composer.origin, live, contract), expressions=live.resolved)
     return judge(run, target, contract, mode)

@@ -18,7 +18,7 @@ from hydra_sim2sim.restore import messages
 from hydra_sim2sim.restore.edits import Edit, apply
 from hydra_sim2sim.restore.judge import Judgement, Verdict
 from hydra_sim2sim.restore.reconcile import first_judgement, reconcile
-from hydra_sim2sim.restore.target import UNSEEN, Origin
+from hydra_sim2sim.restore.target import Intent, Origin
 from hydra_sim2sim.runs import Run, open_run
 from hydra_sim2sim.runs.readers.hydra_folder import job_choices
 from hydra_sim2sim.text import short
@@ -73,7 +73,7 @@ class _UnseenComposer:
     spell_mode = 'mode="{}"'
 
     def origin(self, live: LiveConfig, contract: Contract, difference: Difference) -> Origin:
-        return UNSEEN
+        return Origin(Intent.CHOSEN)
 
     def restore(self, cfg: DictConfig, edits: list[Edit]) -> DictConfig:
         apply(cfg, edits)

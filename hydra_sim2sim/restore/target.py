@@ -12,7 +12,7 @@ from hydra_sim2sim.values.keys import Key, Value
 class Intent(IntEnum):
     """How deliberately the target's value was set."""
 
-    DEFAULT = 0
+    INHERITED = 0
     """By the app's defaults or `base.yaml`, or by nothing."""
     CHOSEN = 1
     """By a backend file, or another option chosen on the command line."""
@@ -21,22 +21,32 @@ class Intent(IntEnum):
 
 
 class Origin(NamedTuple):
+    """Who set a value, and where: a file and line, or an override."""
+
     intent: Intent
     where: str = ""
 
 
-UNSEEN = Origin(Intent.CHOSEN)
-"""For a config that we did not see composed. Any value may be deliberate."""
-
-
 @dataclass(frozen=True)
 class Target:
+    """A config to judge. The defaults describe one that we did not see composed, so any value may be deliberate.
+
+    Attributes:
+        values: Plain data, with references followed.
+        choices: The option of each config group.
+        origin: Finds who set the value of a difference.
+        chain: Gives a key, and then every key that its value was taken from.
+        expressions: The text of each value that a resolver gave.
+        task_files: The text of the files in its task folder.
+        keeps_order: False if it was saved with its keys sorted.
+        saw: For a saved run, tells whether it would hold a key, had that been set.
+    """
+
     values: Value
     choices: Mapping[str, str | None] = field(default_factory=dict)
-    """Config group: the option that it was composed with."""
-    origin: Callable[[Difference], Origin] = lambda _: UNSEEN
+    origin: Callable[[Difference], Origin] = lambda _: Origin(Intent.CHOSEN)
+    chain: Callable[[Key], list[Key]] = lambda key: [key]
     expressions: Mapping[Key, str] = field(default_factory=dict)
-    """The text of each value that a resolver gave."""
+    task_files: str = ""
     keeps_order: bool = True
     saw: Callable[[Key], bool] = lambda _: True
-    """For a target that is itself a saved run: whether it would hold a key, had that been set."""

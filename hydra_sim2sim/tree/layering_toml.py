@@ -1,12 +1,12 @@
 """`layering.toml`: a project's additions to the contract, and its layouts."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from hydra_sim2sim.contract.clauses import OBJECTIVE_ALIAS, PATTERN_LISTS, check_keys, parse_clauses, read_toml, strings
+from hydra_sim2sim.contract.clauses import OBJECTIVE_ALIAS, PATTERN_LISTS, parse_clauses, parse_table, read_toml
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.tree.task_folders import DeclaredLayers
@@ -50,10 +50,7 @@ def _add(settings: Settings, file: Path, table: dict[str, Any]) -> Settings:
 
 
 def _layers(entry: dict[str, Any]) -> DeclaredLayers:
-    check_keys(entry, DeclaredLayers._fields, " in [[layers]]")
-    group, config_name = entry.get("group"), entry.get("config_name")
-    if not isinstance(group, str) or not group.strip("/"):
+    layers = parse_table({"group": "", **entry}, DeclaredLayers, " in [[layers]]")
+    if not layers.group.strip("/"):
         raise Sim2SimError('each [[layers]] entry needs a config group, such as group = "simulator".')
-    if not isinstance(config_name, str | None):
-        raise Sim2SimError('config_name takes the name of a primary config, such as "config".')
-    return DeclaredLayers(group.strip("/"), strings(entry, "backends"), config_name, strings(entry, "overrides"))
+    return replace(layers, group=layers.group.strip("/"))

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from hydra_sim2sim.tree.search_path import Tree
 
@@ -16,7 +16,8 @@ _AMBIGUOUS = frozenset({"newton", "genesis", "drake"})
 """Simulators whose names mean other things too, as in `task/rootfind/newton.yaml`."""
 
 
-class DeclaredLayers(NamedTuple):
+@dataclass(frozen=True)
+class DeclaredLayers:
     """A `[[layers]]` entry of `layering.toml`."""
 
     group: str

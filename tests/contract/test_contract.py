@@ -139,7 +139,7 @@ def test_layering_toml_adds_to_the_contract(tmp_path):
     ("text", "cause"),
     [
         ('denny = ["a"]', "Did you mean 'deny'"),
-        ('deny = "a"', "list of strings"),
+        ('deny = "a"', "Expected `list`, got `str` - at `deny`"),
         ('deny = ["a..b"]', "not a key pattern"),
         ('deny = ["a"', "not valid TOML"),
         ('[renamed]\nenv.a = "b"', "in quotes"),

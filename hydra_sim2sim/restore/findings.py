@@ -1,0 +1,97 @@
+"""A judgement as a `Report`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from hydra_sim2sim.contract.patterns import pattern
+from hydra_sim2sim.contract.rules import Level
+from hydra_sim2sim.report import Finding, Report, Stated
+from hydra_sim2sim.restore.judgement import Decision, Judgement
+from hydra_sim2sim.restore.same_task import task_findings
+from hydra_sim2sim.values.keys import dotted
+from hydra_sim2sim.values.secrets import masked
+
+OBJECTIVE = "the objective"
+NEVER_SEEN = Finding("not looked at", "note", "the robot, its joint order and the observation's code")
+"""What equal configs cannot show."""
+
+_REASONS = {
+    "order": "same names, different order",
+    "unchecked order": "their order is unknown, since a side was saved with its keys sorted",
+    "unchecked": "not proven equal",
+}
+
+
+def report(judgement: Judgement, sides: tuple[str, str] = ("source", "target")) -> Report:
+    """Report every decision. At free keys, the values that training typed come first."""
+    run, profile = judgement.run, judgement.contract.profile
+    decisions = sorted(judgement.decisions, key=lambda each: _is_plain(judgement, each))
+    findings = [*task_findings(judgement, sides), *(finding(judgement, each, sides) for each in decisions)]
+    return Report(
+        (*findings, *_cautions(judgement)),
+        tuple(map(dotted, judgement.checked)),
+        inconclusive=_why_inconclusive(judgement, findings),
+        source=run.folder,
+        framework=profile.title if profile else None,
+    )
+
+
+def finding(judgement: Judgement, decision: Decision, sides: tuple[str, str] = ("source", "target")) -> Finding:
+    """Describe one decision, with both values."""
+    difference, action, plan = decision.difference, decision.action, decision.plan
+    key, reason = difference.key, difference.note or _REASONS.get(difference.kind, "")
+    if action == "unchecked" and not difference.note:
+        return Finding(dotted(judgement.lacking(key) or key), action, reason or _REASONS["unchecked"])
+    source, target = difference.source, difference.target
+    if difference.kind == "order":
+        source, target = map(list, zip(*difference.moved, strict=True))
+    values = Stated(masked(key, source), side=sides[0]), Stated(masked(key, target), decision.where, side=sides[1])
+    inputs = [] if plan.objection else [dotted(edit.key) for edit in plan.edits if edit.key != key[: len(edit.key)]]
+    remarks = reason, plan.objection and f"not restored, since {plan.objection}", inputs and f"at {', '.join(inputs)}"
+    found = Finding(dotted(key), "note", "; ".join(map(str, filter(None, remarks))), values)
+    level = difference.level if difference.level.checked else judgement.unadjusted.level(key)
+    if action == "restore" or level != difference.level:
+        outcome = "restored" if action == "restore" else "allowed"
+        return replace(found, level="error" if level == Level.DENY else "warning", outcome=outcome)
+    if level.checked:
+        return replace(found, level=action, topic=OBJECTIVE if difference.objective and action == "error" else "")
+    if level == Level.UNLISTED and not judgement.contract.profile:  # Any such key may be part of the policy.
+        return found if _is_plain(judgement, decision) else replace(found, reason="typed in training")
+    return replace(found, topic="free keys")
+
+
+def _is_plain(judgement: Judgement, decision: Decision) -> bool:
+    """Tell whether training left a key as its files had it."""
+    key = tuple(map(str, decision.difference.key))
+    return not any(
+        key[: len(typed)] == tuple(map(str, typed[: len(key)])) for typed in getattr(judgement.run, "typed", ())
+    )
+
+
+def _cautions(judgement: Judgement) -> Iterator[Finding]:
+    """Give the profile's warnings whose conditions hold."""
+    sides = (judgement.run.config, judgement.target.values)
+    for caution in judgement.contract.entries("cautions") if judgement.run.file else ():
+        keys = {key for side in sides for key, _ in pattern(caution.differs, True).find(side)}
+        differs = any(each.difference.key[: len(key)] == key for each in judgement.decisions for key in keys)
+        if differs and all(value is None for side in sides for _, value in pattern(caution.unset, True).find(side)):
+            yield Finding(caution.unset, "warning", caution.say)
+
+
+def _why_inconclusive(judgement: Judgement, findings: list[Finding]) -> str:
+    """Say why, if no protected key was compared; or, where there is none, no key of the env or the network."""
+    contract = judgement.contract
+    protects = any(any(contract.protected(side)) for side in (judgement.run.config, judgement.target.values))
+    if any(each.outcome for each in findings) or any(
+        contract.level(key).protected >= protects for key in judgement.checked
+    ):
+        return ""
+    if protects:
+        return (
+            "none of the protected keys could be compared, so there is nothing to check against. Check the path, "
+            "give those keys plain values, or list keys that moved under [renamed] in layering.toml"
+        )
+    return (
+        "no protected key exists on either side, so there is nothing to check against. Name the keys that the policy "
+        'depends on, as deny = ["robot.action_gain"] in layering.toml'
+    )
