@@ -37,6 +37,10 @@ class Network:
     """An ONNX or TorchScript file, or a function from (n, width) observations to (n, naction) actions.
 
     It holds no state of its own, so one may serve any number of rollouts.
+
+    Attributes:
+        name: What errors call it.
+        is_batched: Whether one call serves all episodes. For a file, that is found out at the first call.
     """
 
     def __init__(self, source: str | os.PathLike[str] | Callable[[np.ndarray], np.ndarray]) -> None:
@@ -50,7 +54,7 @@ class Network:
             path = Path(source)
             reader = "onnx_network" if path.suffix.lower() == ".onnx" else "torch_network"
             self.name, self._exported = short(path), resolve_name(f"sim2sim_player.control.{reader}:read")(path)
-        self._forward: Forward | None = self._exported.batched if callable(source) else None
+        self.is_batched: bool | None = True if callable(source) else None
 
     @property
     def width(self) -> int | None:
@@ -63,9 +67,9 @@ class Network:
 
     def __call__(self, obs: np.ndarray, memory: Memory) -> tuple[np.ndarray, Memory]:
         """Give the (n, naction) outputs for (n, width) float32 observations, and the next memory."""
-        if self._forward is None:
-            self._forward = self._exported.batched if self._batches(obs.shape[1]) else self._one_by_one
-        return self._forward(obs, memory)
+        if self.is_batched is None:
+            self.is_batched = self._batches(obs.shape[1])
+        return (self._exported.batched if self.is_batched else self._one_by_one)(obs, memory)
 
     def _one_by_one(self, obs: np.ndarray, memory: Memory) -> tuple[np.ndarray, Memory]:
         rows = [self._exported.single(obs[[row]], [each[..., [row], :] for each in memory]) for row in range(len(obs))]
