@@ -116,7 +116,7 @@ class Body(Struct, frozen=True, forbid_unknown_fields=True):
 
     def reattached(self, links: Mapping[str, str | None]) -> "Body":
         """Put all that is on each joint's link on the link that `links` gives for it."""
-        new = {None: None, **links}
+        new: dict[str | None, str | None] = dict([(None, None), *links.items()])
         return replace(
             self,
             joints={name: replace(each, parent=new[each.parent]) for name, each in self.joints.items()},

@@ -52,11 +52,14 @@ def _drive(name: str, ours: Joint, theirs: Joint, tally: Tally) -> None:
         tally.add("actuator", name, "error", "reversed by the sign of its gear or gain")
     if ours.gear and theirs.gear:
         tally.numbers("gear", name, abs(ours.gear), abs(theirs.gear))
-    tally.numbers("control_range", name, ours.control_range, theirs.control_range, tolerances.ANGLE)
+    ranges = [ours.control_range, theirs.control_range]
+    if are_servos := None not in ranges:
+        ranges = [each or (-math.inf, math.inf) for each in ranges]
+    tally.numbers("control_range", name, ranges[0], ranges[1], tolerances.ANGLE)
     if tally.both("force_law", name, ours.force_law, theirs.force_law):
-        a, b = ours.force_law or {}, theirs.force_law or {}
+        a, b = ({"target_scale": (1.0,), **(each.force_law or {})} for each in (ours, theirs))
         if entries := [entry for entry in {**a, **b} if differ(a.get(entry, ()), b.get(entry, ()))]:
-            is_error = None not in (ours.control_range, theirs.control_range) and not {*entries}.isdisjoint(_MEANING)
+            is_error = are_servos and not {*entries}.isdisjoint(_MEANING)
             values = [
                 ", ".join(f"{entry}={' '.join(f'{x:.4g}' for x in law[entry])}" for entry in entries if entry in law)
                 or "plain"

@@ -86,7 +86,7 @@ def open_model(path: Path, feet: Collection[str] = ()) -> Model:
 
 def describe(model: Model) -> str:
     """Describe a model for a terminal: a line for each joint, its sensors, and what was left out."""
-    rows = [
+    rows: list[tuple[str, ...]] = [
         (name, joint.type, f"after {joint.parent or BASE}", "" if joint.mass is None else f"{joint.mass:.4g} kg")
         for name, joint in model.body.joints.items()
     ]

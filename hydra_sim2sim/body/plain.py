@@ -12,7 +12,7 @@ from hydra_sim2sim.body.description import Body, Foot, Joint, Sensor
 from hydra_sim2sim.errors import Sim2SimError, suggestion
 from hydra_sim2sim.values.keys import Value
 
-_PARTS = {"joints": Joint, "feet": Foot, "sensors": Sensor}
+_PARTS: dict[str, type] = {"joints": Joint, "feet": Foot, "sensors": Sensor}
 _KEYS = ("base", *_PARTS, "gravity", "physics", "coupled", "apart")
 _LINKS = ("parent", "joint")
 """The fields in which None is a value: the base."""
@@ -34,8 +34,8 @@ def from_plain(value: Value) -> Body:
     Raises:
         Sim2SimError: A field is unknown, or a value is of the wrong shape. It names the field.
     """
-    given = _convert("body", value, dict[str, Value])
-    given = {key: each for key, each in given.items() if each is not None and key != "reread"}  # Format 2 has that.
+    given = _tidy(_convert("body", value, dict[str, Value]))
+    given.pop("reread", None)  # A run of format 2 may have it.
     for key in given.keys() - _KEYS:
         raise Sim2SimError(f"Unknown field body.{key}. {suggestion(key, _KEYS)}")
     for key in given.keys() & _PARTS:  # One by one, since msgspec's errors leave out the keys of a dict.
@@ -47,12 +47,14 @@ def from_plain(value: Value) -> Body:
             if (link := getattr(part, field := _LINKS[key != "joints"])) is not None and link not in body.joints:
                 raise Sim2SimError(f"body.{key}.{name}.{field} takes a name in body.joints, or None for the base.")
     try:
-        order = list(TopologicalSorter({name: [each.parent] for name, each in body.joints.items()}).static_order())
+        order: list[Value] = list(
+            TopologicalSorter({name: [each.parent] for name, each in body.joints.items()}).static_order()
+        )
     except CycleError as error:
         raise Sim2SimError(f"body.joints.{error.args[1][0]}.parent takes a joint that leads to the base.") from None
     places = {name: index for index, name in enumerate((None, *body.joints))}
     is_sorted = all(places[joint.parent] < places[name] for name, joint in body.joints.items())
-    joints = {name: _with_unit_axis(name, body.joints[name]) for name in (places if is_sorted else order) if name}
+    joints = {name: _with_unit_axis(name, body.joints[name]) for name in (body.joints if is_sorted else order[1:])}
     return replace(body, joints=joints, omitted=frozenset({"parent", "type"}.difference(*given["joints"].values())))
 
 

@@ -50,9 +50,9 @@ class Shape:
 
     def footprint(self, below: float) -> list[tuple[float, ...]]:
         """List the x and y of a box's corners, a rod's ends or a ball's centre, where it reaches below that height."""
-        ends = [(0, 0, -self.size[1]), (0, 0, self.size[1])]
-        corners = itertools.product(*((-half, half) for half in self.size))
-        points = {"box": list(corners), "capsule": ends, "cylinder": ends, "mesh": []}.get(self.kind, [ORIGIN])
+        ends: list[Point] = [(0, 0, -self.size[1]), (0, 0, self.size[1])]
+        corners: list[Point] = list(itertools.product(*((-half, half) for half in self.size)))
+        points = {"box": corners, "capsule": ends, "cylinder": ends, "mesh": []}.get(self.kind, [ORIGIN])
         placed = [point(self.pose, each) for each in points]
         lowest = min((each[2] for each in placed), default=0)
         return [numbers(each[:2]) for each in placed if self.bottom + each[2] - lowest <= below]

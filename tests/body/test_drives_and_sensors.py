@@ -46,6 +46,7 @@ def angles(xml):
         (SERVO % "", '<position joint="elbow" kp="20" kv="1"/>', "kp", 0),
         (SERVO % "", GENERAL % 'gainprm="40" biasprm="0 -40 -1"', None, 0),
         (MOTOR, '<damper joint="elbow" kv="1" ctrlrange="0 1"/>', "force_law", 0),
+        (MOTOR, MOTOR * 2, "force_law", 0),
         (MOTOR, GENERAL % 'biasprm="3"', "force_law", 0),
         (MOTOR, '<general joint="elbow" biasprm="3 2 1" dynprm="7"/>', None, 0),
     ],
@@ -70,6 +71,12 @@ def test_a_springs_shape_counts_where_there_is_a_spring(diff, source, target, di
     source, target = ARM % (source, MOTOR), ARM % (target, MOTOR)
     assert (angles(source) != angles(target)) == bool(differences)
     assert diff(source, target).differences == differences
+
+
+def test_a_balls_motor_about_another_axis_warns(diff):
+    ball = ARM.replace('axis="0 1 0"', 'type="ball"')
+    source, target = (ball % ("", f'<motor joint="elbow" gear="0 {gear} 0"/>') for gear in (3, -3))
+    assert diff(source, target).differences[0].startswith("force_law of elbow: gear_axis=0 1 0")
 
 
 def test_a_servo_against_a_motor_is_unchecked_since_code_may_close_the_loop(diff):

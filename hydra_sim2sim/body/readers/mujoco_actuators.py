@@ -86,9 +86,10 @@ def force_law(model: MjModel, joint: int, drives: Sequence[Actuator]) -> Law:
     law["dampingpoly"] = _row(model, "dof_dampingpoly", model.jnt_dofadr[joint])
     if is_scalar(model, joint) and (model.jnt_stiffness[joint] or law["stiffnesspoly"]):
         law["springref"] = _row(model, "qpos_spring", model.jnt_qposadr[joint])
+    law["gears"] = tuple(sorted(drive.gear for drive in drives)) if len(drives) > 1 else ()
     for name, values in (entry for drive in drives for entry in drive.law.items()):
         law[name] = law.get(name, ()) + values
-    return {name: values for name, values in law.items() if any(values)}
+    return {name: values for name, values in law.items() if any(values) or name == "target_scale"}
 
 
 def is_scalar(model: MjModel, joint: int | None) -> bool:
@@ -125,7 +126,10 @@ def _actuator(model: MjModel, index: int) -> Actuator:
         armature=_field(model, "armature", index, 0.0) * gear**2,
         damping=0.0 if kp or kd else damping,
         control_range=None if force_per_control else control_range,
-        law=_unexplained(model, index, kp or kd),
+        law={
+            **_unexplained(model, index, kp or kd),
+            "gear_axis": tuple(each / gear for each in gears if any(gears[1:])),
+        },
     )
 
 
@@ -163,7 +167,7 @@ def _unexplained(model: MjModel, index: int, servo_gain: float) -> Law:
     if gain_type == _FIXED_GAIN and bias_type == _AFFINE_BIAS and servo_gain:
         scale = abs(float(model.actuator_gainprm[index][0]) / servo_gain)  # Its sign is the gear's.
         law["target_offset"] = (float(model.actuator_biasprm[index][0]) / servo_gain,)
-        law |= {} if math.isclose(scale, 1, rel_tol=0.01) else {"target_scale": (scale or 1e-30,)}
+        law |= {} if math.isclose(scale, 1, rel_tol=1e-6) else {"target_scale": (scale,)}
     elif (gain_type, bias_type) != (_FIXED_GAIN, _NO_BIAS):
         names += ["gaintype", "gainprm", "biastype", "ctrlspec"]
         law["biasprm"] = _row(model, "actuator_biasprm", (index, slice(1 if bias_type == _AFFINE_BIAS else None)))
