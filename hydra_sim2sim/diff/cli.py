@@ -15,7 +15,7 @@ from hydra_sim2sim.diff.compare import compare_sides
 from hydra_sim2sim.diff.sides import Side, open_sides
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.policy.plain import to_plain
-from hydra_sim2sim.report import Report, combine
+from hydra_sim2sim.report import Report
 from hydra_sim2sim.restore.saved import compare_runs, protected_values
 from hydra_sim2sim.text import command, emit, one_line, short, table
 from hydra_sim2sim.values.keys import Value, show
@@ -23,9 +23,10 @@ from hydra_sim2sim.values.keys import Value, show
 DESCRIPTION = """\
 Compare training runs, exported policies, deploy files and robot models.
 
-A path is a run's folder or checkpoint; a config (YAML or JSON); a bundle, which is a folder with an exported network and
-its runner's config, or one of those files; or a robot's MJCF or URDF. Each path is compared with the first. A lone
-path's files are compared with each other or, if there is nothing to compare, described."""
+A path is a run's folder or checkpoint; a config (YAML or JSON); a bundle, which is
+a folder with an exported network and its runner's config, or one of those files; or
+a robot's MJCF or URDF. Each path is compared with the first. A lone path's files are
+compared with each other or, if there is nothing to compare, described."""
 
 EXAMPLES = """\
 examples:
@@ -36,7 +37,8 @@ examples:
   sim2sim-diff go2.urdf go2.xml            are these the same robot?
   sim2sim-diff bundle/ --format yaml       write the bundle as a policy.yaml
 
-Exits with 0 if nothing is wrong, 1 if there is an error, and 2 if a file cannot be read or nothing could be compared."""
+Exits with 0 if nothing is wrong, 1 if there is an error, and 2 if a file cannot be
+read or nothing could be compared."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import pairwise
 
 from hydra_sim2sim.body.files import compare_models
-from hydra_sim2sim.deploy import merge
 from hydra_sim2sim.diff.sides import Side
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.policy.compare import compare_specs
 from hydra_sim2sim.policy.robot import compare_with_model
+from hydra_sim2sim.policy.spec import PolicySpec
 from hydra_sim2sim.report import Report, combine
 from hydra_sim2sim.runs import Run
 from hydra_sim2sim.text import short
@@ -36,17 +36,22 @@ def _pair(a: Side, b: Side, compare_runs: CompareRuns) -> Report:
         return compare_models(a.model, b.model, sides=(a.label, b.label))
     for policy, robot in ((a, b), (b, a)):
         if robot.model:
-            report = compare_with_model(merge(policy.specs), robot.model, (policy.label, robot.label))
-            own = compare_specs(policy.specs)
-            return replace(combine(Report(own.labelled("error")), report), inconclusive=report.inconclusive)
+            return compare_with_model(policy.specs, robot.model, (policy.label, robot.label))
     reports = []
     if a.run and b.run:
         _require_two_runs(a, b)
         reports.append(_relabelled(compare_runs(a.run, b.run), {"A": a.label, "B": b.label}))
     if a.says_more or b.says_more:
-        reports.append(compare_specs(a.specs, b.specs, labels=(a.label, b.label)))
+        reports.append(compare_specs(_own(a, b), _own(b, a), labels=(a.label, b.label)))
     is_compared = not all(each.inconclusive for each in reports)
     return replace(combine(*reports), inconclusive="" if is_compared else reports[0].inconclusive)
+
+
+def _own(side: Side, other: Side) -> list[PolicySpec]:
+    """A file cannot vouch for itself, so one that both paths hold counts only for the inner path."""
+    is_outer = side.path.resolve() in other.path.resolve().parents
+    shared = {spec.place("") for spec in other.specs} if is_outer else set()
+    return [spec for spec in side.specs if spec.place("") not in shared]
 
 
 def _require_two_runs(a: Side, b: Side) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hydra_sim2sim.body.files import Model, is_model, open_model
-from hydra_sim2sim.deploy import Contents, read_bundles, training_specs
+from hydra_sim2sim.deploy import Contents, find_files, read_bundles, training_specs
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.policy.recorded import recorded_spec
 from hydra_sim2sim.policy.spec import PolicySpec
@@ -45,7 +45,9 @@ def open_sides(paths: Sequence[Path]) -> list[Side]:
     joints = next((list(model.body.joints) for model in models.values()), [])
     contents = dict(zip(others, read_bundles(*others, joints=joints), strict=True))
     sides = [
-        Side(path, label, models[path].report, model=models[path]) if path in models else _side(path, label, contents[path])
+        Side(path, label, models[path].report, model=models[path])
+        if path in models
+        else _side(path, label, contents[path])
         for path, label in zip(paths, labels, strict=False)
     ]
     if feet := [name for side in sides for spec in side.specs if spec.body for name in spec.body.feet]:
@@ -54,7 +56,7 @@ def open_sides(paths: Sequence[Path]) -> list[Side]:
 
 
 def _side(path: Path, label: str, contents: Contents) -> Side:
-    if contents.is_deployed and not _is_run_folder(path, contents):
+    if contents.is_deployed and not _is_run_folder(path):
         return Side(path, label, contents.report, specs=contents.specs, says_more=True)
     run = open_run(path)
     if run.file is None:
@@ -66,12 +68,10 @@ def _side(path: Path, label: str, contents: Contents) -> Side:
     return Side(path, label, report, run, specs, contents.is_deployed or recorded_spec(run) is not None)
 
 
-def _is_run_folder(path: Path, contents: Contents) -> bool:
+def _is_run_folder(path: Path) -> bool:
     """Whether a bundle's folder holds a training config of its own. An export inside a run's folder does not."""
     try:
         run = open_run(path) if path.is_dir() else None
     except Sim2SimError:
         return False
-    if run is None or run.file is None or not run.folder.samefile(path):
-        return False
-    return run.file not in contents.report.read or any(short(run.file) in spec.place("") for spec in contents.specs if spec.from_training)
+    return bool(run and run.file and run.file not in find_files(path).configs and run.folder.samefile(path))

@@ -1,43 +1,49 @@
 """Hold a policy's description against the model file of the robot that it is to drive."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from hydra_sim2sim.body import tolerances
 from hydra_sim2sim.body.files import Model
 from hydra_sim2sim.joints import match_joints
+from hydra_sim2sim.policy.align import aligned
 from hydra_sim2sim.policy.compare import compare_specs
 from hydra_sim2sim.policy.spec import JointSpec, PolicySpec, Rounded
-from hydra_sim2sim.report import Finding, Report, combine
+from hydra_sim2sim.report import Finding, Report
 from hydra_sim2sim.text import count, short
 from hydra_sim2sim.values.keys import Value
 
 _OF_A_MODEL = ("kp", "kd", "force_limits", "joint_limits", "armature", "body")
 
 
-def compare_with_model(spec: PolicySpec, model: Model, sides: tuple[str, str] = ("source", "target")) -> Report:
+def compare_with_model(specs: Sequence[PolicySpec], model: Model, sides: tuple[str, str]) -> Report:
     """Check that the model has the policy's joints, and compare their gains, limits and armature, and the body.
 
     Args:
-        spec: A bundle's or a run's merged description.
+        specs: The descriptions of a bundle or a run. Where they contradict each other, that is reported too.
         model: An MJCF or URDF file.
         sides: What the findings call the two.
     """
-    names = [*spec.joint_names, *(joint.name for joint in spec.held)]
-    found = {} if "joints" in spec.assumed else match_joints(names, [*model.body.joints, *model.joints])
-    if not found and not spec.body:
-        return Report(inconclusive=f"no file of {sides[0]} names a joint that {short(model.path)} has")
+    named = [spec for spec in aligned(specs) if "joints" not in spec.assumed]
+    names = list(dict.fromkeys(name for spec in named for name in spec.joint_names))
+    found = match_joints(names, [*model.body.joints, *model.joints])
     stated = tuple(
-        JointSpec(name, **{field: _rounded(value) for field, value in model.joints.get(name, {}).items()})
-        for name in found.values()
+        JointSpec(name, **{field: _rounded(value) for field, value in values.items()})
+        for name, values in model.joints.items()
     )
-    compared = compare_specs([spec], [PolicySpec(held=stated, body=model.body, places={"": short(model.path)})], labels=sides)
-    findings = [each for each in compared.findings if each.key.partition(".")[0] in _OF_A_MODEL]
-    if lacking := tuple(name for name in names if found and name not in found):
+    report = compare_specs(
+        specs, [PolicySpec(held=stated, body=model.body, places={"": short(model.path)})], labels=sides
+    )
+    findings = [each for each in report.findings if each.level == "error" or each.key.startswith(_OF_A_MODEL)]
+    if not found:
+        has_body = any(key.startswith("body") for key in report.checked)
+        reason = "" if has_body else f"no file of {sides[0]} names a joint that {short(model.path)} has"
+        return replace(report, findings=tuple(findings), inconclusive=reason)
+    if lacking := tuple(name for name in names if name not in found):
         findings.append(Finding("joints", "error", f"{short(model.path)} has no such joint", subjects=lacking))
-    elif found:
+    else:
         findings.append(Finding("joints", "note", f"the model has all {count(len(found), 'joint')} of the policy"))
-    checked = Report(checked=("joint names",) if found else ())
-    return combine(replace(compared, findings=tuple(findings), inconclusive=""), checked)
+    return Report(tuple(findings), (*report.checked, "joint names"))
 
 
 def _rounded(value: Value) -> Value:
