@@ -45,16 +45,16 @@ def read_bundles(*paths: PathLike, joints: Sequence[str] = (), around: bool = Fa
     """Read several bundles, runs or files that are to be compared. Each one's files help to name the others' joints.
 
     Args:
-        paths: Folders or files. A checkpoint stands for its run's training files.
+        paths: Folders or files.
         joints: The joints of the robot's model, in its order. They tell which robot a file without names is for.
         around: Whether a file stands for the whole bundle that it lies in.
 
     Raises:
         Sim2SimError: A path does not exist, or a file in a known format is damaged.
     """
-    for path in (path for path in paths if not absolute(path).exists()):
-        raise Sim2SimError(f"{short(path)} does not exist. Give a run, a bundle, or a file of one.")
-    return _contents([find_files(path, around=around) for path in paths], joints, lambda kind, file: kind.read(file))
+    return _contents(
+        [find_files(_existing(path), around=around) for path in paths], joints, lambda kind, file: kind.read(file)
+    )
 
 
 def read_bundle(path: PathLike, *, joints: Sequence[str] = (), around: bool = False) -> Contents:
@@ -66,9 +66,9 @@ def read_each(paths: Iterable[PathLike]) -> list[Contents]:
     """Read each bundle that some of these files belong to, once and apart from the others, as a commit hook needs."""
     folders: dict[Path, dict[Path, None]] = {}
     for path in paths:
-        for file in discovery.built_on(path) or [absolute(path)]:
+        for file in discovery.built_on(path) or [_existing(path)]:
             folders.setdefault(bundle_folder(file), {})[file] = None
-    read, found = functools.cache(lambda kind, file: kind.read(file)), []
+    read, found = functools.cache(_read_file), []
     for folder, named in folders.items():
         files = discovery.scan(folder, named)
         whole = discovery.chosen(files)
@@ -101,58 +101,68 @@ def training_specs(run: Run, joints: Sequence[str] = ()) -> list[PolicySpec]:
     return [each.spec for each in with_names([readings], joints)[0]]
 
 
+def _read_file(kind: Format, file: Path) -> Reading:
+    return kind.read(file)
+
+
+def _existing(path: PathLike) -> Path:
+    if not absolute(path).exists():
+        raise Sim2SimError(f"{short(path)} does not exist. Give a run, a bundle, or a file of one.")
+    return absolute(path)
+
+
 def _contents(sides: list[Files], joints: Sequence[str], read: Callable[[Format, Path], Reading]) -> list[Contents]:
-    named = with_names([_readings(files, read) for files in sides], joints)
+    networks, readings = zip(*(_read(files, read) for files in sides), strict=True)
+    named = with_names(readings, joints)
     trained = [[each for each in side if each.spec.from_training] for side in named]
     found = []
-    for files, readings, own in zip(sides, named, trained, strict=True):
-        vouching = own or [each for side in trained for each in side]
-        exported = next((each for each in own if each.ports), None)
-        network = exported.file if exported else _named_network(files, readings)
-        clips = exported.ports.clips if exported and exported.ports else (UNCLIPPED,)
-        specs = tuple(
-            replace(_clipped(each.spec, clips), network=str(network) if network else None) for each in readings
-        )
+    for files, network, side, own in zip(sides, networks, named, trained, strict=True):
+        vouching = own or [each for others in trained for each in others]
+        clips = next((each.graph.clips for each in own if each.graph and each.file == network), ())
+        specs = tuple(replace(_clipped(each.spec, clips), network=str(network) if network else None) for each in side)
         titles = {
-            file: title for each in readings for file, title in {each.file: each.spec.format, **each.also_read}.items()
+            file: title for each in side for file, title in {each.file: each.spec.format, **each.also_read}.items()
         }
-        findings = tuple(found for each in readings for found in (*each.findings, *each.review(each.spec, vouching)))
-        not_read = {file: reason for file, reason in files.passed_over.items() if file not in titles}
-        found.append(Contents(files.folder, specs, Report(findings, (), titles, not_read), network, files.is_deployed))
+        findings = tuple(fault for each in side for fault in (*each.findings, *each.review(each.spec, vouching)))
+        listed = {network: TORCHSCRIPT if network.exists() else "it does not exist"} if network else {}
+        listed |= dict.fromkeys(files.formats, "a config names another network") | files.passed_over
+        report = Report(findings, (), titles, {file: why for file, why in listed.items() if file not in titles})
+        found.append(Contents(files.folder, specs, report, network, files.is_deployed))
     return found
 
 
-def _readings(files: Files, read: Callable[[Format, Path], Reading]) -> list[Reading]:
-    """Read the files. A `policy.yaml` is nothing without its network, so that is read too, wherever it lies."""
-    formats, run = files.formats, files.run and open_run(files.run)
-    if run and files.run != files.folder:
-        formats = {file: kind for file, kind in find_files(run.folder).formats.items() if kind is ENV}
-    readings = [*(recorded.read(run) if run else []), *(read(kind, file) for file, kind in formats.items())]
-    network = _named_network(files, readings)
-    if network and network.suffix.lower() == ".onnx" and ONNX not in formats.values():
-        readings.append(read(ONNX, network))
-    return sorted(readings, key=lambda each: not each.spec.from_training)
+def _read(files: Files, read: Callable[[Format, Path], Reading]) -> tuple[Path | None, list[Reading]]:
+    """Find the network, and read the files. Of two descriptions that disagree, the later one is played.
 
-
-def _named_network(files: Files, readings: list[Reading]) -> Path | None:
-    """The network that a config names, where it says or else beside it. Failing that, the only TorchScript file."""
-    for each in (each for each in reversed(readings) if each.spec.network and not each.spec.from_training):
-        named = Path(each.spec.network or "")
-        if each.spec.format == policy_yaml.FORMAT.title:
-            return named
-        for file in (file for file in (each.file.parent / named, each.file.with_name(named.name)) if file.is_file()):
-            return file
+    The network is the one that was named, or that a config names, or else the only ONNX or TorchScript file.
+    """
+    training = recorded.read(open_run(files.run)) if files.run else []
+    training += [read(kind, file) for file, kind in files.formats.items() if kind is ENV]
+    configs = [read(files.formats[file], file) for file in sorted(files.configs, key=lambda file: file == files.named)]
+    exports = [file for file, kind in files.formats.items() if kind is ONNX]
     scripts = [file for file, reason in files.passed_over.items() if reason == TORCHSCRIPT]
-    return scripts[0] if len(scripts) == 1 else None
+    named = [file for file in (*exports, *scripts) if file == files.named]
+    candidates = [*named, *map(_network_of, reversed(configs)), *exports, *(scripts if len(scripts) == 1 else ())]
+    network = next(filter(None, candidates), None)
+    if network and network.suffix.lower() == ".onnx" and network.is_file():
+        exports = [network]
+    return network, [*training, *(read(ONNX, file) for file in exports), *configs]
+
+
+def _network_of(config: Reading) -> Path | None:
+    """The network that a config names. Only a script knows the root of its path, so look beside the config too."""
+    named = Path(config.spec.network or "")
+    beside = (file for file in (config.file.parent / named, config.file.parent / named.name) if file.is_file())
+    return named if config.spec.network and config.spec.format == policy_yaml.FORMAT.title else next(beside, None)
 
 
 def _clipped(spec: PolicySpec, clips: tuple[Range, ...]) -> PolicySpec:
     """A clip at the network's end acts on the robot as one in the runner's config does."""
     joints = spec.joints or ()
-    if spec.from_training or set(clips) == {UNCLIPPED} or len(clips) not in (1, len(joints)):
+    if spec.from_training or set(clips) <= {UNCLIPPED} or len(clips) != len(joints):
         return spec
     narrowed = []
-    for joint, (low, high) in zip(joints, clips * len(joints), strict=False):
+    for joint, (low, high) in zip(joints, clips, strict=True):
         own = joint.output_clip or UNCLIPPED
         narrowed.append(replace(joint, output_clip=(max(low, own[0]), min(high, own[1]))))
     return replace(spec, joints=tuple(narrowed) or None)

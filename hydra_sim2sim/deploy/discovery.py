@@ -16,7 +16,7 @@ from hydra_sim2sim.runs.readers import sidecar
 from hydra_sim2sim.text import short
 from hydra_sim2sim.values.documents import MAX_BYTES
 
-RUNNERS = (policy_yaml.FORMAT, unitree.FORMAT, rl_sar.FORMAT, rl_gym.RL_GYM, rl_gym.LEGGED_LAB)
+RUNNERS = (unitree.FORMAT, rl_sar.FORMAT, rl_gym.RL_GYM, rl_gym.LEGGED_LAB, policy_yaml.FORMAT)
 ENV = Format("training config", env_yaml.read, ())
 ONNX = Format("ONNX", onnx_metadata.read, ())
 TORCHSCRIPT = "a TorchScript network, which is never opened to check it"
@@ -44,13 +44,15 @@ class Files:
         folder: The bundle's folder.
         formats: The format of each file that is read: training's, then networks, then the runners' configs.
         passed_over: Each other config or network, with the reason.
-        run: The path by which to open the run, if a record of one is here or a checkpoint was named.
+        run: The path by which to open the run, if a record of one is here.
+        named: The file through which the bundle was named.
     """
 
     folder: Path
     formats: dict[Path, Format] = field(default_factory=dict)
     passed_over: dict[Path, str] = field(default_factory=dict)
     run: Path | None = None
+    named: Path | None = None
 
     @property
     def configs(self) -> list[Path]:
@@ -99,13 +101,14 @@ def find_files(path: PathLike, *, around: bool = False) -> Files:
     if around:
         return chosen(scan(bundle_folder(start), [start]), start)
     files = _sorted(bundle_folder(start), [start] if os.path.lexists(start) else [], [start])
-    is_of_a_run = start.is_file() and not files.formats and start.suffix.lower() not in (".yaml", ".yml")
-    return replace(files, run=start) if is_of_a_run else files
+    is_of_a_run = start.is_file() and start.name.startswith("run_config") and start.suffix == ".json"
+    return replace(files, run=start if is_of_a_run else None, named=start)
 
 
 def scan(folder: Path, named: Collection[Path] = ()) -> Files:
     """Sort all the files of a bundle's folder. Beside a run's config, its checkpoints and JSON logs are left out."""
     inside = [file for name in ("", *SUBFOLDERS) for file in sorted((folder / name).glob("[!.]*")) if not file.is_dir()]
+    inside += [config for base in (folder / rl_sar.BASE, *folder.glob(f"*/{rl_sar.BASE}")) for config in built_on(base)]
     files = replace(_sorted(folder, inside, named), run=folder if sidecar.find(folder) else None)
     if files.run or ENV in files.formats.values():
         own = [file for file, reason in files.passed_over.items() if reason == _BY_SUFFIX.get(file.suffix.lower())]
@@ -126,17 +129,18 @@ def chosen(files: Files, named: Path | None = None) -> Files:
         if named in alike:
             alike = [named]
         elif len(alike) > 1 and (kind is ONNX or not has_training):
-            alike = [file for file in alike if file.name.lower() in _USUAL_NAMES]
+            alike = [
+                file for file in alike if file.name.lower() in _USUAL_NAMES and bundle_folder(file) == files.folder
+            ]
         kept |= dict.fromkeys(sorted(alike, key=lambda file: (file.name.lower() in _USUAL_NAMES, file)), kind)
     others = {file: ONE_OF_SEVERAL for file in files.formats if file not in kept}
-    kept |= {named: kept.pop(named)} if named in kept and kept[named] in RUNNERS else {}  # The last one is played.
-    return replace(files, formats=kept, passed_over=files.passed_over | others)
+    return replace(files, formats=kept, passed_over=files.passed_over | others, named=named)
 
 
 def built_on(path: PathLike) -> list[Path]:
     """List the configs in other folders that a file is a part of: rl_sar's policies, for their robot's `base.yaml`."""
     file = absolute(path)
-    depths = range(1, 4) if file.name == rl_sar.BASE else ()
+    depths = range(1, 4) if file.name == rl_sar.BASE and file.is_file() else ()
     below = [config for depth in depths for config in sorted(file.parent.glob("*/" * depth + "config.yaml"))]
     return [config for config in below if rl_sar.FORMAT in find_files(config).formats.values()]
 
@@ -172,22 +176,28 @@ def _identify(file: Path, is_named: bool) -> Format | str:
     levels = [{name for indent, name in keys if indent == each} for each in (*indents, None, None)[:2]]
     if expected is ENV or ((is_named or file.stem.lower() == "env") and levels[0] >= env_yaml.NEEDS):
         return ENV
-    return _runner(levels) if keys else expected or _UNKNOWN_CONFIG
+    if file.name.lower() == "policy.yaml" and levels[0] >= {"joints", "terms"}:
+        return policy_yaml.FORMAT  # Its reader asks for the version.
+    return _runner(file, levels) if keys else expected or _UNKNOWN_CONFIG
 
 
-def _runner(levels: list[set[str]]) -> Format | str:
-    """A file that lacks a format's key is a damaged one if it has no foreign keys. If it has, it is of a fork."""
-    reason = _UNKNOWN_CONFIG
-    for kind in sorted(RUNNERS, key=lambda kind: not levels[kind.depth] >= set(kind.needs)):
-        keys = levels[kind.depth]
-        missing, foreign = [key for key in kind.needs if key not in keys], keys - {*kind.needs, *kind.optional}
-        is_alike = kind.needs[0] in keys or len(keys - foreign) >= 4
-        slips = (difflib.get_close_matches(key.lower(), missing, 1, TYPO) for key in foreign)
-        if not missing or (is_alike and all(slips)):
-            return kind
-        if is_alike and kind is not policy_yaml.FORMAT and reason == _UNKNOWN_CONFIG:
-            reason = f"it is like a {kind.title}, but has no {', '.join(missing)}, so its runner is unknown"
-    return reason
+def _runner(file: Path, levels: list[set[str]]) -> Format | str:
+    """A file that does not fit the nearest format is damaged if it has no keys of its own, and else is of a fork."""
+    kind = min(RUNNERS, key=lambda each: len(set(each.needs) - levels[each.depth]) / len(each.needs))
+    keys = levels[kind.depth]
+    missing, foreign = [key for key in kind.needs if key not in keys], keys - {*kind.needs, *kind.optional}
+    if kind.needs[0] not in keys and 2 * len(missing) >= len(kind.needs):
+        return _UNKNOWN_CONFIG
+    if all(difflib.get_close_matches(key.lower(), missing, 1, TYPO) for key in foreign):
+        return kind
+    if missing:
+        return f"it is like a {kind.title}, but has no {', '.join(missing)}, so its runner is unknown"
+    try:
+        if kind.is_script:
+            kind.read(file)
+    except Sim2SimError as error:
+        return f"it is like a {kind.title}, but has keys of its own and does not fit the stock script ({error})"
+    return kind
 
 
 def _is_torchscript(file: Path) -> bool:

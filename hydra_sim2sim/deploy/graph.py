@@ -1,14 +1,18 @@
 """What an ONNX file's graph does besides its layers. It is never run, and external weights are never opened."""
 
+import contextlib
+import functools
 import math
+from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib import machinery, util
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
-from hydra_sim2sim.deploy.reading import Ports
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.policy.spec import Range
+from hydra_sim2sim.policy.spec import UNCLIPPED, Range
 from hydra_sim2sim.text import short
 
 MAX_BYTES = 2**31
@@ -16,6 +20,8 @@ MAX_BYTES = 2**31
 
 _COPY_AGAIN = "Export or copy it again."
 _OBSERVATIONS, _ACTIONS = ("obs", "actor_obs", "policy"), ("actions", "action")
+_MAX_ACTIONS = 10_000
+_BOUNDS = {"Identity": (), "Clip": ("min", "max"), "Max": ("min",), "Min": ("max",)}
 _RECURRENT = {"LSTM", "GRU", "RNN"}
 _LAYERS = {"Gemm", "MatMul", *_RECURRENT}
 _MOVES = {"Identity", "Cast", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Concat", "Slice", "Clip"}
@@ -26,18 +32,24 @@ class Graph:
     """A network.
 
     Attributes:
-        ports: Its inputs and outputs.
+        inputs: The width of each input, by name.
         input_width: The observation's width. A network may also take a recurrent state or a time step.
         output_width: The action's width.
+        action_comes_first: Whether the action is the first output.
+        fixed_batch: Whether every axis of every input has a fixed size.
         normalizer: Whether the observation is shifted and scaled before the first layer. None if that is unclear.
+        clips: The bounds that it puts on each number of the action.
         forgetful: The types of its recurrent nodes that take one step, always from the same state.
         metadata: Its metadata entries.
     """
 
-    ports: Ports
+    inputs: dict[str, int | None]
     input_width: int | None
     output_width: int | None
+    action_comes_first: bool
+    fixed_batch: bool
     normalizer: bool | None
+    clips: tuple[Range, ...]
     forgetful: list[str]
     metadata: dict[str, str]
 
@@ -48,7 +60,7 @@ def read_graph(path: Path) -> Graph:
     Raises:
         Sim2SimError: It or its external weights are missing or damaged, or onnx is not installed.
     """
-    model = _parse(path)
+    model = read_model(path)
     graph = model.graph
     constants = {tensor.name: tensor for tensor in graph.initializer}
     constants |= {node.output[0]: a.t for node in graph.node if node.op_type == "Constant" for a in node.attribute}
@@ -57,43 +69,56 @@ def read_graph(path: Path) -> Graph:
             _check_external(path, {entry.key: entry.value for entry in tensor.external_data})
     inputs = {value.name: _shape(value) for value in graph.input if value.name not in constants}
     outputs = {value.name: _shape(value) for value in graph.output}
-    if not inputs or not outputs or not model.opset_import:  # The opset is written after the graph.
-        raise Sim2SimError(f"Cannot read {short(path)}: it is truncated, or is no ONNX model. {_COPY_AGAIN}")
-    observation = next(name for name in (*_OBSERVATIONS, *inputs) if name in inputs)
+    observation = next((name for name in (*_OBSERVATIONS, *inputs) if name in inputs), "")
     action = next(name for name in (*_ACTIONS, *outputs) if name in outputs)
-    ports = Ports(
+    return Graph(
         {name: _width(shape) for name, shape in inputs.items()},
+        _width(inputs.get(observation, [])),
+        _width(outputs[action]),
         action_comes_first=action == next(iter(outputs)),
         fixed_batch=all(map(all, inputs.values())),
-        clips=_trailing_clips(graph, constants, action),
-    )
-    return Graph(
-        ports,
-        ports.inputs[observation],
-        _width(outputs[action]),
-        _normalizes(graph, constants, observation),
-        list(_forgetful(model, set(inputs))),
-        {entry.key: entry.value for entry in model.metadata_props if isinstance(entry.value, str)},
+        normalizer=_normalizes(graph, constants, observation),
+        clips=_trailing_clips(graph, constants, action, min(_width(outputs[action]) or 0, _MAX_ACTIONS)),
+        forgetful=list(_forgetful(model, set(inputs))),
+        metadata={entry.key: entry.value for entry in model.metadata_props if isinstance(entry.value, str)},
     )
 
 
-def _parse(path: Path) -> Any:
+def read_model(path: Path) -> Any:
+    """Parse an ONNX file as a `ModelProto`, without its external weights.
+
+    Raises:
+        Sim2SimError: It is missing or damaged, or onnx is not installed.
+    """
     try:
         if not 0 < (size := path.stat().st_size) < MAX_BYTES:
             raise Sim2SimError(f"Cannot read {short(path)}: it is {'over 2 GB' if size else 'empty'}. {_COPY_AGAIN}")
         content = path.read_bytes()
-        if content.startswith(b"version https://git-lfs"):
-            raise Sim2SimError(f"Cannot read {short(path)}: it is a Git LFS pointer. Run `git lfs pull`.")
-        import onnx
-        from google.protobuf.message import DecodeError
     except OSError as error:
         raise Sim2SimError(f"Cannot read {short(path)}: {error.strerror}.") from None
-    except ImportError:
-        raise Sim2SimError(f"Cannot read {short(path)} without onnx: pip install 'hydra-sim2sim[deploy]'") from None
-    try:
-        return onnx.load_model_from_string(content)
-    except DecodeError:
-        return onnx.ModelProto()
+    if content.startswith(b"version https://git-lfs"):
+        raise Sim2SimError(f"Cannot read {short(path)}: it is a Git LFS pointer. Run `git lfs pull`.")
+    if (schema := _schema()) is None:
+        raise Sim2SimError(f"Cannot read {short(path)} without the onnx package: pip install 'hydra-sim2sim[deploy]'")
+    from google.protobuf.message import DecodeError
+
+    with contextlib.suppress(DecodeError):
+        model = schema.ModelProto.FromString(content)
+        if model.graph.input and model.graph.output and model.opset_import:  # The opset is written after the graph.
+            return model
+    raise Sim2SimError(f"Cannot read {short(path)}: it is truncated, or is no ONNX model. {_COPY_AGAIN}")
+
+
+@functools.cache
+def _schema() -> Any:
+    """Load onnx's protobuf classes alone. `import onnx` takes twice as long as all the rest of a check."""
+    package = util.find_spec("onnx")
+    spec = package and machinery.PathFinder.find_spec("onnx.onnx_ml_pb2", package.submodule_search_locations)
+    if not spec or not spec.loader:
+        return None
+    module = util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def _shape(value: Any) -> list[int]:
@@ -107,11 +132,10 @@ def _width(shape: list[int]) -> int | None:
 
 
 def _numbers(tensor: Any) -> list[float]:
-    """The numbers of a constant, or none if it is no constant or lies in another file."""
-    from onnx import numpy_helper
-
-    is_here = tensor is not None and tensor.data_type and tensor.data_location != tensor.EXTERNAL
-    return numpy_helper.to_array(tensor).astype(float).ravel().tolist() if is_here else []
+    """The numbers of a float32 constant, or none if it is something else or lies in another file."""
+    if tensor is None or tensor.data_type != tensor.FLOAT:
+        return []
+    return [*tensor.float_data, *array("f", tensor.raw_data[: len(tensor.raw_data) // 4 * 4])]
 
 
 def _normalizes(graph: Any, constants: dict[str, Any], observation: str) -> bool | None:
@@ -129,29 +153,28 @@ def _normalizes(graph: Any, constants: dict[str, Any], observation: str) -> bool
     return True if is_alone and (is_affine or "BatchNormalization" in operations) else None
 
 
-def _trailing_clips(graph: Any, constants: dict[str, Any], action: str) -> tuple[Range, ...]:
+def _trailing_clips(graph: Any, constants: dict[str, Any], action: str, width: int) -> tuple[Range, ...]:
     """Follow the action back through `Clip`, and through the `Min` and `Max` that a clip by joint is exported as."""
-    import numpy as np
-
-    low, high = np.array([-math.inf]), np.array([math.inf])
+    clips = [UNCLIPPED] * width
     for node in reversed(graph.node):
-        if action in node.output and node.op_type in ("Identity", "Clip", "Min", "Max"):
-            names = {"Clip": ("min", "max"), "Max": ("min",), "Min": ("max",)}.get(node.op_type, ())
+        if action in node.output and node.input and node.op_type in _BOUNDS:
             bounds = {each.name: [each.f] for each in node.attribute}  # Before opset 11.
-            bounds |= {name: _numbers(constants.get(each)) for name, each in zip(names, node.input[1:], strict=False)}
-            low, high = np.maximum(low, bounds.get("min") or low), np.minimum(high, bounds.get("max") or high)
-            action = node.input[0]
-    return tuple((float(a), float(b)) for a, b in np.broadcast(low, high))
+            bounds |= {
+                n: _numbers(constants.get(x)) for n, x in zip(_BOUNDS[node.op_type], node.input[1:], strict=False)
+            }
+            rows = zip(clips, cycle(bounds.get("min") or [-math.inf]), cycle(bounds.get("max") or [math.inf]))
+            clips, action = [(max(own[0], low), min(own[1], high)) for own, low, high in rows], node.input[0]
+    return tuple(clips)
 
 
 def _forgetful(model: Any, inputs: set[str]) -> Iterator[str]:
     """One that runs over a window of several frames needs no memory between calls, and is left out."""
-    from onnx import shape_inference
-
     varying = set(inputs)
     for node in model.graph.node:
         if node.op_type in _RECURRENT and not varying.intersection(node.input[5:6]):
-            graph = shape_inference.infer_shapes(model, data_prop=True).graph
+            from onnx import shape_inference
+
+            graph = shape_inference.infer_shapes(model.SerializeToString(), data_prop=True).graph
             shapes = {value.name: _shape(value) for value in (*graph.input, *graph.value_info)}
             yield from [node.op_type] * (max(shapes.get(node.input[0], [])[:2], default=1) <= 1)
         if node.op_type != "Shape" and varying.intersection(node.input):

@@ -22,7 +22,7 @@ def with_names(sides: Sequence[Sequence[Reading]], robot: Sequence[str] = ()) ->
     steps: tuple[Callable[[Reading, list[Reading]], Reading], ...] = (
         lambda own, others: _by_motor(own, others, robot),
         lambda own, others: _bound(own, others, robot) if own.patterns else own,
-        lambda own, others: _by_function(_bound(own, others, robot), others) if own.ports else own,
+        lambda own, others: _by_function(_bound(own, others, robot), others) if own.graph else own,
         _by_motor_index,
         lambda own, others: _by_position(own, others, robot),
         _by_value,
@@ -101,7 +101,7 @@ def _bound(own: Reading, others: list[Reading], robot: Sequence[str]) -> Reading
         acted=acted,
         # Only a training config can overrule the model's order. A deploy file's order is what is being checked.
         unordered=acting.spec.unordered if acting and acting.patterns else [acted],
-        outputs=next((each.spec.output_width for each in others if each.ports), None),
+        outputs=next((each.spec.output_width for each in others if each.graph), None),
     )
     return replace(own, spec=own.bind(known))
 

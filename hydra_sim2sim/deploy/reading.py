@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hydra_sim2sim.policy.spec import JOINT_KINDS, ActionType, JointSpec, PolicySpec, Range
+from hydra_sim2sim.deploy.graph import Graph
+from hydra_sim2sim.policy.spec import JOINT_KINDS, ActionType, JointSpec, PolicySpec
 from hydra_sim2sim.report import Finding, Stated
 from hydra_sim2sim.values.keys import Value
 
@@ -55,23 +56,6 @@ class Patterns:
 
 
 @dataclass(frozen=True)
-class Ports:
-    """What a runner sees of a network.
-
-    Attributes:
-        inputs: The width of each input, by name.
-        action_comes_first: Whether the action is the first output.
-        fixed_batch: Whether every axis of every input has a fixed size.
-        clips: The bounds that the graph puts on each number of the action, or on all.
-    """
-
-    inputs: Mapping[str, int | None]
-    action_comes_first: bool
-    fixed_batch: bool
-    clips: tuple[Range, ...]
-
-
-@dataclass(frozen=True)
 class Reading:
     """One file.
 
@@ -83,7 +67,7 @@ class Reading:
         motor_names: The joint at each motor index, if it lists them.
         all_joints: Every joint of the robot, acted on or not, if it lists them.
         patterns: Its name patterns, if it is a training config.
-        ports: Its inputs and outputs, if it is a network.
+        graph: Its graph, if it is a network.
         bind: Makes the spec anew, once the other files have named the joints.
         review: Finds what is wrong with the named spec, given the files that training wrote.
         also_read: The files that it is built on, each with what it is.
@@ -96,7 +80,7 @@ class Reading:
     motor_names: Sequence[str] = ()
     all_joints: Sequence[str] = ()
     patterns: Patterns | None = None
-    ports: Ports | None = None
+    graph: Graph | None = None
     bind: Callable[[KnownJoints], PolicySpec] | None = None
     review: Callable[[PolicySpec, Sequence["Reading"]], Iterable[Finding]] = lambda spec, trained: ()
     also_read: Mapping[Path, str] = field(default_factory=dict)
@@ -112,6 +96,7 @@ class Format:
         needs: The keys that every file has. No other format has the first.
         optional: The other keys that stock files have.
         depth: How many mappings lie above these keys.
+        is_script: Whether the runner is a script that people edit, so that a file with keys of its own may be for any.
     """
 
     title: str
@@ -119,6 +104,7 @@ class Format:
     needs: tuple[str, ...]
     optional: tuple[str, ...] = ()
     depth: int = 0
+    is_script: bool = False
 
 
 def numbered(count: int) -> tuple[str, ...]:

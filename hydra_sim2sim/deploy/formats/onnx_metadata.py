@@ -78,7 +78,7 @@ def read(path: Path) -> Reading:
     reason = "{} has an {} node whose state is a constant, so it forgets each step. Export it with its state as inputs"
     findings = tuple(Finding("network.state", "error", reason.format(short(path), node)) for node in graph.forgetful)
     bind = partial(_with_joints, spec, metadata, names) if names else None
-    return Reading(path, spec, findings, all_joints=names, ports=graph.ports, bind=bind)
+    return Reading(path, spec, findings, all_joints=names, graph=graph, bind=bind)
 
 
 def _own(metadata: _Metadata) -> PolicySpec:

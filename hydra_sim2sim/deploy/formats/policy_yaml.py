@@ -11,7 +11,7 @@ from hydra_sim2sim.deploy.document import Document
 from hydra_sim2sim.deploy.reading import Format, Reading, is_stand_in
 from hydra_sim2sim.deploy.rounding import rounded
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.policy.plain import JOINT_FIELDS, KEYS, from_plain, to_plain
+from hydra_sim2sim.policy.plain import JOINT_FIELDS, from_plain, to_plain
 from hydra_sim2sim.policy.spec import PolicySpec
 from hydra_sim2sim.values.keys import Key, Value, get, put
 
@@ -97,4 +97,4 @@ class _Dumper(yaml.SafeDumper):
         super().serialize(node)
 
 
-FORMAT = Format("policy.yaml", read, (VERSION_KEY,), KEYS)
+FORMAT = Format("policy.yaml", read, (VERSION_KEY,))

@@ -17,6 +17,5 @@ def read(run: Run) -> list[Reading]:
     name, recorded = short(run.file), recorded_spec(run)
     specs = [unilab.describe(run.config, name)] if unilab.recognises(run.config) else []
     specs += [replace(recorded, format="recorded run")] if recorded else []
-    if not specs:
-        return []
-    return [Reading(run.file, replace(merge(specs), from_training=True, format=specs[-1].format, places={"": name}))]
+    specs = [merge(specs)] if specs[1:] else specs
+    return [Reading(run.file, replace(spec, places={"": name})) for spec in specs]

@@ -73,8 +73,14 @@ def _read(script: _Script, path: Path) -> Reading:
     )
     if history > 1:
         spec = replace(spec, history_layout="by_frame", history_order="oldest_first", history_fill="repeat")
-    note = f"{spec.place('observations')}: the stock script does not make {inputs} inputs, so the terms are unknown"
-    return Reading(path, spec, () if is_stock else (Finding("observations", "note", note),), motors + held_motors)
+    notes = [] if is_stock else [f"the stock script does not make {inputs} inputs, so the terms are unknown"]
+    known = RL_GYM if script is _RL_GYM else LEGGED_LAB
+    if foreign := [str(key) for key in file.data if key not in (*known.needs, *known.optional)]:
+        notes.append(f"the stock script does not read {', '.join(foreign)}, so its terms are only assumed")
+        assumed = [f"terms.{term.name}.{name}" for term in terms for name in ("history", "width", "clip")]
+        spec = replace(spec, assumed=frozenset({"observations", "input_width", "terms.gait_phase.period", *assumed}))
+    findings = tuple(Finding("runner.script", "unchecked", f"{file.name}: {note}") for note in notes)
+    return Reading(path, spec, findings, motors + held_motors)
 
 
 def _held(file: Document, legs: tuple[int, ...]) -> tuple[tuple[JointSpec, ...], tuple[int, ...]]:
@@ -137,10 +143,12 @@ RL_GYM = Format(
         *(*_OPTIONAL, *_HELD_MOTORS, *_HELD.values(), _RL_GYM.motors, "cmd_scale", "cmd_init", "max_cmd"),
         *("xml_path", "simulation_duration", "simulation_dt", "control_decimation"),
     ),
+    is_script=True,
 )
 LEGGED_LAB = Format(
     _LEGGED_LAB.title,
     partial(_read, _LEGGED_LAB),
     (_LEGGED_LAB.motors, _LEGGED_LAB.pose, _LEGGED_LAB.command_scale, *_HISTORY, *_NEEDED),
     (*_OPTIONAL, "command_range", "torso_idx"),
+    is_script=True,
 )

@@ -100,6 +100,7 @@ def read(path: Path) -> Reading:
     (clock, step), (counter, steps) = at("dt"), at("decimation")
     period = clock.period(step, steps, counter) if get("dt") and get("decimation") else Stated(None)
     columns = tuple(name for _, name in sorted(zip(motors, names, strict=False))) or None
+    clip = get("motion_file") and str(path.parent / str(get("motion_file")))  # It plays one frame for each step.
     spec = PolicySpec(
         tuple(_term(settings, name, names, tuple(names[index] for index in wheels), len(ages)) for name in terms),
         joints,
@@ -109,7 +110,9 @@ def read(path: Path) -> Reading:
         control_period=period.value,
         network=str(path.parent / str(get("model_name"))),
         motion=get("motion_file")
-        and Motion(str(path.parent / str(get("motion_file"))), None, None, "torso_link", columns),
+        and Motion(
+            str(path.parent / str(get("motion_file"))), period.value and 1 / period.value, None, "torso_link", columns
+        ),
         format=FORMAT.title,
         places={"": settings.own.name, "control_period": period.place}
         | {name: settings.place(key) for name, key in _PLACES.items()},

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from hydra_sim2sim.deploy.reading import Ports, Reading, term_width
+from hydra_sim2sim.deploy.graph import Graph
+from hydra_sim2sim.deploy.reading import Reading, term_width
 from hydra_sim2sim.policy.compare import close
 from hydra_sim2sim.policy.spec import UNCLIPPED, Kind, PolicySpec, Term
 from hydra_sim2sim.report import Finding, Stated
@@ -80,7 +81,7 @@ def obstacles(spec: PolicySpec) -> list[str]:
 def review(group: str, spec: PolicySpec, trained: Sequence[Reading]) -> Iterator[Finding]:
     """Hold a `deploy.yaml` to the network's inputs, and to itself wherever nothing from training settles a doubt."""
     for each in trained:
-        yield from _against_network(replace(spec, group=group), each.ports, each.spec.place("")) if each.ports else ()
+        yield from _against_network(replace(spec, group=group), each.graph, each.spec.place("")) if each.graph else ()
     has_offsets = any(joint.action_offset is not None for each in trained for joint in each.spec.joints or ())
     if not has_offsets and any(term.kind == "joint_pos_rel" for term in spec.terms or ()):
         for joint in spec.joints or ():
@@ -97,20 +98,20 @@ def review(group: str, spec: PolicySpec, trained: Sequence[Reading]) -> Iterator
             yield Finding(f"terms.{term.name}.width", "error", "the scale has a number for each component", values)
 
 
-def _against_network(spec: PolicySpec, ports: Ports, network: str) -> Iterator[Finding]:
+def _against_network(spec: PolicySpec, graph: Graph, network: str) -> Iterator[Finding]:
     """The runner feeds each input by its name, takes the first output, and needs a fixed batch."""
     groups: dict[str, Sequence[Term]] = {spec.group: spec.terms or (), **spec.other_groups}
-    if unfed := [name for name in ports.inputs if name not in groups]:
+    if unfed := [name for name in graph.inputs if name not in groups]:
         text = (
             f"{network} takes {', '.join(unfed)}, and {spec.place('observations')} gives the runner {', '.join(groups)}"
         )
-        yield Finding("runner.inputs", "error" if len(ports.inputs) > 1 else "warning", text)
+        yield Finding("runner.inputs", "error" if len(graph.inputs) > 1 else "warning", text)
     for name, terms in spec.other_groups.items():
         widths = [term.total_width or 0 for term in terms]
-        if all(widths) and ports.inputs.get(name) not in (None, sum(widths)):
-            values = Stated(ports.inputs[name], network), Stated(sum(widths), spec.place("", terms[0]))
+        if all(widths) and graph.inputs.get(name) not in (None, sum(widths)):
+            values = Stated(graph.inputs[name], network), Stated(sum(widths), spec.place("", terms[0]))
             yield Finding(f"input_width.{name}", "error", values=values)
-    if not ports.action_comes_first:
+    if not graph.action_comes_first:
         yield Finding("runner.outputs", "error", f"the runner takes the first output of {network}, not its action")
-    if not ports.fixed_batch:
+    if not graph.fixed_batch:
         yield Finding("runner.batch", "warning", f"Unitree's runner needs a fixed batch, which {network} does not have")
