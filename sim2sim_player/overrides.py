@@ -34,3 +34,9 @@ def overridden(spec: PolicySpec, overrides: Mapping[str, Value]) -> PolicySpec:
             value = {name: value}
         spec = from_plain(value, spec, locate=lambda key: "--set", names_are_kinds=True)
     return spec
+
+
+def settled_keys(overrides: Mapping[str, Value]) -> list[str]:
+    """List the keys that the overrides give outright. It no longer matters whether a bundle's files agree on those."""
+    whole = [key for key, value in overrides.items() if key != "terms" and not isinstance(value, dict | None)]
+    return [key for key in whole if all(map(str.isidentifier, key.split(".")))]

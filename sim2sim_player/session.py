@@ -7,15 +7,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hydra_sim2sim.deploy import open_bundle
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.policy.spec import PolicySpec
+from hydra_sim2sim.report import Report
+from hydra_sim2sim.report.lines import sentence
+from hydra_sim2sim.text import short
 from hydra_sim2sim.values.keys import Value
 from sim2sim_player.control.networks import Network
-from sim2sim_player.overrides import overridden
+from sim2sim_player.control.terms import unknown_terms
+from sim2sim_player.overrides import overridden, settled_keys
 from sim2sim_player.robot import Robot, fit, load_robot
 
 Path = str | os.PathLike[str]
 NetworkSource = Path | Callable[[np.ndarray], np.ndarray]
+_GUESSES = {"joints": "No file names the joints, so they are taken in the model's order."}
 
 
 @dataclass(frozen=True)
@@ -52,10 +58,20 @@ def prepare(
     if len(command) != 3 or not all(map(math.isfinite, command)):
         raise Sim2SimError(f"A command is three finite numbers: forward, sideways and yaw rate. Got {list(command)}.")
     robot = robot if isinstance(robot, Robot) else load_robot(robot)
-    assert isinstance(bundle, PolicySpec)
-    stated = overridden(bundle, overrides or {})
-    spec, notes = fit(stated, robot)
-    source = network or spec.network
-    if not source:
-        raise Sim2SimError("The bundle holds no ONNX or TorchScript file. Name one with --set network=FILE.")
-    return Session(robot, stated, spec, Network(source), tuple(command), (*robot.notes, *notes))
+    overrides, report = overrides or {}, Report()
+    if not isinstance(bundle, PolicySpec):
+        opened = open_bundle(bundle, joints=robot.joints, allow=[*allow, *settled_keys(overrides)])
+        bundle, report = opened.spec, opened.report
+    stated = overridden(bundle, overrides)
+    source = network or stated.network or ""
+    missing = [] if source else ["network: the path of the ONNX or TorchScript file"]
+    spec, notes = fit(stated, robot, [*missing, *unknown_terms(stated.terms or ())])
+    said = [
+        each
+        for each in report.findings
+        if each.label in ("warning", "allowed") or (each.level == "note" and not each.values)
+    ]
+    guesses = [_GUESSES.get(key, f"No file states {key}, so it is assumed.") for key in sorted(stated.assumed)]
+    guesses += [f"{short(file)} was not read: {reason}" for file, reason in report.not_read.items()]
+    notes = [*map(sentence, said), *guesses, *notes, *robot.notes]
+    return Session(robot, stated, spec, Network(source), tuple(command), tuple(notes))

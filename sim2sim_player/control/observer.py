@@ -9,7 +9,7 @@ from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.policy.spec import UNCLIPPED, PolicySpec, Term
 from sim2sim_player.control.actions import per_env
 from sim2sim_player.control.situation import Situation
-from sim2sim_player.control.terms import BUILT_IN, TermFunction, term_functions
+from sim2sim_player.control.terms import BUILT_IN, TermFunction, term_function
 from sim2sim_player.robot.fit import PER_JOINT_KINDS
 
 _MEASUREMENT = ("site", "period", "phase_offsets", "cosine_first", "rest_below", "offset", "params")
@@ -93,7 +93,8 @@ class Observer:
     def _entries(self, spec: PolicySpec, now: Situation) -> list[tuple[Term, np.ndarray]]:
         """Each term with its (history, width) entries, the newest frame first."""
         described = []
-        for term, function in zip(spec.terms or (), term_functions(spec.terms or ()), strict=True):
+        for term in spec.terms or ():
+            function = term_function(term)
             columns, kept = self._source(function, term, now).columns, np.ones(1)
             if term.kind in PER_JOINT_KINDS and function is BUILT_IN[term.kind]:
                 names = term.joints or spec.joint_names

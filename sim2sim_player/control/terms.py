@@ -3,7 +3,7 @@
 A term over joints gives all of the robot's, in the model's order. The observer picks those that the spec lists.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import cast
 
 import numpy as np
@@ -31,15 +31,17 @@ def register_term(name: str) -> Callable[[TermFunction], TermFunction]:
     return register
 
 
-def term_functions(terms: tuple[Term, ...]) -> list[TermFunction]:
-    """Find the function of each term: the one registered for its name, or else that of its kind."""
-    if unknown := [term.name for term in terms if not term.kind and term.name not in _REGISTERED]:
-        raise Sim2SimError(
-            f"The player does not know what these terms hold: {', '.join(unknown)}. Say so with --set "
-            f"terms.{unknown[0]}.kind=KIND, or compute it in Python with sim2sim_player.register_term. "
-            f"The kinds are: {', '.join(KINDS)}."
-        )
-    return [_REGISTERED.get(term.name) or BUILT_IN[term.kind or ""] for term in terms]
+def unknown_terms(terms: Iterable[Term]) -> list[str]:
+    """Say what is needed for each term that has no function."""
+    way_out = f"what it holds, out of {', '.join(KINDS)}. Or compute it with sim2sim_player.register_term"
+    return [f"terms.{term.name}.kind: {way_out}" for term in terms if not term.kind and term.name not in _REGISTERED]
+
+
+def term_function(term: Term) -> TermFunction:
+    """Find the function that is registered for a term's name, or else that of its kind."""
+    for needed in unknown_terms([term]):
+        raise Sim2SimError(f"The player needs {needed}.")
+    return _REGISTERED.get(term.name) or BUILT_IN[term.kind or ""]
 
 
 def _frame(now: Situation, term: Term) -> Frame:

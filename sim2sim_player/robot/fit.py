@@ -1,11 +1,13 @@
 """Complete a policy's description from the robot that it will drive."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median
 from typing import Any, TypeVar
 
 import numpy as np
 
+from hydra_sim2sim.deploy.reading import is_stand_in
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.joints import match_joints
 from hydra_sim2sim.policy.spec import JOINT_KINDS, UNCLIPPED, JointSpec, PolicySpec, Term
@@ -25,11 +27,16 @@ _NEEDED = {
 _Part = TypeVar("_Part", PolicySpec, JointSpec, Term)
 
 
-def fit(spec: PolicySpec, robot: Robot) -> tuple[PolicySpec, list[str]]:
+def fit(spec: PolicySpec, robot: Robot, also_missing: Sequence[str] = ()) -> tuple[PolicySpec, list[str]]:
     """Give a spec the model's joint names, and fill in all that it leaves out and that playing needs.
 
     The model is the robot: the tighter of two force limits holds, and the spec's armature only where the model has
     none. A joint that the model drives and the policy does not is held at its default angle.
+
+    Args:
+        spec: What the policy's files state.
+        robot: The model.
+        also_missing: What the caller lacks, as `key: meaning`, so that one error lists it all.
 
     Returns:
         The complete spec, and a sentence for each thing that was assumed.
@@ -39,8 +46,15 @@ def fit(spec: PolicySpec, robot: Robot) -> tuple[PolicySpec, list[str]]:
     """
     notes: list[str] = []
     missing: list[str] = []
-    spec = _with_model_names(spec, robot, notes)
-    joints = tuple(_driven(joint, robot.stated[joint.name]) for joint in spec.joints or ())
+    if not spec.joints or any(map(is_stand_in, spec.joint_names)):
+        names = [name for name in robot.joints if name in (robot.actuated or robot.joints)]
+        missing.append(f"joints: their names, in the action's order. The model's order is [{','.join(names)}]")
+        nameless = spec.joints or tuple(map(JointSpec, names))
+        stated = {joint.name: robot.stated[names[0]] for joint in nameless}
+        spec = replace(spec, joints=nameless)
+    else:
+        spec, stated = _with_model_names(spec, robot, notes), robot.stated
+    joints = tuple(_driven(joint, stated[joint.name]) for joint in spec.joints or ())
     for field in _NEEDED["position"]:
         needing = [joint for joint in joints if field in _NEEDED[joint.action_type or "position"]]
         if names := [joint.name for joint in needing if getattr(joint, field) is None]:
@@ -49,7 +63,7 @@ def fit(spec: PolicySpec, robot: Robot) -> tuple[PolicySpec, list[str]]:
             source = "first keyframe" if field == "default_pose" else "position actuators"
             notes.append(f"{field} is taken from the model's {source}, for {_some(names, len(joints))}.")
     missing += [] if spec.control_period else ["control_period: the seconds between two actions, such as 0.02"]
-    missing += _missing_of_terms(spec)
+    missing += [*_missing_of_terms(spec), *also_missing]
     if missing:
         lines = "".join(f"\n  {line}" for line in missing)
         raise Sim2SimError(f"To play, more must be known. Give each with --set KEY=VALUE, or in a policy.yaml:{lines}")
@@ -88,11 +102,6 @@ def _some(names: list[str], total: int) -> str:
 
 
 def _with_model_names(spec: PolicySpec, robot: Robot, notes: list[str]) -> PolicySpec:
-    if not spec.joints:
-        raise Sim2SimError(
-            f"The policy's joints are not stated. If they are all of {short(robot.path)}'s, in its order, give "
-            f"--set 'joints=[{','.join(robot.actuated or robot.joints)}]'"
-        )
     watched = [name for term in spec.terms or () for name in term.joints or ()]
     matches = match_joints([*spec.joint_names, *watched, *(joint.name for joint in spec.held)], robot.joints)
     if unknown := [name for name in dict.fromkeys([*spec.joint_names, *watched]) if name not in matches]:

@@ -22,10 +22,10 @@ class Stage:
             if geom.type == mujoco.mjtGeom.mjGEOM_PLANE:  # Walking shows only against a pattern.
                 geom.material, geom.size = "sim2sim", [0, 0, 1]
         self.model = model = scene.compile()
-        model.vis.headlight.ambient = 0.4
+        model.vis.headlight.ambient, model.light_castshadow = 0.4, False
         self.data, self._base = mujoco.MjData(model), robot.base
         is_own = model.body_rootid[model.geom_bodyid] == robot.base
-        self._is_bare = not (is_own & ~collides(model)).any()
+        self._is_bare = not (is_own & ~collides(model) & (model.geom_group < 3)).any()
         self.pose(qpos)
         self._height = self.data.subtree_com[robot.base, 2]
 

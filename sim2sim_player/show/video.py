@@ -32,7 +32,7 @@ def write_video(
     stage.aim(camera, options)
     camera.type = mujoco.mjtCamera.mjCAMERA_FREE
     stage.model.vis.global_.offwidth, stage.model.vis.global_.offheight = WIDTH, HEIGHT
-    stage.model.vis.quality.offsamples, stage.model.light_castshadow = 0, False  # Without a GPU, they take most time.
+    stage.model.vis.quality.offsamples = 0  # Without a GPU, smoothing takes most of the time.
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="glfw")

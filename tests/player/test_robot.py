@@ -76,15 +76,15 @@ def test_what_a_spec_leaves_out_comes_from_the_model_and_is_said(slab):
 
 
 def test_all_that_is_missing_is_one_error(slab):
-    stated = slab.stated(kp={"a": 1}, action_scale=None, control_period=None, terms=["gait_phase", "motion_anchor_ori", "odd"])
+    stated = slab.stated(kp={"a": 1}, action_scale=None, control_period=None, terms=["gait_phase", "motion_anchor_ori"])
 
     with pytest.raises(Sim2SimError) as error:
-        fit(stated, slab.robot())
+        fit(stated, slab.robot(), ["network: its path"])
 
     keys = [line.split(":")[0].strip() for line in str(error.value).splitlines()[1:]]
     assert set(keys) == {
         *("action_scale", "kp", "control_period"),
-        *("terms.gait_phase.period", "terms.odd.kind", "motion.file", "motion.anchor"),
+        *("terms.gait_phase.period", "network", "motion.file", "motion.anchor"),
     }
     assert "kp: for b_joint, c_joint" in str(error.value)
 

@@ -121,7 +121,9 @@ def test_a_partial_reset_leaves_the_others_and_what_was_handed_out(slab, engine)
     assert (before.qpos == kept).all()
 
 
-@pytest.mark.parametrize(("gains", "said"), [({"kd": 90}, ""), ({"kd": 110}, "implicitfast"), ({"kp": 2e5}, "0.001 s is")])
+@pytest.mark.parametrize(
+    ("gains", "said"), [({"kd": 90}, ""), ({"kd": 110}, "implicitfast"), ({"kp": 2e5}, "0.001 s is")]
+)
 def test_the_integration_is_changed_only_where_it_would_be_unstable(slab, gains, said):
     """Euler's limits on 0.1 kg·m² at 2 ms are a damping of 100 and a stiffness of 100,000."""
     simulation, _ = slab.simulation(**gains)

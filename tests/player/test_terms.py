@@ -36,7 +36,11 @@ CASES = [
     ("base_lin_vel", {"site": "imu"}, [6, -1, -4.5]),
     ("base_ang_vel", {"site": "imu"}, [5, -4, 6]),
     ("projected_gravity", {"site": "imu"}, [-1, 0, 0]),
-    ("base_ang_vel", {"site": "third"}, [4 * math.cos(0.4) - 5 * math.sin(0.4), 4 * math.sin(0.4) + 5 * math.cos(0.4), 26]),
+    (
+        "base_ang_vel",
+        {"site": "third"},
+        [4 * math.cos(0.4) - 5 * math.sin(0.4), 4 * math.sin(0.4) + 5 * math.cos(0.4), 26],
+    ),
     ("command", {"scale": [2, 2, 0.25]}, [0.6, -0.4, 0.025]),
     ("joint_pos", {}, [0.5, -0.4, 0.7]),
     ("joint_pos_rel", {}, [0.4, -0.6, 0.4]),
