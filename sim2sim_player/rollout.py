@@ -81,6 +81,8 @@ def rollout(
     engine: str = "mujoco",
     seed: int = 0,
     progress: Callable[[float], None] = lambda share: None,
+    frames: Sequence[str] = (),
+    on_step: Callable[[Situation, Situation], None] = lambda before, after: None,
 ) -> list[Trace]:
     """Play each variant for some episodes, and give a trace for each.
 
@@ -96,11 +98,13 @@ def rollout(
         engine: "mujoco" or "motrix".
         seed: Draws the starts and the pushes.
         progress: Is called after each step with the share that is done.
+        frames: Sites or bodies whose frames `on_step` needs.
+        on_step: Is called with the moments before and after each step. The rows of ended episodes mean nothing.
     """
     rng = np.random.default_rng(seed)
     batch = [variant for variant in variants for _ in range(episodes)]
     specs, pushes = [each.spec for each in batch], np.array([each.push for each in batch])
-    with Simulation(robot, specs, engine, [each.physics for each in batch]) as simulation:
+    with Simulation(robot, specs, engine, [each.physics for each in batch], frames) as simulation:
         simulation.command = np.array([each.command for each in batch], float)
         jitter = rng.uniform(-JITTER, JITTER, (episodes, len(robot.joints)))
         simulation.reset(joint_offsets=np.tile(jitter, (len(variants), 1)))
@@ -116,6 +120,7 @@ def rollout(
             pilot.step(now, recorder.up)
             before, now = now, simulation.now
             recorder.record(step, before, now)
+            on_step(before, now)
             progress((step + 1) / steps)
             if not recorder.up.any():
                 break

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
-from hydra_sim2sim.deploy.graph import _parse as read_model
+from hydra_sim2sim.deploy.graph import read_model
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.text import short
 from sim2sim_player.control.networks import Exported, Forward, Memory
