@@ -3,12 +3,17 @@
 import json
 import math
 from dataclasses import dataclass, field, replace
+from types import SimpleNamespace
 
 import pytest
 import yaml
 
-from hydra_sim2sim import ExperimentTracker
+from hydra_sim2sim import ExperimentTracker, Sim2SimError
+from hydra_sim2sim.deploy import read_bundles
 from hydra_sim2sim.diff.cli import main
+from hydra_sim2sim.policy.compare import compare_specs
+from hydra_sim2sim.report import combine
+from hydra_sim2sim.values.keys import dotted
 
 PARTS = ("hip", "thigh", "calf")
 MOTORS = [f"{leg}_{part}_joint" for leg in ("FR", "FL", "RR", "RL") for part in PARTS]
@@ -85,7 +90,7 @@ class Policy:
     def unitree(self, folder):
         terms = {
             NAMES[kind][2]: {
-                "params": {},
+                "params": {"period": 0.8} if kind == "gait_phase" else {},
                 "clip": None,
                 "scale": [self.term_scale(kind)] * self.width(kind),
                 "history_length": self.history,
@@ -99,6 +104,7 @@ class Policy:
             "stiffness": self.each(self.kp, MOTORS, 1),
             "damping": self.each(self.kd, MOTORS, 1),
             "default_joint_pos": self.each(self.pose),
+            "commands": {"base_velocity": {"ranges": {}}},
             "actions": {"JointPositionAction": {**action, "joint_ids": None}},
             "observations": terms | ({"use_gym_history": True} if self.by_frame else {}),
         }
@@ -188,8 +194,8 @@ class Policy:
         graph = helper.make_graph(
             [helper.make_node("MatMul", [next(iter(inputs)), "w"], ["actions"])],
             "policy",
-            [helper.make_tensor_value_info(key, onnx.TensorProto.FLOAT, ["batch", n]) for key, n in inputs.items()],
-            [helper.make_tensor_value_info("actions", onnx.TensorProto.FLOAT, ["batch", outputs])],
+            [helper.make_tensor_value_info(key, onnx.TensorProto.FLOAT, [1, n]) for key, n in inputs.items()],
+            [helper.make_tensor_value_info("actions", onnx.TensorProto.FLOAT, [1, outputs])],
             [weights],
         )
         model = helper.make_model(graph)
@@ -246,6 +252,38 @@ def edit():
         assert old in file.read_text()
         file.write_text(file.read_text().replace(old, new, 1))
         return file
+
+    return run
+
+
+@pytest.fixture
+def check(tmp_path, monkeypatch):
+    """Read paths and compare them. The result has the exit `code`, the `text`, and the keys of each label.
+
+    `keys` are those of the errors, one for each joint or term.
+    """
+    monkeypatch.chdir(tmp_path)
+
+    def run(*paths):
+        try:
+            sides = read_bundles(*paths)
+        except Sim2SimError as error:
+            return SimpleNamespace(code=2, text=str(error))
+        report = combine(*(side.report for side in sides), compare_specs(*(side.specs for side in sides)))
+        parts = [part for each in report.findings for part in each.by_subject()]
+        keys, warnings, unchecked = (
+            [dotted(each.path(*each.subjects)) for each in parts if each.level == level]
+            for level in ("error", "warning", "unchecked")
+        )
+        return SimpleNamespace(
+            code=report.exit_code,
+            text=" ".join(report.text(in_full=True).split()),
+            keys=keys,
+            warnings=warnings,
+            unchecked=unchecked,
+            checked=report.checked,
+            not_read={file.name: reason for file, reason in report.not_read.items()},
+        )
 
     return run
 

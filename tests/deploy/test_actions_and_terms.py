@@ -12,39 +12,39 @@ ALL = "!!python/object/apply:builtins.slice [null, null, null]"
 
 
 def fields(report):
-    return {key.partition(".")[0] for key in report["keys"]}
+    return {key.partition(".")[0] for key in report.keys}
 
 
 @pytest.mark.parametrize("other", ["recorded", "mjlab", "mjlab_onnx", "isaac_lab", "rl_sar"])
-def test_a_velocity_action_is_no_position_action(policy, diff, edit, tmp_path, other):
+def test_a_velocity_action_is_no_position_action(policy, check, edit, tmp_path, other):
     file = edit(policy.unitree(tmp_path / "b"), "JointPositionAction", "JointVelocityAction")
-    assert fields(diff.json(getattr(policy, other)(tmp_path / "a"), file)) == {"action_type"}
+    assert fields(check(getattr(policy, other)(tmp_path / "a"), file)) == {"action_type"}
 
 
 @pytest.mark.parametrize("name", ["JointEffortAction", "JointVelocityAction", "RelativeJointPositionAction"])
-def test_the_class_in_env_yaml_gives_the_type(policy, diff, edit, tmp_path, name):
+def test_the_class_in_env_yaml_gives_the_type(policy, check, edit, tmp_path, name):
     edit(policy.isaac_lab(tmp_path), "JointPositionAction", name)
     policy.unitree(tmp_path)
-    assert fields(diff.json(tmp_path)) == {"action_type"}
+    assert fields(check(tmp_path)) == {"action_type"}
 
 
-def test_the_type_is_compared_where_no_file_names_the_joints(policy, diff, edit, tmp_path):
+def test_the_type_is_compared_where_no_file_names_the_joints(policy, check, edit, tmp_path):
     file = policy.mjlab(tmp_path)
     file.write_text(file.read_text().replace("_joint", "_link"))
     edit(policy.unitree(tmp_path), "JointPositionAction", "JointVelocityAction")
-    assert fields(diff.json(tmp_path)) == {"action_type"}
+    assert fields(check(tmp_path)) == {"action_type"}
 
 
-def test_an_mjlab_action_whose_name_tells_nothing_has_no_known_type(policy, diff, edit, tmp_path):
+def test_an_mjlab_action_whose_name_tells_nothing_has_no_known_type(policy, check, edit, tmp_path):
     edit(policy.mjlab(tmp_path), "actions:\n  joint_pos:", "actions:\n  wheels:")
     edit(policy.unitree(tmp_path), "JointPositionAction", "JointVelocityAction")
-    report = diff.json(tmp_path)
-    assert (report["code"], "action_type" in report["unchecked"]) == (0, True)
+    report = check(tmp_path)
+    assert (report.code, "action_type" in report.unchecked) == (0, True)
 
 
-def test_a_wheel_takes_a_velocity(policy, diff, edit, tmp_path):
+def test_a_wheel_takes_a_velocity(policy, check, edit, tmp_path):
     file = edit(policy.rl_sar(tmp_path / "b"), "  rl_kp", "  wheel_indices: [1]\n  rl_kp")
-    assert diff.json(policy.recorded(tmp_path / "a"), file)["keys"] == ["action_type.FR_hip_joint"]
+    assert check(policy.recorded(tmp_path / "a"), file).keys == ["action_type.FR_hip_joint"]
 
 
 def test_a_live_env_is_held_to_the_runs_action_type(policy, tmp_path):
@@ -55,33 +55,33 @@ def test_a_live_env_is_held_to_the_runs_action_type(policy, tmp_path):
 
 
 @pytest.mark.parametrize("offset", ["", "offset: null", f"offset: {[0] * 12}"])
-def test_no_offset_is_not_the_default_pose_unless_the_run_had_none(policy, diff, edit, tmp_path, offset):
+def test_no_offset_is_not_the_default_pose_unless_the_run_had_none(policy, check, edit, tmp_path, offset):
     file = edit(policy.unitree(tmp_path), f"offset: {policy.each(policy.pose)}", offset)
     policy.mjlab_onnx(tmp_path)
-    assert fields(diff.json(tmp_path)) == {"action_offset"}
+    assert fields(check(tmp_path)) == {"action_offset"}
     (tmp_path / "copy.yaml").write_text(file.read_text())
-    assert fields(diff.json(file, "copy.yaml")) == {"action_offset"}
+    assert fields(check(file, "copy.yaml")) == {"action_offset"}
     edit(policy.mjlab(tmp_path), "use_default_offset: true", "use_default_offset: false\n    offset: 0.0")
-    assert diff(tmp_path)[0] == 0
+    assert check(tmp_path).code == 0
 
 
 @pytest.mark.parametrize(("patterns", "keys"), [(PATTERNS, []), (PATTERNS[::-1], ["joints"])])
-def test_patterns_that_preserve_their_order_fix_a_part_of_it(policy, diff, edit, tmp_path, patterns, keys):
+def test_patterns_that_preserve_their_order_fix_a_part_of_it(policy, check, edit, tmp_path, patterns, keys):
     edit(policy.isaac_lab(tmp_path), f"[{', '.join(policy.joints)}]", str(patterns))
     policy.unitree(tmp_path)
-    report = diff.json(tmp_path)
-    assert (report["keys"], "joint order" in report["unchecked"]) == (keys, not keys)
+    report = check(tmp_path)
+    assert (report.keys, "joints" in report.unchecked) == (keys, not keys)
 
 
 @pytest.mark.parametrize(("step", "keys"), [(1, []), (-1, ["joints"])])
-def test_actions_follow_each_other_whatever_the_order_of_the_model(policy, diff, tmp_path, step, keys):
+def test_actions_follow_each_other_whatever_the_order_of_the_model(policy, check, tmp_path, step, keys):
     file = policy.mjlab(tmp_path)
     config = yaml.safe_load(file.read_text())
     action = config["actions"].pop("joint_pos")
     config["actions"] = {f"pos_{i}": action | {"actuator_names": [each]} for i, each in enumerate(PATTERNS[::step])}
     file.write_text(yaml.safe_dump(config, sort_keys=False))
     policy.unitree(tmp_path)
-    assert diff.json(tmp_path)["keys"] == keys
+    assert check(tmp_path).keys == keys
 
 
 def choose_joints(file, ids):
@@ -101,56 +101,56 @@ def choose_joints(file, ids):
         (range(7, -1, -1), True, True),
     ],
 )
-def test_a_terms_joints_are_held_to_the_training_config(policy, diff, edit, tmp_path, ids, preserve, differs):
+def test_a_terms_joints_are_held_to_the_training_config(policy, check, edit, tmp_path, ids, preserve, differs):
     asset = f"{{asset_cfg: {{joint_names: {PATTERNS[:2]}, joint_ids: {ALL}, preserve_order: {preserve}}}}}"
     edit(policy.isaac_lab(tmp_path), "joint_pos_rel\n      params: {}", f"joint_pos_rel\n      params: {asset}")
     choose_joints(policy.unitree(tmp_path), list(ids))
-    report = diff.json(tmp_path)
-    assert report["keys"] == ["terms.joint_pos.joints"] * differs
-    assert ("joint order of joint_pos_rel" in report["unchecked"]) is not differs
+    report = check(tmp_path)
+    assert report.keys == ["terms.joint_pos.joints"] * differs
+    assert ("joint order of joint_pos_rel" in report.unchecked) is not differs
 
 
-def test_a_term_and_an_action_that_are_both_in_the_models_order_share_it(policy, diff, tmp_path):
+def test_a_term_and_an_action_that_are_both_in_the_models_order_share_it(policy, check, tmp_path):
     policy.mjlab(tmp_path)
     choose_joints(policy.unitree(tmp_path), [1, 0, *range(2, 12)])
-    assert diff.json(tmp_path)["keys"] == ["terms.joint_pos.joints"]
+    assert check(tmp_path).keys == ["terms.joint_pos.joints"]
 
 
-def test_a_terms_own_order_is_unchecked_by_metadata_and_checked_by_a_record(policy, diff, tmp_path):
+def test_a_terms_own_order_is_unchecked_by_metadata_and_checked_by_a_record(policy, check, tmp_path):
     choose_joints(file := policy.unitree(tmp_path / "a"), list(range(12))[::-1])
-    assert "joint order of joint_pos_rel" in diff.json(policy.mjlab_onnx(tmp_path / "b"), file)["unchecked"]
-    assert diff.json(policy.rl_sar(tmp_path / "c"), file)["keys"] == ["terms.dof_pos.joints"]
+    assert "joint order of joint_pos_rel" in check(policy.mjlab_onnx(tmp_path / "b"), file).unchecked
+    assert check(policy.rl_sar(tmp_path / "c"), file).keys == ["terms.dof_pos.joints"]
 
 
 @pytest.mark.parametrize("with_metadata", [False, True])
-def test_a_stock_label_does_not_vouch_for_another_function(policy, diff, edit, tmp_path, with_metadata):
+def test_a_stock_label_does_not_vouch_for_another_function(policy, check, edit, tmp_path, with_metadata):
     file = edit(policy.isaac_lab(tmp_path), "mdp:base_ang_vel", "mine:spin")
     policy.unitree(tmp_path)
     if with_metadata:
         policy.mjlab_onnx(tmp_path)
-    report = diff.json(tmp_path)
-    assert (report["code"], "term kind of base_ang_vel" in report["unchecked"]) == (0, True)
+    report = check(tmp_path)
+    assert (report.code, "terms.base_ang_vel.kind" in report.unchecked) == (0, True)
     edit(file, "mine:spin", "mdp:root_ang_vel_w")
-    assert diff.json(tmp_path)["keys"] == ["terms.base_ang_vel.kind"]
+    assert check(tmp_path).keys == ["terms.base_ang_vel.kind"]
 
 
-def test_a_term_with_modifiers_is_not_taken_for_the_stock_one(policy, diff, edit, tmp_path):
+def test_a_term_with_modifiers_is_not_taken_for_the_stock_one(policy, check, edit, tmp_path):
     file = policy.isaac_lab(tmp_path)
     indent = re.search(r"( +)func: \S*mdp:base_ang_vel", file.read_text())[1]
     edit(file, "mdp:base_ang_vel", f"mdp:base_ang_vel\n{indent}modifiers: [{{func: mine:low_pass}}]")
     policy.unitree(tmp_path)
-    assert "term kind of base_ang_vel" in diff.json(tmp_path)["unchecked"]
+    assert "terms.base_ang_vel.kind" in check(tmp_path).unchecked
 
 
-def test_a_term_that_unitrees_runner_lacks_is_warned_of(policy, diff, edit, tmp_path):
-    code, text = diff(edit(policy.unitree(tmp_path), "base_ang_vel:", "base_angvel:"))
-    assert (code, "has no term base_angvel unless you add it (is it base_ang_vel?)" in text) == (0, True)
+def test_a_term_that_unitrees_runner_lacks_is_warned_of(policy, check, edit, tmp_path):
+    found = check(edit(policy.unitree(tmp_path), "base_ang_vel:", "base_angvel:"))
+    assert (found.code, "has no term base_angvel unless you add it (is it base_ang_vel?)" in found.text) == (0, True)
 
 
-def test_metadata_that_states_no_history_does_not_deny_one(policy, diff, tmp_path):
+def test_metadata_that_states_no_history_does_not_deny_one(policy, check, tmp_path):
     policy.mjlab_onnx(tmp_path, observation_terms_history_length=[])
     policy.unitree(tmp_path)
-    report = diff.json(tmp_path)
-    assert (report["code"], "term history" in report["unchecked"]) == (0, True)
+    report = check(tmp_path)
+    assert (report.code, "terms.*.history" in report.unchecked) == (0, True)
     policy.but(history=3).unitree(tmp_path)
-    assert diff.json(tmp_path)["keys"] == ["input_width"]
+    assert check(tmp_path).keys == ["input_width"]

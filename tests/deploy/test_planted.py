@@ -33,47 +33,47 @@ MISTAKES = {
     ("a", "b"),
     [pair for pair in combinations(["recorded", *FORMATS], 2) if set(pair) - {"recorded", "isaac_lab", "mjlab"}],
 )
-def test_one_policy_agrees_with_itself_in_any_two_formats(policy, diff, tmp_path, a, b):
-    report = diff.json(getattr(policy, a)(tmp_path / "a"), getattr(policy, b)(tmp_path / "b"))
-    assert (report["code"], report["keys"]) == (0, [])
-    assert {"kp", "kd"} <= set(report["checked"])
+def test_one_policy_agrees_with_itself_in_any_two_formats(policy, check, tmp_path, a, b):
+    report = check(getattr(policy, a)(tmp_path / "a"), getattr(policy, b)(tmp_path / "b"))
+    assert (report.code, report.keys) == (0, [])
+    assert {"kp", "kd"} <= set(report.checked)
 
 
 @pytest.mark.parametrize(
     ("form", "mistake"), [(form, each) for form in FORMATS for each in MISTAKES if each not in FORMATS[form]]
 )
-def test_a_planted_mistake_is_found(policy, diff, tmp_path, form, mistake):
+def test_a_planted_mistake_is_found(policy, check, tmp_path, form, mistake):
     change, key = MISTAKES[mistake]
-    report = diff.json(policy.own_onnx(tmp_path / "a"), getattr(policy.but(**change(policy)), form)(tmp_path / "b"))
-    assert report["code"] == 1
+    report = check(policy.own_onnx(tmp_path / "a"), getattr(policy.but(**change(policy)), form)(tmp_path / "b"))
+    assert report.code == 1
     if mistake == "width" and form in ("isaac_lab", "mjlab"):  # No file here counts the joints that a term covers.
         key = "observations"
-    assert key in report["keys"]
+    assert key in report.keys
     if mistake not in ("width", "history"):
-        assert {each.partition(".")[0] for each in report["keys"]} == {key.partition(".")[0]}
+        assert {each.partition(".")[0] for each in report.keys} == {key.partition(".")[0]}
 
 
 @pytest.mark.parametrize("mistake", [None, *sorted(set(MISTAKES) - {"term order", "history", "history layout"})])
-def test_unitree_rl_gym_against_the_run(policy, diff, tmp_path, mistake):
+def test_unitree_rl_gym_against_the_run(policy, check, tmp_path, mistake):
     policy = policy.but(terms=(*policy.terms, "gait_phase"), history=1)
     change, key = MISTAKES.get(mistake, (lambda policy: {}, None))
-    report = diff.json(policy.recorded(tmp_path / "a"), policy.but(**change(policy)).rl_gym(tmp_path / "b"))
-    assert (key in report["keys"], report["code"]) == ((True, 1) if mistake else (False, 0))
+    report = check(policy.recorded(tmp_path / "a"), policy.but(**change(policy)).rl_gym(tmp_path / "b"))
+    assert (key in report.keys, report.code) == ((True, 1) if mistake else (False, 0))
 
 
-def test_unitree_rl_gyms_terms_are_those_of_its_script(policy, diff, tmp_path):
+def test_unitree_rl_gyms_terms_are_those_of_its_script(policy, check, tmp_path):
     stock = policy.but(terms=(*policy.terms, "gait_phase"), history=1)
     trained = stock.but(terms=stock.terms[::-1]).recorded(tmp_path / "a")
-    assert diff.json(trained, stock.rl_gym(tmp_path / "b"))["keys"] == ["observations"]
+    assert check(trained, stock.rl_gym(tmp_path / "b")).keys == ["observations"]
 
 
-def test_an_edited_unitree_rl_gym_script_keeps_its_scales_and_loses_its_order(policy, diff, tmp_path):
-    report = diff.json(policy.recorded(tmp_path / "a"), policy.but(gyro_scale=1.0).rl_gym(tmp_path / "b"))
-    assert report["keys"] == ["terms.base_ang_vel.scale"]
-    assert "term order" in report["unchecked"]
+def test_an_edited_unitree_rl_gym_script_keeps_its_scales_and_loses_its_order(policy, check, tmp_path):
+    report = check(policy.recorded(tmp_path / "a"), policy.but(gyro_scale=1.0).rl_gym(tmp_path / "b"))
+    assert report.keys == ["terms.base_ang_vel.scale"]
+    assert "observations" in report.unchecked
 
 
-def test_a_file_without_a_joint_map_is_compared_by_position(policy, diff, tmp_path):
-    report = diff.json(policy.rl_gym(tmp_path / "a"), policy.but(kp=50).rl_gym(tmp_path / "b", real=False))
-    assert len(report["keys"]) == 4
-    assert "joint order" in report["unchecked"]
+def test_a_file_without_a_joint_map_is_compared_by_position(policy, check, tmp_path):
+    report = check(policy.rl_gym(tmp_path / "a"), policy.but(kp=50).rl_gym(tmp_path / "b", real=False))
+    assert len(report.keys) == 4
+    assert "joints" in report.unchecked

@@ -20,13 +20,13 @@ GYM = "unitree-rl-gym/deploy_mujoco/{0}.yaml unitree-rl-gym/deploy_real/{0}.yaml
         *((GYM.format(robot), [], "kp") for robot in ("g1", "h1", "h1_2")),
     ],
 )
-def test_a_published_bundle(shared, diff, paths, keys, checked):
+def test_a_published_bundle(shared, check, paths, keys, checked):
     pytest.importorskip("onnx")
-    report = diff.json(*(shared / "deploy" / path for path in paths.split()))
-    assert (report["code"], report["keys"]) == (1 if keys else 0, keys)
-    assert checked in report["checked"]
+    report = check(*(shared / "deploy" / path for path in paths.split()))
+    assert (report.code, report.keys) == (1 if keys else 0, keys)
+    assert checked in report.checked
 
 
-def test_gains_that_stop_short_of_the_last_motor_are_warned_of(shared, diff):
-    code, text = diff(shared / "deploy/unitree-rl-mjlab-deploy/g1_23dof.deploy.yaml")
-    assert (code, "no gains on motors 23, 24, 25, 26" in text) == (0, True)
+def test_gains_that_stop_short_of_the_last_motor_are_warned_of(shared, check):
+    found = check(shared / "deploy/unitree-rl-mjlab-deploy/g1_23dof.deploy.yaml")
+    assert (found.code, "no gains on motors 23, 24, 25, 26" in found.text) == (0, True)

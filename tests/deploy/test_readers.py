@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from hydra_sim2sim.checks.description import close
+from hydra_sim2sim.policy.compare import close
 from hydra_sim2sim.deploy.motors import MOTORS, motor_order
-from hydra_sim2sim.deploy.precision import written
-from hydra_sim2sim.deploy.readers import onnx_graph
+from hydra_sim2sim.deploy.rounding import rounded
+from hydra_sim2sim.deploy import graph
 
 
 @pytest.mark.parametrize(
@@ -32,112 +32,112 @@ from hydra_sim2sim.deploy.readers import onnx_graph
     ],
 )
 def test_a_number_may_be_rounded_but_not_changed(text, quantity, exact, agree):
-    assert close(written(text, "", quantity), exact) is agree
+    assert close(rounded(text, quantity), exact) is agree
 
 
 @pytest.mark.parametrize(("spelling", "code"), [("0.90", 0), ("0.9000", 0), ("0.9001", 1), ("1.00", 1)])
-def test_zeros_that_pad_a_hand_kept_number_claim_no_precision(policy, diff, edit, tmp_path, spelling, code):
+def test_zeros_that_pad_a_hand_kept_number_claim_no_precision(policy, check, edit, tmp_path, spelling, code):
     file = edit(policy.unitree(tmp_path / "b"), "[0.6, 0.9,", f"[0.6, {spelling},")
-    assert diff(policy.recorded(tmp_path / "a"), file)[0] == code
+    assert check(policy.recorded(tmp_path / "a"), file).code == code
 
 
 def test_two_rounded_numbers_one_unit_apart_differ():
-    assert not close(written("0.35", ""), written("0.36", ""))
+    assert not close(rounded("0.35"), rounded("0.36"))
 
 
 @pytest.mark.parametrize(("shift", "code"), [(0.0008, 0), (0.002, 1)])
-def test_a_pose_from_a_randomized_env_may_be_off_by_a_hundredth(policy, diff, tmp_path, shift, code):
+def test_a_pose_from_a_randomized_env_may_be_off_by_a_hundredth(policy, check, tmp_path, shift, code):
     file, pose = policy.unitree(tmp_path / "b"), policy.each(policy.pose)
     shifted = [round(angle + shift * (index + 1), 4) for index, angle in enumerate(pose)]
     file.write_text(file.read_text().replace(str(pose), str(shifted)))
-    assert diff(policy.recorded(tmp_path / "a"), file)[0] == code
+    assert check(policy.recorded(tmp_path / "a"), file).code == code
 
 
-def test_quotes_a_byte_order_mark_and_capitals_change_nothing(policy, diff, edit, tmp_path):
+def test_quotes_a_byte_order_mark_and_capitals_change_nothing(policy, check, edit, tmp_path):
     file = edit(policy.unitree(tmp_path), "step_dt: 0.02", "step_dt: '0.02'")
     text = file.read_text() + "  use_gym_history: 'false'\n"
     (tmp_path / "DEPLOY.YAML").write_text(text, encoding="utf-8-sig", newline="\r\n")
-    assert diff(policy.recorded(tmp_path / "a"), "DEPLOY.YAML")[1].endswith(
+    assert check(policy.recorded(tmp_path / "a"), "DEPLOY.YAML").text.endswith(
         "0 differences; 18 fields compared, 0 unchecked."
     )
 
 
-def test_gains_written_in_the_policys_order_are_found(policy, diff, edit, tmp_path):
+def test_gains_written_in_the_policys_order_are_found(policy, check, edit, tmp_path):
     by_motor = str([21.3, 32.1, 43.9] * 4)
     file = edit(policy.unitree(tmp_path / "b"), by_motor, str(policy.each(policy.kp, digits=1)))
-    assert "kp.FR_thigh_joint" in diff.json(policy.recorded(tmp_path / "a"), file)["keys"]
+    assert "kp.FR_thigh_joint" in check(policy.recorded(tmp_path / "a"), file).keys
 
 
-def test_the_poses_second_copy_is_held_to_the_first(policy, diff, edit, tmp_path):
+def test_the_poses_second_copy_is_held_to_the_first(policy, check, edit, tmp_path):
     edit(policy.unitree(tmp_path), "offset: [0.0,", "offset: [0.2,")
-    assert diff.json(tmp_path)["keys"] == ["action_offset.motor 3"]
+    assert check(tmp_path).keys == ["action_offset.motor 3"]
 
 
-def test_a_scale_list_that_is_not_the_terms_width_is_found(policy, diff, edit, tmp_path):
+def test_a_scale_list_that_is_not_the_terms_width_is_found(policy, check, edit, tmp_path):
     edit(policy.unitree(tmp_path), "[0.05, 0.05,", "[0.05,")
-    assert diff.json(tmp_path)["keys"] == ["terms.joint_vel_rel.width"]
+    assert check(tmp_path).keys == ["terms.joint_vel_rel.width"]
 
 
-def test_an_absolute_angle_is_not_the_angle_less_its_default(policy, diff, edit, tmp_path):
+def test_an_absolute_angle_is_not_the_angle_less_its_default(policy, check, edit, tmp_path):
     policy.mjlab_onnx(tmp_path)
     edit(policy.unitree(tmp_path), "joint_pos_rel:", "joint_pos:")
-    assert "terms.joint_pos.kind joint_pos_rel exported/policy.onnx joint_pos params/deploy.yaml:" in diff(".")[1]
+    assert "terms.joint_pos.kind joint_pos_rel exported/policy.onnx joint_pos params/deploy.yaml:" in check(".").text
 
 
-def test_an_unknown_term_is_unchecked_and_no_difference(policy, diff, edit, tmp_path):
+def test_an_unknown_term_is_unchecked_and_no_difference(policy, check, edit, tmp_path):
     edit(policy.isaac_lab(tmp_path), "mdp:projected_gravity", "mine:tilt")
     edit(policy.unitree(tmp_path), "projected_gravity:", "lean:")
-    report = diff.json(tmp_path)
-    assert (report["code"], "term kind of projected_gravity" in report["unchecked"]) == (0, True)
+    report = check(tmp_path)
+    assert (report.code, "terms.projected_gravity.kind" in report.unchecked) == (0, True)
 
 
-def test_unknown_terms_on_both_sides_are_taken_in_their_order(policy, diff, edit, tmp_path):
+def test_unknown_terms_on_both_sides_are_taken_in_their_order(policy, check, edit, tmp_path):
     edit(policy.isaac_lab(tmp_path), "mdp:base_ang_vel", "mine:spin").write_text(
         (tmp_path / "params/env.yaml").read_text().replace(" base_ang_vel:", " spin:")
     )
     edit(policy.unitree(tmp_path), "projected_gravity:", "lean:")
-    assert diff(tmp_path)[0] == 0
+    assert check(tmp_path).code == 0
 
 
-def test_an_action_of_someones_own_has_no_known_width(policy, diff, edit, tmp_path):
+def test_an_action_of_someones_own_has_no_known_width(policy, check, edit, tmp_path):
     file = edit(policy.unitree(tmp_path), "  JointPositionAction:", "  bow: {limit: 0.2}\n  JointPositionAction:")
-    report = diff.json(policy.own_onnx(tmp_path / "a"), file)
-    assert (report["code"], "output_width" in report["unchecked"], "kp" in report["checked"]) == (0, True, True)
+    report = check(policy.own_onnx(tmp_path / "a"), file)
+    assert (report.code, "output_width" in report.unchecked, "kp" in report.checked) == (0, True, True)
 
 
-def test_the_policy_sees_every_group_that_the_trainer_gives_it(policy, diff, edit, tmp_path):
+def test_the_policy_sees_every_group_that_the_trainer_gives_it(policy, check, edit, tmp_path):
     file = edit(policy.isaac_lab(tmp_path), f"[{', '.join(policy.joints)}]", "[.*]")
     edit(file, "observations:\n", "observations:\n  speed:\n    v: {func: 'mdp:base_lin_vel'}\n")
     policy.onnx(tmp_path, inputs={"obs": policy.inputs + 3})
-    assert diff(tmp_path)[0] == 1
+    assert check(tmp_path).code == 1
     file.with_name("agent.yaml").write_text("obs_groups: {policy: [policy, speed]}\n")
-    assert diff(tmp_path)[0] == 0
+    assert check(tmp_path).code == 0
 
 
-def test_a_clip_that_bites_is_found(policy, diff, edit, tmp_path):
+def test_a_clip_that_bites_is_found(policy, check, edit, tmp_path):
     policy.isaac_lab(tmp_path)
     file = edit(policy.unitree(tmp_path), "params: {}\n    clip: null", "params: {}\n    clip: [-100, 100]")
-    assert diff(tmp_path)[0] == 0
+    assert check(tmp_path).code == 0
     edit(file, "[-100, 100]", "[-5, 5]")
-    assert diff.json(tmp_path)["keys"] == ["terms.base_ang_vel.clip"]
+    assert check(tmp_path).keys == ["terms.base_ang_vel.clip"]
 
 
-def test_the_trainers_clip_on_the_action_counts(policy, diff, edit, tmp_path):
+def test_the_trainers_clip_on_the_action_counts(policy, check, edit, tmp_path):
     policy.isaac_lab(tmp_path).with_name("agent.yaml").write_text("clip_actions: 3.0\n")
     file = policy.rl_sar(tmp_path / "b")
-    assert "action_clip.FL_calf_joint" in diff.json(tmp_path, file)["keys"]
+    assert "action_clip.FL_calf_joint" in check(tmp_path, file).keys
     edit(edit(file, str([-100] * 12), str([-3] * 12)), str([100] * 12), str([3] * 12))
-    assert diff(tmp_path, file)[0] == 0
+    assert check(tmp_path, file).code == 0
 
 
-def test_an_rl_sar_policy_that_was_copied_to_a_new_folder_needs_a_new_top_key(policy, diff, edit, tmp_path):
+def test_an_rl_sar_policy_that_was_copied_to_a_new_folder_needs_a_new_top_key(policy, check, edit, tmp_path):
     original = policy.rl_sar(tmp_path / "policy")
     copy = shutil.copytree(original.parent, tmp_path / "policy/dog/run") / "config.yaml"
-    found = diff.json(copy.parent)
-    assert (found["code"], found["keys"]) == (1, ["top_key"])
+    found = check(copy.parent)
+    assert (found.code, found.keys) == (1, ["top_key"])
     assert [each["value"] for each in found["differences"][0]["values"]] == ["dog/walk", "dog/run"]
-    assert diff(original, edit(copy, "dog/walk:", "dog/run:"))[0] == 0
-    assert diff(original, shutil.copytree(original.parent, tmp_path / "backup"))[0] == 0  # No runner reads it there.
+    assert check(original, edit(copy, "dog/walk:", "dog/run:")).code == 0
+    assert check(original, shutil.copytree(original.parent, tmp_path / "backup")).code == 0  # No runner reads it there.
 
 
 HELD = """imu_type: pelvis
@@ -163,10 +163,10 @@ def with_held_motors(file):
         ("pelvis", "torso", "imu_type"),
     ],
 )
-def test_what_only_rl_gym_states_is_compared_between_its_files(policy, diff, edit, tmp_path, old, new, key):
+def test_what_only_rl_gym_states_is_compared_between_its_files(policy, check, edit, tmp_path, old, new, key):
     a, b = (with_held_motors(policy.rl_gym(tmp_path / side)) for side in "ab")
-    assert diff(a, b)[0] == diff(a, policy.rl_gym(tmp_path / "mujoco", real=False))[0] == 0
-    assert diff.json(a, edit(b, old, new))["keys"] == [key]
+    assert check(a, b).code == check(a, policy.rl_gym(tmp_path / "mujoco", real=False)).code == 0
+    assert check(a, edit(b, old, new)).keys == [key]
 
 
 @pytest.mark.parametrize(
@@ -176,57 +176,57 @@ def test_what_only_rl_gym_states_is_compared_between_its_files(policy, diff, edi
         ("[12, 13]", "[11, 13]", "is 11. It must be a motor that is not in leg_joint2motor_idx"),
     ],
 )
-def test_held_motors_that_the_script_cannot_command_are_an_error(policy, diff, edit, tmp_path, old, new, message):
-    code, text = diff(edit(with_held_motors(policy.rl_gym(tmp_path)), old, new))
-    assert code == 2
-    assert message in text
+def test_held_motors_that_the_script_cannot_command_are_an_error(policy, check, edit, tmp_path, old, new, message):
+    found = check(edit(with_held_motors(policy.rl_gym(tmp_path)), old, new))
+    assert found.code == 2
+    assert message in found.text
 
 
-def test_rl_sar_counts_its_history_from_the_newest_frame(policy, diff, edit, tmp_path):
+def test_rl_sar_counts_its_history_from_the_newest_frame(policy, check, edit, tmp_path):
     file = edit(policy.rl_sar(tmp_path / "b"), "[1, 0]", "[0, 1]")
-    assert diff.json(policy.recorded(tmp_path / "a"), file)["keys"] == ["history_order"]
+    assert check(policy.recorded(tmp_path / "a"), file).keys == ["history_order"]
 
 
-def test_scales_go_to_the_acted_joints_when_the_metadata_names_more(policy, diff, tmp_path):
+def test_scales_go_to_the_acted_joints_when_the_metadata_names_more(policy, check, tmp_path):
     lists = {"joint_names": ["tail", *policy.joints], "default_joint_pos": [1, *policy.each(policy.pose)]}
     policy.mjlab_onnx(tmp_path, **lists)
     policy.but(scale=0.3).unitree(tmp_path)
-    assert diff.json(tmp_path)["keys"] == [f"action_scale.{joint}" for joint in policy.joints[8:]]
+    assert check(tmp_path).keys == [f"action_scale.{joint}" for joint in policy.joints[8:]]
 
 
-def test_the_engines_gains_for_a_plain_motor_are_not_the_pd_laws(policy, diff, tmp_path):
+def test_the_engines_gains_for_a_plain_motor_are_not_the_pd_laws(policy, check, tmp_path):
     policy.mjlab_onnx(tmp_path, joint_stiffness=[1] * 12, joint_damping=[0] * 12)
     policy.unitree(tmp_path)
-    report = diff.json(tmp_path)
-    assert (report["code"], "kp" in report["unchecked"]) == (0, True)
+    report = check(tmp_path)
+    assert (report.code, "kp" in report.unchecked) == (0, True)
 
 
-def test_the_runs_own_motor_names_beat_unitrees(policy, diff, tmp_path):
+def test_the_runs_own_motor_names_beat_unitrees(policy, check, tmp_path):
     policy.isaac_lab(tmp_path, joint_sdk_names=MOTORS["Go2"][::-1])
     policy.unitree(tmp_path)
-    assert "joints" in diff.json(tmp_path)["keys"]
+    assert "joints" in check(tmp_path).keys
 
 
 def named(file, names):
     file.write_text(f"{file.read_text()}joint_sdk_names: {names}\n")
 
 
-def test_trainings_patterns_match_joints_named_without_the_suffix(policy, diff, tmp_path):
+def test_trainings_patterns_match_joints_named_without_the_suffix(policy, check, tmp_path):
     bare = [name.removesuffix("_joint") for name in MOTORS["Go2"]]
     policy.mjlab(tmp_path)
     named(policy.unitree(tmp_path), bare)
-    report = diff.json(tmp_path)
-    assert (report["code"], {"default_pose", "kp", "action_scale"} <= set(report["checked"])) == (0, True)
+    report = check(tmp_path)
+    assert (report.code, {"default_pose", "kp", "action_scale"} <= set(report.checked)) == (0, True)
     named(policy.but(pose=0.0).unitree(tmp_path), bare)
-    assert sorted(diff.json(tmp_path)["keys"]) == [f"default_pose.{leg}_calf" for leg in ("FL", "FR", "RL", "RR")]
+    assert sorted(check(tmp_path).keys) == [f"default_pose.{leg}_calf" for leg in ("FL", "FR", "RL", "RR")]
 
 
-def test_patterns_that_match_no_joint_are_not_a_pose_of_zero(policy, diff, tmp_path):
+def test_patterns_that_match_no_joint_are_not_a_pose_of_zero(policy, check, tmp_path):
     policy.mjlab(tmp_path)
     named(policy.unitree(tmp_path), [f"m{index}" for index in range(12)])
-    report = diff.json(tmp_path)
-    assert not [key for key in report["keys"] if key.startswith("default_pose")]
-    assert "default_pose" in report["unchecked"]
+    report = check(tmp_path)
+    assert not [key for key in report.keys if key.startswith("default_pose")]
+    assert "default_pose" in report.unchecked
 
 
 @pytest.mark.parametrize(
@@ -238,45 +238,45 @@ def test_patterns_that_match_no_joint_are_not_a_pose_of_zero(policy, diff, tmp_p
         ("params: {}", "params: {peroid: 0.8}", "period is missing. The nearest key is peroid"),
     ],
 )
-def test_a_slip_that_unitrees_runner_would_not_name_is_an_error(policy, diff, edit, tmp_path, old, new, message):
-    code, text = diff(edit(policy.unitree(tmp_path), old, new))
-    assert code == 2
-    assert message in text
+def test_a_slip_that_unitrees_runner_would_not_name_is_an_error(policy, check, edit, tmp_path, old, new, message):
+    found = check(edit(policy.unitree(tmp_path), old, new))
+    assert found.code == 2
+    assert message in found.text
 
 
 @pytest.mark.parametrize(("last", "code"), [(15, 0), (51, 2)])
-def test_a_map_that_counts_up_may_skip_motors_of_a_unitree_robot(policy, diff, edit, tmp_path, last, code):
+def test_a_map_that_counts_up_may_skip_motors_of_a_unitree_robot(policy, check, edit, tmp_path, last, code):
     file = edit(policy.but(joints=tuple(MOTORS["Go2"])).unitree(tmp_path), "10, 11]", f"10, {last}]")
-    result, text = diff(file)
-    assert (result, f"sets no gains on motors {last}" in text) == (code, True)
+    found = check(file)
+    assert (found.code, f"sets no gains on motors {last}" in found.text) == (code, True)
 
 
 @pytest.mark.parametrize(("scale", "keys"), [(0.5475, []), (0.3507, ["action_scale..*_calf_link"])])
-def test_with_no_names_anywhere_each_value_must_still_be_there(policy, diff, tmp_path, scale, keys):
+def test_with_no_names_anywhere_each_value_must_still_be_there(policy, check, tmp_path, scale, keys):
     file = policy.mjlab(tmp_path)
     file.write_text(file.read_text().replace("_joint", "_link"))
     policy.but(scale=scale).unitree(tmp_path)
-    report = diff.json(tmp_path)
-    assert report["keys"] == keys
+    report = check(tmp_path)
+    assert report.keys == keys
     assert "which joint has which is unchecked" in report["assumed"][0]
 
 
-def test_isaac_labs_own_export_is_held_to_its_config(policy, diff, edit, tmp_path):
+def test_isaac_labs_own_export_is_held_to_its_config(policy, check, edit, tmp_path):
     edit(policy.isaac_lab(tmp_path), f"[{', '.join(policy.joints)}]", "[.*]")
     policy.onnx(tmp_path)
-    assert diff.json(tmp_path)["checked"] == ["input_width"]
+    assert check(tmp_path).checked == ["input_width"]
     policy.but(history=1).onnx(tmp_path)
-    assert diff.json(tmp_path)["keys"] == ["input_width"]
+    assert check(tmp_path).keys == ["input_width"]
 
 
 @pytest.mark.parametrize(("width", "keys"), [(4, []), (5, ["input_width.scan"])])
-def test_each_group_of_terms_is_held_to_the_input_of_its_name(policy, diff, tmp_path, width, keys):
+def test_each_group_of_terms_is_held_to_the_input_of_its_name(policy, check, tmp_path, width, keys):
     file = policy.unitree(tmp_path)
     head, terms = file.read_text().split("observations:\n")
     scan = "  scan:\n    heights: {params: {}, scale: [1, 1, 1, 1]}\n"
     file.write_text(f"{head}observations:\n  obs:\n{''.join(f'  {line}' for line in terms.splitlines(True))}{scan}")
     policy.onnx(tmp_path, inputs={"obs": policy.inputs, "scan": width})
-    assert diff.json(tmp_path)["keys"] == keys
+    assert check(tmp_path).keys == keys
 
 
 def test_a_robot_is_known_by_its_joints_only_if_their_motors_are_certain():
@@ -311,16 +311,16 @@ def test_a_robot_is_known_by_its_joints_only_if_their_motors_are_certain():
         ("mjlab", ".*_hip_joint", "(_hip_joint", "regular expressions"),
     ],
 )
-def test_a_damaged_file_is_an_error_that_names_the_line(policy, diff, edit, tmp_path, form, old, new, message):
-    code, text = diff(policy.own_onnx(tmp_path / "a"), edit(getattr(policy, form)(tmp_path), old, new))
-    assert code == 2
-    assert message in text
+def test_a_damaged_file_is_an_error_that_names_the_line(policy, check, edit, tmp_path, form, old, new, message):
+    found = check(policy.own_onnx(tmp_path / "a"), edit(getattr(policy, form)(tmp_path), old, new))
+    assert found.code == 2
+    assert message in found.text
 
 
 @pytest.mark.parametrize("key", ["default_joint_pos", "joint_stiffness", "action_scale", "observation_terms_scale"])
-def test_metadata_of_the_wrong_length_is_an_error(policy, diff, tmp_path, key):
-    code, text = diff(policy.mjlab_onnx(tmp_path, **{key: [1, 2]}))
-    assert (code, f"{key} has 2 entries" in text) == (2, True)
+def test_metadata_of_the_wrong_length_is_an_error(policy, check, tmp_path, key):
+    found = check(policy.mjlab_onnx(tmp_path, **{key: [1, 2]}))
+    assert (found.code, f"{key} has 2 entries" in found.text) == (2, True)
 
 
 @pytest.mark.parametrize(
@@ -331,67 +331,67 @@ def test_metadata_of_the_wrong_length_is_an_error(policy, diff, tmp_path, key):
         *(("rl_gym", key) for key in ("kps", "kds", "default_angles", "num_obs", "num_actions")),
     ],
 )
-def test_a_mistyped_key_does_not_hide_a_file(policy, diff, edit, tmp_path, form, key):
+def test_a_mistyped_key_does_not_hide_a_file(policy, check, edit, tmp_path, form, key):
     file = edit(getattr(policy, form)(tmp_path), f"{key}:", f"{key.title()}:")
     file = file.rename(file.with_name("walk.yaml"))
     for arguments in ([file.parent], ["--bundles", file]):
-        code, text = diff(*arguments)
-        assert (code, f"{key} is missing. The nearest key is {key.title()}." in text) == (2, True)
+        found = check(*arguments)
+        assert (found.code, f"{key} is missing. The nearest key is {key.title()}." in found.text) == (2, True)
 
 
 @pytest.mark.parametrize(("added", "code"), [("", 2), ("action_space: 12\n", 0)])
-def test_an_env_yaml_without_terms_is_cut_off_unless_its_task_is_direct(policy, diff, tmp_path, added, code):
+def test_an_env_yaml_without_terms_is_cut_off_unless_its_task_is_direct(policy, check, tmp_path, added, code):
     file = policy.isaac_lab(tmp_path)
     file.write_text(file.read_text().partition("observations:")[0] + added)
     policy.unitree(tmp_path)
-    exit_code, text = diff(tmp_path)
-    assert (exit_code, "cut off, and lacks observations, actions" in text) == (code, bool(code))
+    found = check(tmp_path)
+    assert (found.code, "cut off, and lacks observations, actions" in found.text) == (code, bool(code))
 
 
-def test_an_onnx_cut_anywhere_in_its_graph_or_metadata_is_an_error(policy, diff, tmp_path):
+def test_an_onnx_cut_anywhere_in_its_graph_or_metadata_is_an_error(policy, check, tmp_path):
     file = policy.own_onnx(tmp_path)
     content = file.read_bytes()
     for size in (0, 1, 2, len(content) // 2, content.index(b"sim2sim_interface") - 8, len(content) - 1):
         file.write_bytes(content[:size])
-        code, text = diff(tmp_path)
-        assert (code, "truncated" in text or "empty" in text) == (2, True)
+        found = check(tmp_path)
+        assert (found.code, "truncated" in found.text or "empty" in found.text) == (2, True)
 
 
-def test_an_lfs_pointer_is_named_as_such(diff, tmp_path):
+def test_an_lfs_pointer_is_named_as_such(check, tmp_path):
     (tmp_path / "policy.onnx").write_text("version https://git-lfs.github.com/spec/v1\n")
-    assert "git lfs pull" in diff(tmp_path)[1]
+    assert "git lfs pull" in check(tmp_path).text
 
 
-def test_external_weights_must_be_whole_and_beside_the_model(policy, diff, tmp_path):
+def test_external_weights_must_be_whole_and_beside_the_model(policy, check, tmp_path):
     file = policy.onnx(tmp_path, save_as_external_data=True, location="policy.onnx.data")
     data = file.with_name("policy.onnx.data")
-    assert diff(file)[0] == 0
+    assert check(file).code == 0
     data.write_bytes(data.read_bytes()[:-1])
-    assert "policy.onnx.data is truncated" in diff(file)[1]
+    assert "policy.onnx.data is truncated" in check(file).text
     data.rename(tmp_path / "weights.data1")
-    assert "policy.onnx.data, which is missing" in diff(file)[1]
+    assert "policy.onnx.data, which is missing" in check(file).text
     data.symlink_to(tmp_path / "weights.data1")
-    assert "links outside the folder" in diff(file)[1]
+    assert "links outside the folder" in check(file).text
     file.write_bytes(file.read_bytes().replace(b"policy.onnx.data", b"../weights.data1"))
-    assert "outside its own folder" in diff(file)[1]
+    assert "outside its own folder" in check(file).text
 
 
-def test_external_weights_in_a_constant_are_looked_for_too(policy, diff, tmp_path):
+def test_external_weights_in_a_constant_are_looked_for_too(policy, check, tmp_path):
     onnx, file = pytest.importorskip("onnx"), policy.onnx(tmp_path)
     model = onnx.load(file)
     model.graph.node.insert(0, onnx.helper.make_node("Constant", [], ["w"], value=model.graph.initializer.pop()))
     onnx.save(model, file, save_as_external_data=True, convert_attribute=True, location="w.data")
     file.with_name("w.data").unlink()
-    assert "w.data, which is missing" in diff(file)[1]
+    assert "w.data, which is missing" in check(file).text
 
 
-def test_without_onnx_a_bundle_is_not_passed(policy, diff, tmp_path, monkeypatch):
+def test_without_onnx_a_bundle_is_not_passed(policy, check, tmp_path, monkeypatch):
     policy.onnx(tmp_path)
     policy.unitree(tmp_path)
     monkeypatch.setitem(sys.modules, "onnx", None)
-    monkeypatch.setattr(onnx_graph, "_schema", onnx_graph._schema.__wrapped__)
-    code, text = diff(tmp_path)
-    assert (code, "pip install 'hydra-sim2sim[deploy]'" in text) == (2, True)
+    monkeypatch.setattr(graph, "_schema", graph._schema.__wrapped__)
+    found = check(tmp_path)
+    assert (found.code, "pip install 'hydra-sim2sim[deploy]'" in found.text) == (2, True)
 
 
 def test_a_check_imports_no_numerical_library_and_leaves_onnx_usable(policy, tmp_path):
