@@ -8,7 +8,7 @@
 - id: sim2sim-diff
   name: sim2sim-diff
   description: Check each changed deploy bundle's files against each other.
-  entry: sim2sim-diff --bundles
+  entry: sim2sim-diff --bundles --ignore-unrelated
   language: python
   additional_dependencies: [onnx]
   files: (\.ya?ml|\.onnx|\.onnx\.data|(^|/)run_config\.json)$

@@ -52,7 +52,9 @@ def _read(script: _Script, path: Path) -> Reading:
     terms = _terms(file, script, names, history)
     is_stock = sum(term.width or 0 for term in terms) == inputs
     if not is_stock:  # The script was edited, so only the scales are known.
-        terms = [Term(t.name, t.kind, scale=t.scale, places=t.places) for t in terms if "scale" in t.places]
+        terms = [
+            Term(t.name, t.kind, scale=t.scale, params=t.params, places=t.places) for t in terms if "scale" in t.places
+        ]
     spec = PolicySpec(
         tuple(terms) or None,
         joints,

@@ -109,10 +109,7 @@ def read(path: Path) -> Reading:
         history_fill="zeros",
         control_period=period.value,
         network=str(path.parent / str(get("model_name"))),
-        motion=get("motion_file")
-        and Motion(
-            str(path.parent / str(get("motion_file"))), period.value and 1 / period.value, None, "torso_link", columns
-        ),
+        motion=Motion(clip, period.value and 1 / period.value, None, "torso_link", columns) if clip else None,
         format=FORMAT.title,
         places={"": settings.own.name, "control_period": period.place}
         | {name: settings.place(key) for name, key in _PLACES.items()},

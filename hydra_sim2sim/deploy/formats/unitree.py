@@ -189,7 +189,11 @@ def _start_up_faults(file: Document, groups: dict[str, Key]) -> Iterator[tuple[s
             yield "keys", key, f"{dotted(key)} is missing, so Unitree's runner throws"
     first = next(iter(file.mapping(("observations",))))
     if ("observations",) in groups.values() and file.get(("observations", first, "params")) is None:
-        yield "keys", ("observations", first), "Unitree's runner throws unless a term with params comes first"
+        yield (
+            "keys",
+            ("observations", first),
+            "Unitree's runner throws unless a term with params, clip and scale comes first",
+        )
 
 
 def _motor_faults(file: Document, spec: PolicySpec, motors: Sequence[int]) -> Iterator[tuple[str, Key, str]]:
