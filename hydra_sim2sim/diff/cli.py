@@ -15,7 +15,7 @@ from hydra_sim2sim.diff.compare import compare_sides
 from hydra_sim2sim.diff.sides import Side, open_sides
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.policy.plain import to_plain
-from hydra_sim2sim.report import Report
+from hydra_sim2sim.report import Finding, Report, combine
 from hydra_sim2sim.restore.saved import compare_runs, protected_values
 from hydra_sim2sim.text import command, emit, one_line, short, table
 from hydra_sim2sim.values.keys import Value, show
@@ -80,7 +80,9 @@ def _compare(args: argparse.Namespace) -> int:
         text, data = _protected_values(args, protected_values(side.run, **contract))
     else:
         text, data = to_yaml(merge(side.specs)) if side.specs else "", to_plain(merge(side.specs))
-    own = side.report.judged(args.allow)
+    exports = {short(spec.network) for spec in side.specs if spec.network and side.run}
+    unheld = tuple(Finding(name, "unchecked", "the run states nothing that it could be held to") for name in exports)
+    own = combine(side.report, Report(unheld)).judged(args.allow)
     if own.exit_code or (not side.run and (own.not_read or len(side.specs) > 1)):
         return _print(args, replace(own, inconclusive=report.inconclusive), text, data)
     *lines, _ = own.text(args.all).splitlines()
