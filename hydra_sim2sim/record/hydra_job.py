@@ -68,7 +68,7 @@ def record_for_tracker(log_dir: Path, document: Document) -> JobRecord:
     job, folder = _running[0] if _running else None, hydra_folder.run_folder(log_dir)
     if job and job.record and job.record.folder == folder and job.record not in job.trackers:
         record = job.record  # The app may have changed its config since the job began.
-        record.replace({**document, "files": record.document["files"]})
+        record.replace(record.document | (document if document["config"] else {}))
     else:
         if folder != _output_folder():
             run_folder.keep_hydra_files(log_dir)  # They describe the checkpoints that are there already.

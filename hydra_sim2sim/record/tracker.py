@@ -71,7 +71,8 @@ class ExperimentTracker:
         """Record all that a live UniLab, mjlab or Isaac Lab env shows of its interface, for `check_env`."""
         from hydra_sim2sim.envs import env_record
 
-        for section, entries in env_record(env).items():
+        agent = get(self._started().document, ("config", "agent"))
+        for section, entries in env_record(env, agent).items():
             self._record(section, entries)
 
     def record_probes(self, states: Iterable[Value], observe: probes.Observe) -> None:

@@ -18,14 +18,14 @@ from hydra_sim2sim.text import count, short
 
 
 def recorded_jobs(folder: Path) -> list[Run]:
-    """Read a folder's records, oldest first, after any saved config that none of their jobs wrote."""
+    """Read a folder's records, and any saved config that none of their jobs wrote. The best to quote comes last."""
     jobs = [job for job in map(sidecar.read, sidecar.find(folder)) if job.file]
     if jobs and all(job.files for job in jobs):
         with contextlib.suppress(Sim2SimError):  # Nothing shows that an unreadable file is a run's config.
             saved = saved_config.read_folder(folder, near=False, with_hydra=hydra_folder.has_original(folder))
-            if saved and saved.file and not any(_saved(job, saved.file) for job in jobs):
-                return [saved, *jobs]
-    return sorted(jobs, key=lambda job: job.files is not None)
+            if saved and saved.file and not any(_saved(job, saved.file) for job in jobs if job.config):
+                jobs.append(saved)
+    return sorted(jobs, key=lambda job: (bool(job.config), job.files is not None))
 
 
 def trace(jobs: list[Run], part: Path | None, files: str, last: bool) -> Run:

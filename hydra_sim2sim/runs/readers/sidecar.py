@@ -91,7 +91,7 @@ def recognises(document: dict[Value, Value]) -> bool:
 
 
 def read(file: Path) -> Run:
-    """Read a record. The run has no `file` if the record holds no config."""
+    """Read a record. The run has no `file` if the record holds nothing."""
     text = read_text(file)
     if '\n    "guest": ' in text and '\n    "ended": false,' in text and '\n    "policies": [\n' in text:
         # Format 2 appended policy probes in place, so a killed job may have left half of one.
@@ -116,7 +116,7 @@ def as_run(document: dict[Value, Value], file: Path) -> Run:
     except (ValueError, TypeError, msgspec.ValidationError) as error:
         raise damaged(file, str(error)) from None
     about, folder = record.run, hydra_folder.run_folder(file.parent)
-    if not record.config and not record.contract_snapshot:
+    if not (record.config or record.contract_snapshot or record.interface or record.probes):
         return Run(folder)
     run = Run(
         folder,
