@@ -1,7 +1,9 @@
 """Read JSON and YAML as data, within limits. Nothing in a file is ever constructed or run."""
 
+import gc
 import json
 import re
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +15,15 @@ from hydra_sim2sim.values.tags import tagged_value
 
 MAX_BYTES = 50_000_000
 MAX_DEPTH = 100
+MAX_VALUES = 100_000
+"""In a saved config. Two of this size compare in seconds."""
 MAX_ALIASED = 100_000
 """Values that YAML aliases may add to a document."""
 
 COPY_AGAIN = "Copy the file again from where the run was made."
+_SHRINK = "Compare a copy without its largest lists."
 _TOO_DEEP = f"it is nested deeper than {MAX_DEPTH} levels"
+_TOO_MANY = f"it holds more than the limit of {MAX_VALUES:,} values"
 _SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -41,6 +47,7 @@ DataLoader.add_implicit_resolver(
 
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+    """Read a UTF-8 file of at most `limit` bytes."""
     try:
         if path.stat().st_size > limit:
             raise Sim2SimError(f"Cannot read {path}: it is larger than the limit of {limit // 1_000_000} MB.")
@@ -52,11 +59,15 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
 
 
 def read_mapping(path: Path) -> dict[Value, Value]:
-    """The mapping in a run's `.json` or YAML file."""
-    return parse_mapping(read_text(path), path)
+    """Read the mapping in a saved config, which is JSON or YAML."""
+    document = parse_mapping(read_text(path), path)
+    if any(islice(walk(document), MAX_VALUES + 1, None)):
+        raise Sim2SimError(f"Cannot read {path}: {_TOO_MANY}. {_SHRINK}")
+    return document
 
 
 def parse_mapping(text: str, path: Path, way_out: str = COPY_AGAIN) -> dict[Value, Value]:
+    """Parse a file's text, as JSON or YAML by its suffix. `way_out` ends the message of an error."""
     try:
         if not text.strip():
             raise ValueError("it is empty")
@@ -65,7 +76,7 @@ def parse_mapping(text: str, path: Path, way_out: str = COPY_AGAIN) -> dict[Valu
             raise ValueError("it does not hold a mapping of keys to values")
     except (ValueError, yaml.YAMLError) as error:
         cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
-        raise Sim2SimError(f"Cannot read {path}: {cause}. {way_out}") from None
+        raise Sim2SimError(f"Cannot read {path}: {cause}. {_SHRINK if cause == _TOO_MANY else way_out}") from None
     return document
 
 
@@ -104,16 +115,24 @@ def _parse_json(text: str) -> Value:
 
 
 def _parse_yaml(text: str) -> Value:
-    check_yaml_limits(text)
-    return plain(yaml.load(text, DataLoader))
+    check_yaml_limits(text, max_events=3 * MAX_VALUES + 9)  # A value takes at most its key, a start and an end.
+    was_collecting = gc.isenabled()
+    gc.disable()  # Looking for cycles among the new nodes would take three quarters of the time.
+    try:
+        return plain(yaml.load(text, DataLoader))
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
-def check_yaml_limits(text: str) -> None:
+def check_yaml_limits(text: str, max_events: int | None = None) -> None:
     """Raise ValueError for deep nesting or an alias explosion, before anything is built, and YAMLError for bad YAML."""
     anchors: dict[str | None, tuple[int, int]] = {}  # The size and the height of each finished anchor.
     stack: list[list[Any]] = [[None, 0, 0]]  # The anchor, size and height of each open collection.
     aliased = 0
-    for event in yaml.parse(text, _SafeLoader):
+    for number, event in enumerate(yaml.parse(text, _SafeLoader)):
+        if number == max_events:
+            raise ValueError(_TOO_MANY)
         size, height = 1, 0
         if isinstance(event, yaml.CollectionStartEvent):
             anchors.pop(event.anchor, None)

@@ -1,12 +1,16 @@
 import getpass
 import json
+import re
 import shutil
 import socket
+from pathlib import Path
 
 import pytest
+from omegaconf import OmegaConf
 
-from hydra_sim2sim import CrossBackendIncompatibleError, ExperimentTracker, Sim2SimError, check_dimensions
+from hydra_sim2sim import CrossBackendIncompatibleError, ExperimentTracker, Sim2SimError
 from hydra_sim2sim.diff.cli import main as diff
+from hydra_sim2sim.runs import open_run
 
 BASE = "task/walk/base.yaml"
 
@@ -18,7 +22,7 @@ def sidecars(folder):
 def test_a_job_in_a_layered_tree_is_recorded(run):
     text = (run / "run_config.json").read_text()
     document = json.loads(text)
-    assert list(document) == ["format", "run", "config", "contract_snapshot", "levels", "checkpoints"]
+    assert list(document) == ["id", "format", "run", "config", "contract_snapshot", "levels", "files"]
     assert document["contract_snapshot"]["env.action_scale"] == 0.25
     assert document["run"]["choices"] == {"task": "walk/mujoco", "logger": "console", "algo": "small"}
     assert f'"{getpass.getuser()}"' not in text
@@ -50,7 +54,6 @@ def test_another_tree_is_recorded_only_when_it_asks(project):
 
 def test_jobs_that_save_their_checkpoints_elsewhere_never_lose_a_sidecar(project, run):
     first = (run / "run_config.json").read_bytes()
-    assert sidecars(project.train()) == ["run_config.json"]
     assert sidecars(project.train("env.action_scale=0.5")) == ["run_config.1.json", "run_config.json"]
     assert (run / "run_config.json").read_bytes() == first
     with pytest.raises(
@@ -67,48 +70,51 @@ def test_a_damaged_sidecar_is_left_as_it_is(project):
     assert (project.folder / "run/run_config.json").read_text() == "{"
 
 
-@pytest.mark.parametrize("inside", ["", "checkpoints/9/model.pt"])
-def test_playing_into_the_source_folder_leaves_it_unambiguous(project, run, inside):
-    project.write("../run/checkpoints/9/model.pt", "")
-    assert sidecars(project.train(f"+sim2sim.source_run={run / inside}", "env.ctrl_dt=0.01")) == ["run_config.json"]
+def test_the_keys_that_training_typed_are_recorded_without_their_values(project):
+    run = project.train("env.action_scale=0.5", "+note=x", "algo=big")
+    for path in (run, run / ".hydra/config.yaml"):
+        assert open_run(path).typed == {("env", "action_scale"), ("note",)}
+        assert open_run(path).typed_choices == {"task", "algo"}
 
 
-def run_task(project, task):
-    """Run the app with this as its task function's last line, into `out`."""
-    project.edit("../app.py", 'print("TASK RAN")', task)
-    project.edit("../app.py", "import hydra\n", "import hydra\nfrom hydra_sim2sim import ExperimentTracker\n")
-    done = project.shell("task=walk/mujoco", "hydra.run.dir=out")
-    assert done.returncode == 0, done.stderr
-
-
-def test_a_protected_number_from_a_resolver_is_recorded_as_its_value(project, monkeypatch):
-    project.edit(BASE, "action_scale: 0.25", "action_scale: ${oc.decode:${oc.env:SCALE,0.5}}")
-    monkeypatch.setenv("SCALE", "0.125")
-    run = project.train()
-    monkeypatch.delenv("SCALE")
+def test_a_protected_number_from_a_resolver_is_recorded_as_its_value(project):
+    OmegaConf.register_new_resolver("half", lambda value: value / 2, replace=True)
+    run = project.train("env.action_scale=${half:0.25}")
+    OmegaConf.clear_resolver("half")
     assert project.play(run).env.action_scale == 0.125
 
 
 def test_a_value_that_training_could_not_resolve_is_unchecked(project, capsys):
     run = project.train("env.action_scale=${later:1}")
     assert project.play(run).env.action_scale == 0.25
-    assert "unchecked: env.action_scale" in capsys.readouterr().err
+    assert re.search(r"(?s)unchecked.*env\.action_scale", capsys.readouterr().err)
 
 
-def test_the_apps_own_tracker_takes_over_the_jobs_sidecar(project):
-    task = "cfg.env.action_scale = 2; ExperimentTracker('out', cfg).start().record_dimensions(action_dim=3)"
-    run_task(project, task)
-    assert project.shell("task=walk/mujoco", "hydra.run.dir=out").returncode == 0  # Resumed.
-    assert sidecars(project.folder / "out") == ["run_config.json"]
-    assert project.play("out").env.action_scale == 2
-    assert check_dimensions("out", action_dim=3).checked == ("action_dim",)
+def test_the_apps_own_tracker_takes_over_the_jobs_record(project):
+    def task(cfg):
+        cfg.env.action_scale = 2
+        Path("run/model_0.pt").write_text("saved before the tracker")
+        ExperimentTracker("run", cfg).start().record_dimensions(action_dim=3)
+
+    assert sidecars(project.train(task=task)) == ["run_config.json"]
+    run = open_run("run")
+    assert (run.config["env"]["action_scale"], run.dimensions, run.unchecked_origin) == (2, {"action_dim": 3}, None)
 
 
-def test_a_later_job_never_changes_recorded_dimensions(tmp_path):
-    for action_dim in (12, 12, 29):
-        ExperimentTracker(tmp_path, {"action_scale": 1}).start().record_dimensions(action_dim=action_dim)
-    recorded = [json.loads((tmp_path / name).read_text())["contract_snapshot"] for name in sidecars(tmp_path)]
-    assert [snapshot["action_dim"] for snapshot in recorded] == [29, 12]
+def test_the_jobs_end_closes_a_tracker_in_another_folder(project):
+    project.train(task=lambda cfg: (ExperimentTracker("logs", cfg).start(), Path("logs/a.pt").write_text("a")))
+    assert open_run("logs/a.pt").unchecked_origin is None
+
+
+def test_each_stage_of_one_job_has_its_own_record(project):
+    def task(cfg):
+        for stage in (1, 2):
+            cfg.env.action_scale = stage
+            with ExperimentTracker("run", cfg):
+                Path(f"run/model_{stage}.pt").write_text(str(stage))
+
+    project.train(task=task)
+    assert [open_run(f"run/model_{stage}.pt").config["env"]["action_scale"] for stage in (1, 2)] == [1, 2]
 
 
 def test_an_ordered_mapping_stays_ordered_where_layering_toml_is_not_read(project, capsys):

@@ -1,10 +1,8 @@
 """A run's record describes the job that wrote its checkpoints, whatever else ran in its folder."""
 
-import contextlib
 import json
 import os
 import shutil
-import subprocess
 import sys
 import uuid
 from pathlib import Path
@@ -12,9 +10,10 @@ from pathlib import Path
 import pytest
 from hydra.core.hydra_config import HydraConfig
 
-from hydra_sim2sim import CrossBackendIncompatibleError, Sim2SimError
-from hydra_sim2sim.runs import open_run
+from hydra_sim2sim import CrossBackendIncompatibleError, ExperimentTracker, Sim2SimError
+from hydra_sim2sim.runs import files, narrowed, open_run
 
+STRICT = "+sim2sim.mode=strict"
 HALF = "env.action_scale=0.5"
 FINE_TUNE = (HALF, "+sim2sim.source_run=run", "+sim2sim.allow=[env.action_scale]")
 
@@ -38,29 +37,6 @@ def run(project):
     return project.train(task=saving("model_1.pt"))
 
 
-@pytest.fixture
-def background(project):
-    """A job in another process. It saves each name that it is sent, and is killed when the block ends."""
-    loop = "for name in __import__('sys').stdin: Path('run', name.strip()).write_text(name); print('saved', flush=True)"
-    project.edit("../app.py", 'print("TASK RAN")', loop)
-
-    @contextlib.contextmanager
-    def start(*overrides):
-        command = [sys.executable, "app.py", "task=walk/mujoco", "hydra.run.dir=run", *overrides]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as job:
-
-            def save(name):
-                print(name, file=job.stdin, flush=True)
-                assert job.stdout.readline() == "saved\n"
-
-            try:
-                yield save
-            finally:
-                job.kill()
-
-    return start
-
-
 def test_each_checkpoint_of_a_fine_tune_in_place_leads_to_its_own_job(project, run):
     project.train(*FINE_TUNE, task=saving("model_2.pt"))
     assert project.play(run / "model_1.pt").env.action_scale == 0.25
@@ -78,32 +54,11 @@ def test_an_overwritten_checkpoint_belongs_to_the_later_job(project, run):
     assert scale(run) == scale(run / "model_1.pt") == 0.5
 
 
-@pytest.mark.parametrize("beside", [(), ("normalizer.pt",)])
-@pytest.mark.parametrize("name", ["g1_locomotion.pt", "motion.pt", "td3_g1.zip", "g1.npz", "motion_tracker.bin"])
-def test_overwritten_weights_of_any_name_belong_to_the_later_job(project, name, beside):
-    project.train(task=saving(name, *beside))
+@pytest.mark.parametrize("name", ["g1.npz", "walker", "model_3.json"])
+def test_overwritten_weights_of_any_name_belong_to_the_later_job(project, name):
+    project.train(task=saving(name, "normalizer.pt"))
     run = project.train(*FINE_TUNE, task=saving(name))
-    assert (scale(run / name), open_run(run / name).warnings) == (0.5, ())
-    if not beside:
-        with pytest.raises(Sim2SimError, match=r"action_scale"):
-            project.play(run, "+sim2sim.mode=strict")
-
-
-def test_a_named_file_that_no_record_lists_is_never_taken_on_trust(project, run, background):
-    project.train(*FINE_TUNE, task=saving("g1.npz"))
-    assert "no recorded job wrote g1.npz" in open_run(run / "g1.npz").warnings[0]
-    with background(*FINE_TUNE) as save:
-        save("h1.npz")
-    assert scale(run / "h1.npz") == 0.5
-
-
-@pytest.mark.parametrize("weights", ["model_1.pt", "model.zip"])
-def test_a_play_jobs_data_does_not_make_the_folder_ambiguous(project, weights):
-    run = project.train(task=saving(weights))
-    data = ["state_log.npz", "rollout.pkl", *(["policy_outputs.npz"] if weights.endswith(".pt") else [])]
-    for _ in range(2):
-        project.train(*FINE_TUNE, task=saving(*data))
-        assert (scale(run), open_run(run).warnings) == (0.25, ())
+    assert (scale(run / name), open_run(run / name).unchecked_origin) == (0.5, None)
 
 
 def test_a_large_checkpoint_rewritten_with_one_changed_byte_belongs_to_the_later_job(project):
@@ -129,42 +84,67 @@ def test_a_resumed_run_is_ambiguous_only_if_a_checked_key_changed(project, run):
         project.play(run, "+sim2sim.deny=[seed]")
 
 
-def test_a_run_resumed_with_the_same_config_keeps_one_sidecar(project, run):
-    project.train(task=saving("model_2.pt"))
-    assert [file.name for file in run.glob("run_config*")] == ["run_config.json"]
-    assert list(json.loads((run / "run_config.json").read_text())["checkpoints"]["written"]) == [
-        "model_1.pt",
-        "model_2.pt",
-    ]
+def test_no_job_changes_another_jobs_record(project, run):
+    first = (run / "run_config.json").read_bytes()
+    for overrides in ((), FINE_TUNE):
+        project.train(*overrides)
+    assert (len(list(run.glob("run_config*"))), (run / "run_config.json").read_bytes()) == (3, first)
+    assert (scale(run), open_run(run).unchecked_origin) == (0.25, None)
 
 
-EXPORTS = ("policy.onnx", "policy.pt", "exported/policy.pt")
+def test_an_export_is_of_the_job_that_wrote_it_and_leaves_the_folder_as_it_was(project, run):
+    project.train(*FINE_TUNE, task=saving("exported/policy.onnx", "play.mp4"))
+    assert (scale(run), scale(run / "exported"), scale(run / "exported/policy.onnx")) == (0.25, 0.5, 0.5)
 
 
-@pytest.mark.parametrize("overrides", [("env.ctrl_dt=0.01",), ("env.ctrl_dt=0.01", "+sim2sim.source_run=run"), ()])
-def test_a_play_job_that_writes_only_exports_and_videos_leaves_the_run_as_it_was(project, run, overrides):
-    before = open_run(run)
-    for _ in range(2):
-        project.train(*overrides, task=saving(*EXPORTS, "play.mp4"))
-    assert [file.name for file in run.glob("run_config*")] == ["run_config.json"]
-    assert open_run(run) == before
-    assert (open_run(run / EXPORTS[2]).config, open_run(run / EXPORTS[2]).warnings) == (before.config, ())
+def test_a_folder_stands_for_the_files_that_match_or_for_the_last(project, run):
+    project.train(*FINE_TUNE, task=saving("policy.pt"))
+    with pytest.raises(Sim2SimError, match="ambiguous"):
+        open_run(run)
+    assert open_run(run, files="model_*").file == run / "run_config.json"
+    last = open_run(run, last=True)
+    assert (last.checkpoint, last.file) == (run / "policy.pt", run / "run_config.1.json")
 
 
-@pytest.mark.parametrize("overrides", [(HALF,), FINE_TUNE])
-def test_an_export_of_a_job_that_could_not_play_the_run_leads_to_that_job(project, overrides):
-    project.train(task=saving("model_1.pt", "policy.pt"))
-    run = project.train(*overrides, task=saving(*EXPORTS))
-    assert (scale(run), open_run(run).warnings) == (0.25, ())
-    for name in (*EXPORTS, "exported"):
-        assert scale(run / name) == 0.5
-        assert "may have exported another job's weights" in open_run(run / name).warnings[0]
+def test_a_frameworks_own_pattern_leaves_out_its_exports(tmp_path):
+    with ExperimentTracker(tmp_path, {"action_scale": 1, "sim2sim": {"framework": "isaaclab"}}):
+        write(tmp_path / "model_1.pt")
+    write(tmp_path / "exported/policy.pt")
+    assert open_run(tmp_path).unchecked_origin is None
 
 
-def test_an_export_that_a_killed_fine_tune_may_have_written_leads_to_it(project, run, background):
-    with background(*FINE_TUNE) as save:
-        save("policy.pt")
-    assert scale(run / "policy.pt") == 0.5
+def test_the_file_that_is_loaded_has_its_own_verdict(project, run):
+    write(run / "stats.pt")
+    assert "stats.pt" in open_run(run).unchecked_origin
+    assert narrowed(open_run(run), run / "model_1.pt").unchecked_origin is None
+    project.train(HALF, task=saving("walker"))
+    for path in (run, run / "run_config.json"):
+        with pytest.raises(Sim2SimError, match=r"walker is of the job in .*run_config\.1\.json.*action_scale"):
+            narrowed(open_run(path), run / "walker")
+
+
+def test_a_named_checkpoint_is_the_only_file_that_is_hashed(project, run, monkeypatch):
+    project.train(HALF, task=saving("model_2.pt", "model_3.pt"))
+    hashed, whole_hash = set(), files.whole_hash
+    monkeypatch.setattr(files, "whole_hash", lambda file: hashed.add(file) or whole_hash(file))
+    assert (scale(run / "model_2.pt"), hashed) == (0.5, {run / "model_2.pt"})
+
+
+def test_a_file_that_changes_but_keeps_its_size_and_time_is_hashed_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_SETTLED_NS", -(10**9))
+    write(file := tmp_path / "model.pt")
+    status, before = file.stat(), files.whole_hash(file)
+    while file.stat().st_ctime_ns == status.st_ctime_ns:
+        write(file)
+    os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert files.whole_hash(file) != before
+
+
+def test_only_weights_are_hashed_behind_a_link(tmp_path):
+    for name in ("outside/model.pt", "outside/clip.npz", "run/clip.npz"):
+        write(tmp_path / name)
+    (tmp_path / "run/link").symlink_to("../outside")
+    assert files.hashes(tmp_path / "run").keys() == {"clip.npz", "link/model.pt"}
 
 
 def test_a_copied_run_with_renamed_checkpoints_means_the_same(project, run):
@@ -175,62 +155,58 @@ def test_a_copied_run_with_renamed_checkpoints_means_the_same(project, run):
     assert (scale(copy / "best.pt"), scale(copy / "model_2.pt")) == (0.25, 0.5)
 
 
-def test_a_checkpoint_that_no_recorded_job_wrote_is_doubted(project, run, capsys):
+def test_a_checkpoint_of_unknown_origin_plays_and_strict_says_which_record_to_name(project, run, capsys):
     project.train(HALF, "+sim2sim.record=false", task=saving("model_1.pt"))
     project.play(run)
-    assert "no recorded job wrote model_1.pt" in capsys.readouterr().err
-    with pytest.raises(Sim2SimError, match=r"no recorded job wrote model_1\.pt"):
-        project.play(run, "+sim2sim.mode=strict")
-    project.play(run / "run_config.json", "+sim2sim.mode=strict")
+    assert "no record shows which job wrote model_1.pt" in capsys.readouterr().err
+    with pytest.raises(Sim2SimError, match=r"which job wrote model_1\.pt.*name run/run_config\.json"):
+        project.play(run, STRICT)
+    project.play(run / "run_config.json", STRICT)
 
 
-def test_killed_jobs_leave_usable_records(project, background):
-    run = project.folder / "run"
-    with background() as save:
-        save("model_1.pt")
-    with background("env.action_scale=9") as save:
-        save("notes.txt")
-    assert scale(run) == 0.25
-    with background(*FINE_TUNE) as save:
-        save("model_2.pt")
-    assert (scale(run / "model_1.pt"), scale(run / "model_2.pt")) == (0.25, 0.5)
+def test_a_killed_job_plays_but_vouches_for_nothing(project, killed):
+    run = killed(project, task=saving("model_1.pt"))
+    assert project.play(run).env.action_scale == 0.25
+    with pytest.raises(Sim2SimError, match="still running, or was killed"):
+        project.play(run / "model_1.pt", STRICT)
+    project.play(run / "run_config.json", STRICT)
 
-
-def test_playing_in_place_during_training_claims_none_of_its_checkpoints(project, background):
-    run = project.folder / "run"
-    with background() as save:
-        save("model_1.pt")
-        project.train("+sim2sim.source_run=run", "env.ctrl_dt=0.01", task=lambda cfg: save("model_2.pt"))
-        project.train("seed=2", task=lambda cfg: save("model_3.pt"))
-        for path in (run, run / "model_2.pt", run / "model_3.pt"):
-            assert (open_run(path).config["env"]["ctrl_dt"], open_run(path).config["seed"]) == (0.02, 1)
-        project.train(HALF, task=lambda cfg: save("model_4.pt"))
-        with pytest.raises(Sim2SimError, match=r"could have written .*model_4.*ambiguous\. Name the record"):
-            open_run(run / "model_4.pt")
-
-
-def test_an_evaluation_with_no_flag_claims_no_checkpoint_of_the_training_beside_it(project, background):
-    run = project.folder / "run"
-    with background() as save:
-        save("notes.txt")
-        project.train("env.ctrl_dt=0.01", task=lambda cfg: save("model_1.pt"))
-    for path in (run, run / "model_1.pt"):
-        assert project.play(path, "+sim2sim.mode=strict").env.ctrl_dt == 0.02
-
-
-def test_a_fine_tune_keeps_its_claim_beside_a_viewer_that_started_first(project, run, background):
-    with background("seed=2") as save:
-        save("notes.txt")
-        project.train("env.ctrl_dt=0.01", task=saving("model_2.pt"))
-    with pytest.raises(Sim2SimError, match="ambiguous"):
+    project.train(HALF, task=saving("model_2.pt", "model_3.pt"))
+    assert scale(run / "model_1.pt") == 0.25
+    with pytest.raises(Sim2SimError, match=r"model_2.*ambiguous.*\n.*run_config.json\n.*run_config.1.json"):
         open_run(run / "model_2.pt")
+    named = [open_run(run / name) for name in ("run_config.json", "run_config.1.json")]
+    assert [(each.checkpoint.name, each.unchecked_origin) for each in named] == [
+        ("model_1.pt", None),
+        ("model_3.pt", None),
+    ]
 
 
-def test_a_job_that_exits_still_notes_its_checkpoints(project):
+@pytest.mark.parametrize(
+    "configs",
+    [
+        ({"action_scale": 1}, {"action_scale": 2}),
+        ({"action_scale": 1}, {"action_scale": "${oc.env:HOME}"}),
+        ({"action_scale": 1, "task_name": "walk"}, {"action_scale": 1, "task_name": "hop"}),
+        ({"commands": {"ranges": {"lin_vel_x": [-1, 1]}}}, {"commands": {"ranges": {"lin_vel_x": [0, 1]}}}),
+    ],
+    ids=["value", "withheld", "task", "narrower"],
+)
+def test_two_trainings_at_once_need_both_the_record_and_the_checkpoint(tmp_path, configs):
+    with ExperimentTracker(tmp_path, {"env": configs[0]}), ExperimentTracker(tmp_path, {"env": configs[1]}):
+        write(tmp_path / "a.pt")
+        write(tmp_path / "b.pt")
+    with pytest.raises(Sim2SimError, match=r"could have written .*a\.pt.*ambiguous\. Name the record"):
+        open_run(tmp_path / "a.pt")
+    named = open_run(tmp_path / "run_config.json")
+    assert (named.checkpoint, "Give the app its checkpoint" in named.unchecked_origin) == (None, True)
+    assert narrowed(named, tmp_path / "a.pt").unchecked_origin is None
+
+
+def test_a_job_that_exits_has_an_end(project):
     with pytest.raises(SystemExit):
         project.train(task=lambda cfg: (saving("model_1.pt")(cfg), sys.exit(130)))
-    notes = json.loads((project.folder / "run/run_config.json").read_text())["checkpoints"]
-    assert (notes["ended"], list(notes["written"])) == (True, ["model_1.pt"])
+    assert open_run("run/model_1.pt").unchecked_origin is None
 
 
 OLD_RUNS = {
@@ -242,22 +218,25 @@ OLD_RUNS = {
 
 
 @pytest.mark.parametrize("name", OLD_RUNS)
-def test_a_job_in_an_old_run_outranks_its_config_only_for_new_checkpoints(project, name):
+def test_a_config_that_no_job_of_ours_recorded_has_no_start_and_no_end(project, name):
     project.write(f"../run/{name}", OLD_RUNS[name])
     write(project.folder / "run/model_1.pt")
-    run = project.train(HALF, task=lambda cfg: [scale("run") == 0.1 or pytest.fail("outranked while it runs")])
+    run = project.train(HALF)
     assert scale(run) == scale(run / "model_1.pt") == 0.1
-    assert [file.name for file in run.glob("run_config*")] == [name] * (name == "run_config.json")
+    assert "no record shows which job wrote model_1.pt" in open_run(run).unchecked_origin
     project.train(HALF, task=saving("model_2.pt"))
-    assert (scale(run / "model_1.pt"), scale(run / "model_2.pt")) == (0.1, 0.5)
     with pytest.raises(Sim2SimError, match="ambiguous"):
-        open_run(run)
+        open_run(run / "model_2.pt")
+    assert open_run(run / "run_config.2.json").checkpoint == run / "model_2.pt"
+    assert open_run(open_run(run / "model_1.pt").file).checkpoint == run / "model_1.pt"
 
 
-@pytest.mark.parametrize("name", sorted(OLD_RUNS.keys() - {".hydra/config.yaml"}))
-def test_an_old_run_with_no_checkpoint_keeps_its_config_too(project, name):
-    project.write(f"../run/{name}", OLD_RUNS[name])
-    assert scale(project.train(HALF)) == 0.1
+def test_a_config_that_a_recorded_job_saved_is_no_other_job(project):
+    def task(cfg):
+        project.write("../run/params/env.yaml", "action_scale: 9")
+        write(Path("run/model_1.pt"))
+
+    assert (scale(project.train(task=task)), open_run("run").unchecked_origin) == (0.25, None)
 
 
 def test_a_bare_checkpoint_gets_no_config_from_a_job_that_found_it(project):
@@ -273,7 +252,7 @@ def test_an_output_folder_named_dot_hydra_records_the_run_around_it(project):
     run = project.folder / "run"
     project.train(name="run/.hydra", task=lambda cfg: write(run / "model_1.pt"))
     for path in (run, run / "model_1.pt", run / ".hydra", run / ".hydra/run_config.json"):
-        assert (open_run(path).folder, open_run(path).format, open_run(path).warnings) == (run, 2, ())
+        assert (open_run(path).folder, open_run(path).format, open_run(path).unchecked_origin) == (run, 3, None)
 
 
 def test_an_app_with_no_layers_is_recorded_when_it_retrains_a_recorded_run(project):
@@ -289,7 +268,7 @@ def test_a_named_record_comes_with_its_own_jobs_checkpoint(project, run):
     assert open_run(run / "run_config.json").checkpoint == run / "model_1.pt"
     assert open_run(run / "run_config.1.json").checkpoint == run / "model_2.pt"
     (run / "model_1.pt").unlink()
-    with pytest.raises(Sim2SimError, match="other jobs wrote the checkpoints"):
+    with pytest.raises(Sim2SimError, match="jobs with other configs may have written"):
         project.play(run / "run_config.json", "+sim2sim.mode=strict")
 
 

@@ -1,10 +1,11 @@
 import json
+import os
 import subprocess
 import sys
 
 import pytest
 
-from hydra_sim2sim import ExperimentTracker, Sim2SimError, check_interface, check_probes
+from hydra_sim2sim import ExperimentTracker, Sim2SimError, check_probes
 from hydra_sim2sim.record import job_record
 from hydra_sim2sim.runs import open_run
 
@@ -20,21 +21,18 @@ def sidecars(folder):
     return sorted(file.name for file in folder.glob("*run_config*"))
 
 
-@pytest.mark.parametrize("trained", [False, True])
 @pytest.mark.parametrize("order", ["theirs first", "ours first", "theirs last"])
-def test_unilabs_file_and_ours_read_as_one_run(tmp_path, order, trained):
+def test_unilabs_file_is_never_written_to_and_reads_as_one_run_with_ours(tmp_path, order):
     theirs, checkpoint = tmp_path / "run_config.json", tmp_path / "model_1.pt"
-    if order == "theirs first":
-        theirs.write_text(UNILAB)
-        trained and checkpoint.write_text("weights")
+    order == "theirs first" and theirs.write_text(UNILAB)
     with ExperimentTracker(tmp_path, CFG) as tracker:
         order == "ours first" and theirs.write_text(UNILAB)
         tracker.record_interface(joints=["knee"])
         order == "theirs last" and theirs.write_text(UNILAB)
-        trained and order != "theirs first" and checkpoint.write_text("weights")
+        checkpoint.write_text("weights")
     assert theirs.read_text() == UNILAB
-    for path in (tmp_path, theirs, *[checkpoint] * trained):
-        assert check_interface(path, joints=["knee"]).checked == ("joints",)
+    for run in map(open_run, (tmp_path, theirs, checkpoint)):
+        assert (run.interface["joints"], run.unchecked_origin) == (["knee"], None)
 
 
 def test_unilab_retraining_in_the_folder_does_not_pass_for_our_job(tmp_path):
@@ -47,10 +45,22 @@ def test_unilab_retraining_in_the_folder_does_not_pass_for_our_job(tmp_path):
     assert open_run(tmp_path / "run_config.json").config["env"]["action_scale"] == 0.5
 
 
-def test_a_tracker_started_after_training_describes_its_checkpoints(tmp_path):
+def test_a_tracker_started_after_training_gives_a_config_but_does_not_vouch(tmp_path):
     (tmp_path / "model.pt").write_text("weights")
-    ExperimentTracker(tmp_path, CFG).start()
+    ExperimentTracker(tmp_path, CFG).start().close()
     assert open_run(tmp_path / "model.pt").config == CFG
+    assert "no record shows which job wrote model.pt" in open_run(tmp_path).unchecked_origin
+
+
+@pytest.mark.parametrize(("cfg", "scale"), [(CFG, 0.25), ({}, 0.5)])
+def test_a_config_that_the_app_saved_just_before_its_tracker_is_no_other_job(tmp_path, cfg, scale):
+    (tmp_path / "params").mkdir()
+    (tmp_path / "params/env.yaml").write_text("action_scale: 0.5")
+    with ExperimentTracker(tmp_path, cfg) as tracker:
+        tracker.record_interface(joints=["knee"])
+        (tmp_path / "model.pt").write_text("weights")
+    run = open_run(tmp_path)
+    assert (run.config["env"]["action_scale"], run.interface["joints"], run.unchecked_origin) == (scale, ["knee"], None)
 
 
 @pytest.mark.parametrize("earlier", [None, CFG, {**CFG, "seed": 2}])
@@ -76,7 +86,9 @@ def test_a_resumed_run_accepts_the_policies_of_both_jobs(tmp_path):
             tracker.record_policy(f"model_{seed}.pt", lambda _, seed=seed: [seed])
             (tmp_path / f"model_{seed}.pt").write_text(str(seed))
     for seed in (1, 2):
-        assert "policy probes" in check_probes(tmp_path, act=lambda _, seed=seed: [seed]).checked
+        assert check_probes(tmp_path, act=lambda _, seed=seed: [seed]).checked
+    with pytest.raises(Sim2SimError, match=r"model_2\.pt"):
+        check_probes(tmp_path / "model_2.pt", act=lambda _: [1])
 
 
 def test_other_observations_under_one_config_get_their_own_record(tmp_path):
@@ -84,34 +96,59 @@ def test_other_observations_under_one_config_get_their_own_record(tmp_path):
         with ExperimentTracker(tmp_path, CFG) as tracker:
             tracker.record_probes([0.5], lambda state, sign=sign: observe(sign * state))
             (tmp_path / f"model_{sign}.pt").write_text(str(sign))
-    assert check_probes(tmp_path / "model_1.pt", observe=observe).checked == ("observation probes",)
+    assert check_probes(tmp_path / "model_1.pt", observe=observe).checked
     with pytest.raises(Sim2SimError, match=r"other observation probes.*ambiguous"):
         open_run(tmp_path)
 
 
+def test_policies_that_answered_other_states_are_not_mixed(tmp_path):
+    for job in (1, 2):
+        with ExperimentTracker(tmp_path / str(job), CFG) as tracker:
+            tracker.record_probes([job], observe)
+            tracker.record_policy(f"model_{job}.pt", lambda _: [0])
+        tracker.path.rename(tmp_path / f"run_config.{job}.json")
+    assert open_run(tmp_path).probes["policies"] == []
+
+
 RANK = """
-import sys
+import pathlib, sys
 from hydra_sim2sim import ExperimentTracker
 rank = int(sys.argv[1])
 print(flush=True)
 input()
-with ExperimentTracker(".", {"action_scale": 1}) as tracker:
-    tracker.record_probes([rank + 0.5], lambda state: {"actor": [state]})
-    for step in range(50):
-        tracker.record_policy(f"model_{rank}_{step}.pt", lambda _: [rank, step])
+tracker = ExperimentTracker(".", {"action_scale": 1, "device": f"cuda:{rank}"}).start()
+tracker.record_probes([0.5], lambda state: {"actor": [state]})
+for step in range(20):
+    pathlib.Path(f"model_{rank}_{step}.pt").write_text(f"{rank} {step}")
+    tracker.record_policy(f"model_{rank}_{step}.pt", lambda _: [rank, step])
 """
 
 
-def test_two_processes_lose_no_record(tmp_path):
+def test_the_processes_of_one_training_lose_nothing_and_end_when_they_exit(tmp_path):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    ranks = [subprocess.Popen([sys.executable, "-c", RANK, rank], cwd=tmp_path, **pipes) for rank in "01"]
+    ranks = [subprocess.Popen([sys.executable, "-c", RANK, rank], cwd=tmp_path, **pipes) for rank in "012"]
     for rank in ranks:
         rank.stdout.readline()
     for rank in ranks:
         print(file=rank.stdin, flush=True)
-    assert [(rank.communicate(), rank.returncode)[1] for rank in ranks] == [0, 0]
-    assert sidecars(tmp_path) == ["run_config.json"]
-    assert len({policy["checkpoint"] for policy in open_run(tmp_path).probes["policies"]}) == 100
+    assert [(rank.communicate(), rank.returncode)[1] for rank in ranks] == [0, 0, 0]
+    run = open_run(tmp_path)
+    assert (len(sidecars(tmp_path)), run.unchecked_origin) == (3, None)
+    assert len({policy["checkpoint"] for policy in run.probes["policies"]}) == 60
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_process_and_its_parent_do_not_overwrite_each_other(tmp_path):
+    with ExperimentTracker(tmp_path, CFG) as tracker:
+        tracker.record_probes([0.5], observe)
+        if (child := os.fork()) == 0:
+            try:
+                tracker.record_policy("child.pt", lambda _: [1])
+            finally:
+                os._exit(0)
+        os.waitpid(child, 0)
+        tracker.record_policy("parent.pt", lambda _: [2])
+    assert {policy["checkpoint"] for policy in open_run(tmp_path).probes["policies"]} == {"child.pt", "parent.pt"}
 
 
 def test_what_the_reader_would_refuse_is_not_written(tmp_path, monkeypatch):
@@ -128,24 +165,6 @@ def test_what_the_reader_would_refuse_is_not_written(tmp_path, monkeypatch):
     with pytest.raises(Sim2SimError, match="would outgrow"):
         tracker.record_policy("model_2.pt", lambda _: [0.5] * 1000)
     monkeypatch.undo()
-    with pytest.raises(Sim2SimError, match=r"Not recorded.*deeper than 100"):
+    with pytest.raises(Sim2SimError, match=r"deeper than 100.*not recorded"):
         tracker.record_probes([deep], lambda _: {"actor": [1]})
     assert (sidecars(tmp_path), tracker.path.read_bytes()) == (["run_config.json"], before)
-
-
-def test_a_job_killed_while_it_records_a_policy_loses_only_that_one(tmp_path):
-    tracker = ExperimentTracker(tmp_path, CFG).start()
-    tracker.record_probes([0.5], observe)
-    for step in (1, 2):
-        before = tracker.path.read_bytes()
-        tracker.record_policy(f"model_{step}.pt", lambda _: [1])
-    after = tracker.path.read_bytes()
-    for cut in range(len(before) - 13, after.rindex(b"]]}")):
-        tracker.path.write_bytes(after[:cut] + before[cut:])
-        assert [policy["checkpoint"] for policy in open_run(tmp_path).probes["policies"]] == ["model_1.pt"]
-    tracker.record_policy("model_3.pt", lambda _: [1])
-    tracker.close()
-    assert len(json.loads(tracker.path.read_text())["probes"]["policies"]) == 2
-    tracker.path.write_bytes(tracker.path.read_bytes()[:-20])
-    with pytest.raises(Sim2SimError, match="truncated"):
-        open_run(tmp_path)

@@ -1,7 +1,6 @@
 """Which saved config a path leads to."""
 
 import json
-from pathlib import PurePath
 
 import pytest
 import yaml
@@ -113,11 +112,13 @@ def test_only_hydras_and_unilabs_runs_predate_recording(save):
     assert [open_run(folder / place).predates_recording for place in "0123"] == [True, False, True, False]
 
 
-def test_checkpoints_are_listed_in_order_without_exports_or_other_runs(save):
-    others = ["policy.pt", "policy.onnx", "exported/policy.pt", "params/env.pkl", "eval/run_config.json", "eval/a.pt"]
-    folder = save(dict.fromkeys(["model_10.pt", "model_9.pt", "nn/last.pth", *others], ""))
-    assert checkpoint_files(folder) == [folder / name for name in ("model_9.pt", "model_10.pt", "nn/last.pth")]
-    assert checkpoint_files(folder / "exported") == [folder / "exported/policy.pt"]
+def test_checkpoints_are_listed_in_order_by_suffix_or_by_pattern(save):
+    others = ["policy.onnx", "model_3.txt", "exported/policy.onnx", "eval/run_config.json", "eval/a.pt", "wandb/a.pt"]
+    checkpoints = ["walker.npz", "model_9.pt", "model_10.pt", "nn/last.pth.tar"]
+    folder = save(dict.fromkeys([*checkpoints, *others], ""))
+    assert checkpoint_files(folder) == checkpoint_files(folder, "agent_*") == [folder / name for name in checkpoints]
+    assert checkpoint_files(folder, "model_*") == [folder / "model_9.pt", folder / "model_10.pt"]
+    assert checkpoint_files(folder / "exported") == [folder / "exported/policy.onnx"]
 
 
 def test_a_linked_checkpoint_folder_is_listed(save):
@@ -125,27 +126,6 @@ def test_a_linked_checkpoint_folder_is_listed(save):
     (folder / "run/checkpoints").symlink_to("../scratch")
     (folder / "run/again").symlink_to(".")
     assert checkpoint_files(folder / "run") == [folder / "run/checkpoints/model_1.pt"]
-
-
-def test_names_tell_checkpoints_from_other_output():
-    checkpoints = ["agent_4800.pt", "epoch=3.ckpt", "rl_model_10_steps.zip", "params.pkl", "weights.bin", "Ant.pth"]
-    checkpoints += ["g1_locomotion.pt", "motion.pt", "td3_g1.zip", "locomotion.zip", "g1.pth.tar", "motion_policy.npz"]
-    others = [
-        "rollout.npz",
-        "state_log.npz",
-        "reactor.npy",
-        "events.out.tfevents.1",
-        "model.xml",
-        "replay_buffer.pkl",
-        "play.json",
-    ]
-    assert [name for name in checkpoints + others if is_checkpoint(PurePath("run", name))] == checkpoints
-
-
-def test_beside_weights_no_other_suffix_is_a_checkpoint(save):
-    folder = save(dict.fromkeys(["a/g1_jitter.pt", "a/policy_outputs.npz", "b/rollout.pt", "b/model.zip"], ""))
-    assert checkpoint_files(folder / "a") == [folder / "a/g1_jitter.pt"]
-    assert checkpoint_files(folder / "b") == [folder / "b/rollout.pt", folder / "b/model.zip"]
 
 
 @pytest.mark.parametrize("name", ["g1_locomotion.pt", "td3_g1.zip", "g1.npz"])

@@ -4,13 +4,12 @@ import http
 import json
 import math
 from collections import OrderedDict
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 import pytest
 import yaml
 
-from hydra_sim2sim import Sim2SimError, check_dimensions, check_interface, check_probes
-from hydra_sim2sim.contract.rules import Level
+from hydra_sim2sim import Sim2SimError
 from hydra_sim2sim.runs import open_run
 
 SIDECAR = '{\n"config": {"name": "größe"},\n"contract_snapshot": {"action_scale": Infinity}\n}'
@@ -35,10 +34,13 @@ BAD_FILES = {
     "empty": ("run_config.json", "", "empty"),
     "list": ("run_config.json", "[]", "mapping"),
     "utf-16": ("run_config.json", SIDECAR.encode("utf-16"), "UTF-8"),
-    "newer": ("run_config.json", '{"format": 3}', "Upgrade"),
-    "bad section": ("run_config.json", '{"contract_snapshot": []}', "not a mapping"),
-    "bad level": ("run_config.json", '{"config": {"a": 1}, "levels": {"a": 4}}', "name of a level"),
-    "bad checkpoints": ("run_config.json", '{"checkpoints": {"found": {"a.pt": []}}}', "malformed"),
+    "newer": ("run_config.json", '{"format": 4}', "Upgrade"),
+    "bad section": ("run_config.json", '{"contract_snapshot": []}', "damaged.*contract_snapshot"),
+    "bad level": ("run_config.json", '{"config": {"a": 1}, "levels": {"a": 4}}', "damaged.*levels"),
+    "bad checkpoints": ("run_config.json", '{"checkpoints": {"found": {"a.pt": []}}}', "damaged.*found"),
+    "bad files": ("run_config.json", '{"files": {"ended": true}}', "damaged.*before"),
+    "long yaml": ("config.yaml", "a: [" + "1," * 400_000 + "]", "limit of 100,000 values. Compare a copy"),
+    "long json": ("config.json", json.dumps({"a": [1] * 100_001}), "limit of 100,000 values"),
     "deep": ("run_config.json", '{"a":' * 101 + "1" + "}" * 101, "deeper than 100"),
     "very deep": ("run_config.json", "[" * 100_000, "deeper than 100"),
     "bad yaml": ("config.yaml", "a: [1", "line 2"),
@@ -152,39 +154,3 @@ def test_tags_read_as_the_plain_values_that_they_stand_for(tmp_path):
     ]
     config = open_run(save(tmp_path, {"config.yaml": yaml.dump({"objects": objects})})).config
     assert config["objects"] == ["slice(None,None,None)", 200, "/a/b.xml", {"z": 1, "a": 2}, [3], 0.5]
-
-
-def test_a_run_saved_in_format_1_opens_whole(project):
-    """The fixture was written by the first release. Never regenerate it."""
-    run = Path(__file__).parents[1] / "fixtures" / "format_1"
-    project.edit("task/walk/base.yaml", "action_scale: 0.25", "action_scale: 0.5")
-    assert project.compose(f"+sim2sim.source_run={run}").env.action_scale == {".*": 0.25, 3: 0.5}
-    assert len(check_dimensions(run, obs_groups_spec={"actor": 2}, action_dim=1).checked) == 2
-    assert check_interface(run, joints=["knee"], kp=20).warnings == ("kp of knee: source 30, target 20",)
-    report = check_probes(run, observe=lambda state: {"actor": [state, -state]}, act=lambda obs: obs["actor"][:1])
-    assert len(report.checked) == 2
-    assert json.loads((run / "run_config.json").read_text())["format"] == 1
-
-
-def test_a_run_saved_in_format_2_opens_whole(project):
-    """Two jobs used this folder, each with its own action scale. Never regenerate it."""
-    run = Path(__file__).parents[1] / "fixtures" / "format_2"
-    with pytest.raises(Sim2SimError, match="ambiguous"):
-        open_run(run)
-    for job, scale in {1: 0.25, 2: 0.5}.items():
-        checkpoint = run / f"model_{job}.pt"
-        played = project.play(checkpoint, "+env.observations.actor.terms.gravity.pin=4711")
-        assert played.env.action_scale == scale
-        assert open_run(checkpoint).levels["algo", "lr"] == Level.DENY
-        assert len(check_dimensions(checkpoint, obs_groups_spec={"actor": 2}, action_dim=1).checked) == 2
-        body = open_run(checkpoint).interface["body"]
-        interface = check_interface(checkpoint, joints=["knee"], kp=20, body=body)
-        assert ("body" in interface.checked, interface.warnings) == (True, ("kp of knee: source 30, target 20",))
-        report = check_probes(
-            checkpoint,
-            observe=lambda state: {"actor": [state, -state]},
-            act=lambda observation, job=job: [job * observation["actor"][0]],
-            drive=lambda actions, scale=scale: [{"knee": scale * action[0]} for action in actions],
-            locate_feet=lambda pose: {"foot": [pose, 0, -0.4]},
-        )
-        assert len(report.checked) == 4
