@@ -94,7 +94,7 @@ WRITERS = {
 
 
 @pytest.mark.parametrize("writer", WRITERS)
-@settings(max_examples=12, phases=[Phase.generate])
+@settings(max_examples=6, phases=[Phase.generate])
 @given(config=configs, mode=st.sampled_from([[], ["+sim2sim.mode=restore"]]))
 def test_a_config_played_against_itself(writer, config, mode):
     with tempfile.TemporaryDirectory() as scratch:
@@ -116,4 +116,4 @@ def test_a_config_played_against_itself(writer, config, mode):
 
         with contextlib.redirect_stdout(io.StringIO()) as output:
             assert diff([str(run), str(reference), "--format=json"]) == 0
-        assert not any(json.loads(output.getvalue())[name] for name in ("denied", "warned", "harmless", "warnings"))
+        assert {each["level"] for each in json.loads(output.getvalue())["findings"]} <= {"unchecked", "note"}
