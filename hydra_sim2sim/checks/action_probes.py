@@ -5,8 +5,10 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from hydra_sim2sim.checks.vectors import as_vector, gap, is_vector
+from hydra_sim2sim.checks.stored import ActionProbes, as_vector, gap
 from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.joints import match_joints
+from hydra_sim2sim.report import Finding
 from hydra_sim2sim.text import count
 from hydra_sim2sim.values.keys import Value, plain
 
@@ -17,18 +19,21 @@ _HOLD = 5
 """Steps for which each action is held, so that a delay of up to four can be measured."""
 _SMALL, _LARGE = 0.25, 10.0
 """The small actions stay inside any clip. The large ones reach all but those that only guard against a blow-up."""
-_PLACES = _ZERO, _SAME, _DISTINCT, _HIGH, _LOW = range(5)
-"""Of the actions in a record."""
+_ZERO, _SAME, _DISTINCT, _HIGH, _LOW = range(5)
+"""The places of the actions in a record."""
 
 
 def driven(action_dim: int, drive: Drive) -> dict[str, Value]:
-    """What a run records. The actions are zero, the same for all joints, another for each, and large both ways."""
+    """Drive the joints, and give the probes as a run stores them.
+
+    The actions are zero, the same for all joints, another for each, and large both ways.
+    """
     if type(action_dim) is not int or action_dim < 1:
         raise Sim2SimError(f"Action probes take the width of the action, not {action_dim!r}.")
     distinct = [round(-_SMALL * (index + 1) / (2 * action_dim), 6) for index in range(action_dim)]
     zero, small, high, low = ([value] * action_dim for value in (0.0, _SMALL, _LARGE, -_LARGE))
     actions = [zero, small, distinct, high, low]
-    outputs = _outputs(actions, _HOLD, drive)
+    outputs = joint_outputs(actions, _HOLD, drive)
     if not all(math.isfinite(value) for series in outputs.values() for value in series):
         raise Sim2SimError("drive gave a NaN or an infinite value.")
     if all(len(set(series)) == 1 for series in outputs.values()):
@@ -36,39 +41,19 @@ def driven(action_dim: int, drive: Drive) -> dict[str, Value]:
     return {"actions": actions, "hold": _HOLD, "outputs": outputs}
 
 
-def is_intact(record: Value) -> bool:
-    if not isinstance(record, dict):
-        return False
-    actions, hold, outputs = (record.get(field) for field in ("actions", "hold", "outputs"))
-    if not (
-        isinstance(actions, list) and len(actions) == len(_PLACES) and type(hold) is int and isinstance(outputs, dict)
-    ):
-        return False
-    return (
-        hold > 0
-        and all(is_vector(action) and action for action in actions)
-        and all(is_vector(series, hold * len(actions)) for series in outputs.values())
-    )
-
-
-def action_faults(record: dict[str, Value], drive: Drive, tolerance: float) -> list[str]:
-    """A line for each kind of difference, with the joints that have it."""
-    actions, hold, source = record["actions"], record["hold"], record["outputs"]
-    target = _outputs(actions, hold, drive)
-    if source.keys() != target.keys():
-        sides = {"source": (source, target), "target": (target, source)}
-        only = {side: [name for name in own if name not in other] for side, (own, other) in sides.items()}
-        return [f"only the {side} drives {', '.join(names)}" for side, names in only.items() if names]
-    ours, theirs = ({name: _Response(side[name], actions, hold) for name in source} for side in (source, target))
-    joints: dict[str, list[str]] = {}
-    for name in source:
-        if max(map(gap, source[name], target[name])) > tolerance or _reads_another(ours[name], theirs[name]):
-            for text in [*_causes(ours, name, theirs[name], tolerance)] or [_worst(ours[name], theirs[name])]:
-                joints.setdefault(text, []).append(name)
-    return [
-        f"{f'all {len(names)} joints' if len(names) == len(source) > 1 else ', '.join(names)}: {text}"
-        for text, names in joints.items()
-    ]
+def action_findings(probes: ActionProbes, target: dict[str, list[float]], tolerance: float) -> Iterator[Finding]:
+    """Compare a run's probes with the target's `joint_outputs`. Report each kind of difference, with its joints."""
+    source, names = probes.outputs, match_joints(target, probes.outputs)
+    target = {names.get(name, name): series for name, series in target.items()}
+    ours = {name: _Response(series, probes.actions, probes.hold) for name, series in source.items()}
+    for name in {**source, **target}:
+        if name not in source or name not in target:
+            reasons = [f"only the {'source' if name in source else 'target'} drives it"]
+        else:
+            theirs = _Response(target[name], probes.actions, probes.hold)
+            differs = max(map(gap, source[name], target[name])) > tolerance or _reads_another(ours[name], theirs)
+            reasons = ([*_causes(ours, name, theirs, tolerance)] or [_worst(ours[name], theirs)]) if differs else []
+        yield from (Finding("probes.actions", "error", reason, subjects=(name,)) for reason in reasons)
 
 
 @dataclass(frozen=True)
@@ -144,8 +129,8 @@ def _worst(ours: _Response, theirs: _Response) -> str:
     return f"at step {step} of the probe, source {ours.series[step]:.4g}, target {theirs.series[step]:.4g}"
 
 
-def _outputs(actions: list[list[float]], hold: int, drive: Drive) -> dict[str, list[float]]:
-    """Each joint's value at every step. The places of a vector are named `output[i]`."""
+def joint_outputs(actions: list[list[float]], hold: int, drive: Drive) -> dict[str, list[float]]:
+    """Hold each action for some steps, and give each joint's value at every step. The places of a vector are named `output[i]`."""
     steps = [list(action) for action in actions for _ in range(hold)]
     given = drive(steps)
     rows = plain(list(given) if isinstance(given, Iterator) else given)

@@ -1,30 +1,55 @@
 """The policy's interface as the live env has it, which equal configs do not guarantee."""
 
 import os
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from hydra_sim2sim.body.compare import compare_bodies
-from hydra_sim2sim.body.plain import from_plain
-from hydra_sim2sim.checks.comparison import compare_interfaces
-from hydra_sim2sim.checks.keywords import FIELDS, as_interface, described
-from hydra_sim2sim.errors import CrossBackendIncompatibleError, Sim2SimError
-from hydra_sim2sim.former_report import Report
+from hydra_sim2sim.checks.verdict import settled
+from hydra_sim2sim.deploy import training_specs
 from hydra_sim2sim.job.live_config import unresolved
-from hydra_sim2sim.runs import Run, open_run
-from hydra_sim2sim.runs.readers import sidecar
-from hydra_sim2sim.text import short
-from hydra_sim2sim.values.keys import Value, show
+from hydra_sim2sim.job.options import Mode, Options
+from hydra_sim2sim.policy.compare import LEVELS, compare_specs
+from hydra_sim2sim.policy.plain import from_plain, to_plain
+from hydra_sim2sim.policy.spec import policy_group
+from hydra_sim2sim.report import Finding, Report, Stated
+from hydra_sim2sim.runs import open_run
+from hydra_sim2sim.values.keys import Value
+
+WAY_OUT = "Use the run's robot model, observation terms and action, or train a policy for this env."
 
 
-@dataclass
-class InterfaceDifferences:
-    """Lines about the fields that both sides have."""
+def check_interface(
+    source_run_dir: str | os.PathLike[str],
+    *,
+    mode: Mode | None = None,
+    allow: Sequence[str] = (),
+    deny: Sequence[str] = (),
+    **interface: Value,
+) -> Report:
+    """Compare an env's interface with what the run recorded, and with what its config and its export state.
 
-    errors: list[str] = field(default_factory=list)
-    """Some place of the observation or the action means something else, or the body has another geometry."""
-    warnings: list[str] = field(default_factory=list)
-    unchecked: list[str] = field(default_factory=list)
+    What changes the meaning of an input or an output is an error. Gains, limits and the control period warn.
+
+    Args:
+        source_run_dir: The run's folder, or one of its checkpoints.
+        mode: With `strict`, every warning is an error.
+        allow: Patterns of the keys whose differences refuse nothing.
+        deny: Patterns of the keys at which any difference is an error.
+        **interface: Keys of `policy.yaml`, all optional, such as `observations={group: {term: width}}`,
+            `joints=[names in the action's order]`, `default_pose`, `action_scale` and `control_period`.
+
+    Returns:
+        What was checked and found. What only one side states is unchecked.
+
+    Raises:
+        CrossBackendIncompatibleError: The policy must not be played in this env.
+        Sim2SimError: The run cannot be read, or a keyword is malformed.
+    """
+    run = open_run(source_run_dir)
+    report = compare_specs(training_specs(run), [from_plain(as_interface(interface))])
+    if report.checked:  # The caller chose what to compare, so what neither side mentions is not listed.
+        report = replace(report, findings=tuple(each for each in report.findings if each.reason != "stated nowhere"))
+    return settled(report, run, WAY_OUT, Options.of().overridden(mode=mode, allow=allow, deny=deny)).logged()
 
 
 def check_dimensions(
@@ -32,99 +57,67 @@ def check_dimensions(
     *,
     obs_groups_spec: Mapping[str, Value] | None = None,
     action_dim: int | None = None,
+    allow: Sequence[str] = (),
 ) -> Report:
-    """Compare the env's widths with the run's. Call it once the env exists, before the checkpoint is read."""
-    run, target = open_run(source_run_dir), as_dimensions(obs_groups_spec, action_dim)
-    _refuse(run, "dimensions", list(dimension_faults(run.dimensions, target)))
-    return _report(run, sidecar.DIMENSIONS, run.dimensions, target, InterfaceDifferences())
+    """Compare an env's widths with the run's. Call it once the env exists, before the checkpoint is read.
 
+    Args:
+        source_run_dir: The run's folder, or one of its checkpoints.
+        obs_groups_spec: The width of each observation group.
+        action_dim: The width of the action.
+        allow: Patterns of the keys whose differences refuse nothing, such as `obs_groups_spec.critic`.
 
-def check_interface(source_run_dir: str | os.PathLike[str], **interface: Value) -> Report:
-    """Compare the env's interface with the run's. What either side lacks is reported as unchecked.
+    Returns:
+        What was checked. If the run recorded no widths, the policy's are those that its config and its export state.
 
-    Another order, name or width is an error. Another number is a warning, since it may be the engine's own.
-
-    Keyword Args:
-        observations: `{group: {term: width}}`, with the terms in the vector's order.
-        joints: The actuated joints' names, in the action's order.
-        default_pose, kp, kd: One number a joint, or one for all.
-        force_limits, joint_limits: `[low, high]` for each joint.
-        control_period: Seconds between two actions.
-        terms: `{term: {kind, scale, clip, scale_first, history, period, joints}}`, for the policy's group.
-        history_layout, history_order: `by_term` or `by_frame`; `oldest_first` or `newest_first`.
-        action_type: `position`, `relative_position`, `velocity` or `effort`. One for each joint, or one for all.
-        action_scale, action_offset: A joint's target is `action * scale + offset`. One number a joint, or one for all.
-        action_clip: `[low, high]` of each joint's target.
-        body: The robot's joints and masses, as `mujoco_interface` gives them. Other geometry is an error too.
+    Raises:
+        CrossBackendIncompatibleError: A width differs.
     """
-    run, target = open_run(source_run_dir), as_interface(interface)
-    source = recorded_interface(run)
-    differences = interface_differences(source, target)
-    _refuse(run, "interface", differences.errors)
-    return _report(run, FIELDS, source, target, differences)
+    run, target = open_run(source_run_dir), as_dimensions(obs_groups_spec, action_dim)
+    if run.dimensions or not (stated := training_specs(run)):
+        report = compare_dimensions(run.dimensions, target)
+    else:
+        groups = target.get("obs_groups_spec", {})
+        widths = {"input_width": groups.get(policy_group(list(groups))), "output_width": target.get("action_dim")}
+        report = compare_specs(stated, [from_plain(widths)])
+        findings = tuple(each for each in report.findings if each.key in widths)
+        report = Report(findings, tuple(key for key in report.checked if key in widths))
+    return settled(report, run, WAY_OUT, Options.of().overridden(allow=allow)).logged()
+
+
+def compare_dimensions(source: Mapping[str, Value], target: Mapping[str, Value]) -> Report:
+    """Compare two results of `as_dimensions`."""
+    findings = []
+    for key, field in {"obs_groups_spec": "input_width", "action_dim": "output_width"}.items():
+        if key in source and key in target:
+            ours, theirs = (side[key] if isinstance(side[key], dict) else {"": side[key]} for side in (source, target))
+            for group in (group for group in {**ours, **theirs} if ours.get(group) != theirs.get(group)):
+                values = Stated(ours.get(group), side="source"), Stated(theirs.get(group), side="target")
+                findings.append(Finding(f"{key}.{group}" if group else key, LEVELS[field], values=values))
+        elif key in source or key in target or not target:
+            findings.append(Finding(key, "unchecked", "nothing to compare it with"))
+    return Report(tuple(findings), tuple(key for key in target if key in source))
 
 
 def as_dimensions(obs_groups_spec: Value, action_dim: Value) -> dict[str, Value]:
-    given = zip(sidecar.DIMENSIONS, (obs_groups_spec, action_dim), strict=True)
-    return {name: unresolved(value) for name, value in given if value is not None}
+    """Give the widths as a run stores them."""
+    given = {"obs_groups_spec": obs_groups_spec, "action_dim": action_dim}
+    return {name: unresolved(value) for name, value in given.items() if value is not None}
 
 
-def recorded_interface(run: Run) -> dict[str, Value]:
-    try:
-        return as_interface({name: value for name, value in run.interface.items() if name in FIELDS})
-    except Sim2SimError as error:
-        raise sidecar.damaged(run.file, f"in its interface, {str(error).rstrip('.')}") from None
+def as_interface(keywords: Mapping[str, Value]) -> dict[str, Value]:
+    """Check the keywords of `record_interface`, and give them as a run stores them."""
+    document = to_plain(from_plain({name: unresolved(value) for name, value in keywords.items()}))
+    if "observations" in document and not any(document["terms"].values()):
+        del document["terms"]  # It would replace the options that an earlier call recorded.
+    return document
 
 
-def dimension_faults(source: dict[str, Value], target: dict[str, Value]) -> Iterator[str]:
-    for name in (name for name in sidecar.DIMENSIONS if name in source and name in target):
-        ours, theirs = source[name], target[name]
-        if isinstance(ours, dict) and isinstance(theirs, dict):
-            pairs = {f"{name}.{group}": (ours.get(group), theirs.get(group)) for group in {**ours, **theirs}}
-        else:
-            pairs = {name: (ours, theirs)}
-        yield from (f"{label}: source {show(a)}, target {show(b)}" for label, (a, b) in pairs.items() if a != b)
+def recorded_interface(run: Value) -> dict[str, Value]:
+    """Serve deploy/readers/ until it is deleted."""
+    return dict(run.interface)
 
 
-def interface_differences(source: dict[str, Value], target: dict[str, Value]) -> InterfaceDifferences:
-    """Compare two results of `as_interface`."""
-    result, misread = InterfaceDifferences(), _misread(source, target)
-    doubtful = {f"{number}.{name}" for number in ("kp", "kd", "force_limits") for name in misread}
-    for finding in compare_interfaces(described(source), described(target)).findings:
-        if finding.key not in doubtful:
-            (result.errors if finding.is_layout else result.warnings).append(finding.text)
-    if "body" in source and "body" in target:
-        body = compare_bodies(from_plain(source["body"]), from_plain(target["body"]))
-        result.errors += body.errors()
-        result.warnings += body.warnings()
-        result.unchecked += body.unchecked()
-    if misread:
-        result.unchecked.append(f"gains and force limits of {', '.join(misread)} (release 0.1.0 may have misread them)")
-    return result
-
-
-def _misread(source: dict[str, Value], target: dict[str, Value]) -> list[str]:
-    """Joints whose numbers one side may have from release 0.1.0's `mujoco_interface`, which gave no body."""
-    sides = ((source, target), (target, source))
-    return [
-        name
-        for old, new in sides
-        if "body" not in old and "force_limits" in old
-        for name in new.get("body", {}).get("reread", ())
-    ]
-
-
-def _refuse(run: Run, subject: str, faults: list[str]) -> None:
-    if faults:
-        raise CrossBackendIncompatibleError(
-            f"the env does not have the {subject} that {short(run.folder)} was trained with:"
-            + "".join(f"\n  {fault}" for fault in faults)
-            + "\nUse the run's robot model and observation terms, in the same order, or train a policy for this env."
-        )
-
-
-def _report(run: Run, names: tuple[str, ...], source: Value, target: Value, found: InterfaceDifferences) -> Report:
-    checked = tuple(name for name in names if name in source and name in target)
-    known = [name for name in names if name in source or name in target] or names
-    unchecked = (*(name for name in known if name not in checked), *found.unchecked)
-    return Report(run.folder, checked, warnings=tuple(found.warnings), unchecked=unchecked).logged()
+def interface_differences(source: Value, target: Value) -> Report:
+    """Serve the lab's trained_robot.py until it is deleted."""
+    return compare_specs([replace(from_plain(source), from_training=True)], [from_plain(target)])

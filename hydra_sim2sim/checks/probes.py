@@ -2,29 +2,39 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from hydra_sim2sim.body.findings import Differences
-from hydra_sim2sim.checks import action_probes, foot_probes
-from hydra_sim2sim.checks.interface import recorded_interface
-from hydra_sim2sim.checks.vectors import as_vector, gap, is_vector
-from hydra_sim2sim.errors import CrossBackendIncompatibleError, Sim2SimError
-from hydra_sim2sim.former_report import Report
-from hydra_sim2sim.runs import Run, open_run
-from hydra_sim2sim.runs.readers import sidecar
-from hydra_sim2sim.text import count, short
+import msgspec
+
+from hydra_sim2sim.checks.action_probes import Drive, action_findings, joint_outputs
+from hydra_sim2sim.checks.foot_probes import LocateFeet, foot_findings
+from hydra_sim2sim.checks.stored import Probes, Vector, as_vector, gap, stored_probes
+from hydra_sim2sim.checks.verdict import settled
+from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.job.options import Mode, Options
+from hydra_sim2sim.policy.recorded import recorded_spec
+from hydra_sim2sim.policy.spec import PolicySpec
+from hydra_sim2sim.report import Finding, Report
+from hydra_sim2sim.runs import open_run
+from hydra_sim2sim.text import count
 from hydra_sim2sim.values.keys import Value, plain
 
 Observe = Callable[[Any], Mapping[str, Any]]
 """Puts the env in a state and gives `{group: vector}`, with noise off. It leaves the env as it found it."""
-Act = Callable[[dict[str, list[float]]], Any]
+Act = Callable[[dict[str, Vector]], Any]
 """Gives the deterministic action for one observation, normalizer included."""
 
 TOLERANCE = 1e-3
 """Absolute and relative. float32 engines and networks differ by about 1e-5, and real faults by about 0.1."""
 
-Probe = dict[str, Value]
+WAYS_OUT = {
+    "probes.observations": "Check each term's frame, quaternion order, scale and place in the vector.",
+    "probes.policy": "Check that the checkpoint is this run's, and that its observation normalizer is loaded.",
+    "probes.actions": "Check the code between the policy's output and the joint targets.",
+    "probes.feet": "Check the axes, zeros and link lengths of the robot as this engine loads it.",
+}
+"""The key of each kind of probe, and where to look if it differs."""
 
 
 def check_probes(
@@ -32,133 +42,120 @@ def check_probes(
     *,
     observe: Observe | None = None,
     act: Act | None = None,
-    drive: action_probes.Drive | None = None,
-    locate_feet: foot_probes.LocateFeet | None = None,
+    drive: Drive | None = None,
+    locate_feet: LocateFeet | None = None,
     tolerance: float = TOLERANCE,
+    mode: Mode | None = None,
+    allow: Sequence[str] = (),
+    deny: Sequence[str] = (),
 ) -> Report:
     """Replay the run's probes. Each function that is given makes one check, if the run recorded its probes.
 
     Args:
-        observe: The env observes what it did in training.
-        act: The policy is one of the run's checkpoints.
-        drive: An action becomes the same joint targets.
-        locate_feet: The feet go to the same places.
+        source_run_dir: The run's folder, or one of its checkpoints.
+        observe: Checks `probes.observations`: the env observes what it did in training.
+        act: Checks `probes.policy`: the policy is one of the run's checkpoints.
+        drive: Checks `probes.actions`: an action becomes the same joint targets.
+        locate_feet: Checks `probes.feet`: the feet go to the same places.
+        tolerance: Two values agree if `|a - b| <= tolerance * (1 + |a|)`.
+        mode: With `strict`, every warning is an error.
+        allow: Patterns of the keys whose differences refuse nothing, such as `probes.observations.actor.gyro`.
+        deny: Patterns of the keys at which any difference is an error.
+
+    Returns:
+        What was checked and found. A probe that the run did not record is unchecked.
+
+    Raises:
+        CrossBackendIncompatibleError: A probe gives other values than in training.
     """
     run = open_run(source_run_dir)
-    probes, policies, actions, poses = _recorded(run)
-    folder, checked, feet = short(run.folder), [], Differences()
-    if observe and probes:
-        _refuse(
-            f"in the same states, the env does not observe what {folder} was trained on:",
-            observation_faults(probes, observe, recorded_interface(run).get("observations", {}), tolerance),
-            "Check each term's frame, quaternion order, scale and place in the vector.",
+    probes = stored_probes(run)
+    functions = dict(zip(WAYS_OUT, (observe, act, drive, locate_feet), strict=True))
+    found: dict[str, Iterable[Finding]] = {}
+    if observe and probes.observations:
+        pairs = [(each.observation, _observation(observe, each.state)) for each in probes.observations]
+        found["probes.observations"] = observation_findings(pairs, recorded_spec(run) or PolicySpec(), tolerance)
+    if act and probes.policies:
+        found["probes.policy"] = _policy_findings(probes, act, tolerance)
+    if drive and (actions := probes.actions):
+        found["probes.actions"] = action_findings(
+            actions, joint_outputs(actions.actions, actions.hold, drive), tolerance
         )
-        checked.append("observation probes")
-    if locate_feet and poses:  # After the observations, since a misread quaternion moves the feet too.
-        feet, compared = foot_probes.foot_differences(poses, locate_feet)
-        _refuse(
-            f"in the same poses, the feet are not where they were when {folder} was trained:",
-            feet.errors(),
-            "Check the axes, zeros and link lengths of the robot as this engine loads it.",
-        )
-        checked += ["foot probes"] if compared else []
-    if act and policies:
-        _check_policy(folder, policies, acted(probes, act), tolerance)
-        checked.append("policy probes")
-    if drive and actions:
-        _refuse(
-            f"the same actions do not drive the joints as they did when {folder} was trained:",
-            action_probes.action_faults(actions, drive, tolerance),
-            "Check the code between the policy's output and the joint targets.",
-        )
-        checked.append("action probes")
-    given = {"observation probes": observe, "policy probes": act, "action probes": drive, "foot probes": locate_feet}
-    asked = [name for name in given if given[name] or not any(given.values())]
-    unchecked = (*(name for name in asked if name not in checked), *feet.unchecked())
-    return Report(
-        run.folder,
-        tuple(name for name in given if name in checked),
-        warnings=tuple(feet.warnings()),
-        unchecked=unchecked,
-    ).logged()
+    if locate_feet and probes.feet:
+        found["probes.feet"] = foot_findings(probes.feet, locate_feet)
+    asked = [key for key in functions if functions[key]] or list(functions)
+    report = Report(tuple(each for key in asked for each in found.get(key, [not_probed(key)])))
+    report = Report(report.findings, tuple(key for key in found if key not in report.unchecked))
+    way_out = " ".join(text for key, text in WAYS_OUT.items() if any(each.startswith(key) for each in report.errors))
+    return settled(report, run, way_out, Options.of().overridden(mode=mode, allow=allow, deny=deny)).logged()
 
 
-def _check_policy(folder: str, policies: list[dict[str, Value]], actions: list[list[float]], tolerance: float) -> None:
-    error, name = min((_error(policy["actions"], actions), str(policy.get("checkpoint"))) for policy in policies)
-    if error > tolerance:
-        raise CrossBackendIncompatibleError(
-            f"the policy differs from the one that {folder} trained: on the same observations it acts like none of "
-            f"the run's {count(len(policies), 'recorded checkpoint')} (nearest: {name}, off by {error:.3g}).\n"
-            "Check that the checkpoint is this run's, and that its observation normalizer is loaded."
-        )
+def not_probed(key: str) -> Finding:
+    """Say that one side lacks a kind of probe."""
+    return Finding(key, "unchecked", "not probed on both sides")
 
 
-def _refuse(headline: str, faults: list[str], way_out: str) -> None:
-    if faults:
-        raise CrossBackendIncompatibleError("\n".join([headline, *(f"  {fault}" for fault in faults), way_out]))
-
-
-def observed(states: Iterable[Any], observe: Observe) -> list[Probe]:
-    probes = [{"state": plain(state), "observation": _observation(observe, plain(state))} for state in states]
+def observed(states: Iterable[Any], observe: Observe) -> list[dict[str, Value]]:
+    """Observe each state, and give the probes as a run stores them."""
+    probes = [{"state": plain(state), "observation": _observation(observe, state)} for state in states]
     if not probes or not all(probe["observation"] and all(probe["observation"].values()) for probe in probes):
         raise Sim2SimError("Probes need at least one state, and an observation for each.")
     return probes
 
 
-def acted(probes: list[Probe], act: Act) -> list[list[float]]:
+def acted(probes: list[dict[str, Value]], act: Act) -> list[Vector]:
+    """Give a policy's action for each stored probe's observation."""
     return [as_vector(act(plain(probe["observation"]))) for probe in probes]
 
 
-def observation_faults(
-    probes: list[Probe], observe: Observe, layout: dict[str, dict[str, int]], tolerance: float
-) -> list[str]:
-    """A line for each term that differs, with its worst place."""
+def observes_otherwise(probes: list[dict[str, Value]], observe: Observe) -> bool:
+    """Tell whether `observe` gives other values than the stored probes have."""
+    pairs = [(each["observation"], _observation(observe, each["state"])) for each in probes]
+    return any(observation_findings(pairs, PolicySpec(), TOLERANCE))
+
+
+def observation_findings(
+    pairs: list[tuple[dict[str, Vector], dict[str, Vector]]], layout: PolicySpec, tolerance: float
+) -> Iterator[Finding]:
+    """Compare pairs of observations. Report each term of `layout` that differs, or each group that it lacks."""
     worst: dict[str, tuple[float, str]] = {}
-    for probe in probes:
-        now = _observation(observe, plain(probe["state"]))
-        for group, ours in probe["observation"].items():
-            theirs = now.get(group, [])
+    for source, target in pairs:
+        for group, ours in source.items():
+            theirs = target.get(group, [])
             if len(ours) != len(theirs):
-                worst[group] = (math.inf, f"{group}: source is {len(ours)} wide, target {len(theirs)}")
+                worst[group] = (math.inf, f"the source is {len(ours)} wide, the target {len(theirs)}")
                 continue
-            for (term, label), a, b in zip(_places(group, layout.get(group, {}), len(ours)), ours, theirs, strict=True):
+            for (term, index), a, b in zip(_places(layout, group, len(ours)), ours, theirs, strict=True):
                 if (error := gap(a, b)) > worst.get(term, (tolerance,))[0]:
-                    worst[term] = (error, f"{label}: source {a:.4g}, target {b:.4g}")
-    return [line for _, line in worst.values()]
+                    worst[term] = (error, f"in the same state, [{index}] is: source {a:.4g}, target {b:.4g}")
+    yield from (Finding(f"probes.observations.{term}", "error", reason) for term, (_, reason) in worst.items())
 
 
-def _places(group: str, terms: dict[str, int], width: int) -> Iterator[tuple[str, str]]:
-    """The term and the label of each place in a group's vector."""
-    named = (
-        {f"{group}.{term}": size for term, size in terms.items()} if sum(terms.values()) == width else {group: width}
-    )
-    return ((name, f"{name}[{offset}]") for name, size in named.items() for offset in range(size))
+def _places(layout: PolicySpec, group: str, width: int) -> list[tuple[str, int]]:
+    """The term of each place in a group's vector, and the place's index in that term."""
+    terms = {**layout.other_groups, layout.group: layout.terms}.get(group) or ()
+    places = [(f"{group}.{term.name}", index) for term in terms for index in range(term.total_width or 0)]
+    return places if len(places) == width else [(group, index) for index in range(width)]
 
 
-def _error(recorded: list[list[float]], actions: list[list[float]]) -> float:
-    if list(map(len, recorded)) != list(map(len, actions)):
-        return math.inf
-    return max(map(gap, as_vector(recorded), as_vector(actions)), default=math.inf)
+def _policy_findings(probes: Probes, act: Act, tolerance: float) -> Iterator[Finding]:
+    actions = acted(msgspec.to_builtins(probes.observations), act)
+    error, name = min((_error(policy.actions, actions), policy.checkpoint) for policy in probes.policies)
+    if error > tolerance:
+        reason = (
+            f"the policy differs: on the same observations it acts like none of the run's "
+            f"{count(len(probes.policies), 'recorded checkpoint')} (nearest: {name}, off by {error:.3g})"
+        )
+        yield Finding("probes.policy", "error", reason)
 
 
-def _observation(observe: Observe, state: Any) -> dict[str, list[float]]:
-    groups = observe(state)
+def _error(recorded: list[Vector], actions: list[Vector]) -> float:
+    fits = list(map(len, recorded)) == list(map(len, actions))
+    return max(map(gap, as_vector(recorded), as_vector(actions)), default=math.inf) if fits else math.inf
+
+
+def _observation(observe: Observe, state: Any) -> dict[str, Vector]:
+    groups = observe(plain(state))
     if not hasattr(groups, "items"):
         raise Sim2SimError(f"observe must return {{group: vector}}, not a {type(groups).__name__}.")
     return {str(group): as_vector(vector) for group, vector in groups.items()}
-
-
-def _recorded(run: Run) -> tuple[list[Probe], list[dict[str, Value]], Value, Value]:
-    probes, policies = run.probes.get("observations", []), run.probes.get("policies", [])
-    try:
-        vectors = [vector for probe in probes for vector in probe["observation"].values()]
-        vectors += [vector for policy in policies for vector in policy["actions"]]
-        intact = all("state" in probe for probe in probes) and all(map(is_vector, vectors))
-    except (AttributeError, KeyError, TypeError):
-        intact = False
-    if not intact:
-        raise sidecar.damaged(run.file, "its probes are not states with vectors of numbers")
-    actions, poses = run.probes.get("actions"), run.probes.get("feet")
-    if (actions and not action_probes.is_intact(actions)) or (poses and not foot_probes.is_intact(poses)):
-        raise sidecar.damaged(run.file, "its action or foot probes are not vectors of numbers")
-    return probes, policies, actions, poses

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from hydra_sim2sim.checks import action_probes, foot_probes, probes
-from hydra_sim2sim.checks.interface import as_dimensions
-from hydra_sim2sim.checks.keywords import as_interface
+from hydra_sim2sim.checks.interface import as_dimensions, as_interface
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.job.live_config import current_contract
@@ -79,7 +78,7 @@ class ExperimentTracker:
         """Record what the env observes, with noise off, in a few tilted and moving states.
 
         A state is any plain value that `observe` understands. Give joint angles relative to the default pose, so that
-        an edited keyframe stays a warning.
+        an edited keyframe is reported once, as `default_pose`.
         """
         own, record = probes.observed(states, observe), self._started()
         run = sidecar.as_run(record.document, record.file)
@@ -87,13 +86,13 @@ class ExperimentTracker:
         jobs = (job for job in run_folder.records(run.folder) if job.file != record.file and job.probes)
         earlier = next((job.probes for job in jobs if not run.differences(job, run.recorded_contract)), {})
         shared = earlier.get("observations")
-        is_alike = shared and not probes.observation_faults(shared, observe, {}, probes.TOLERANCE)
+        is_alike = shared and not probes.observes_otherwise(shared, observe)
         self._record("probes", {"observations": shared if is_alike else own})
 
     def record_action_probes(self, action_dim: int, drive: action_probes.Drive) -> None:
         """Record the joint targets that a few actions become.
 
-        Give targets relative to the default pose, so that an edited keyframe stays a warning.
+        Give targets relative to the default pose, so that an edited keyframe is reported once, as `default_pose`.
         """
         self._record("probes", {"actions": action_probes.driven(action_dim, drive)})
 

@@ -44,38 +44,44 @@ def source(tmp_path):
 def faults(run, **functions):
     with pytest.raises(CrossBackendIncompatibleError) as error:
         check_probes(run, **functions)
-    return [line.strip() for line in str(error.value).splitlines()[1:-1]]
+    return [line.removeprefix("  error: ") for line in str(error.value).splitlines() if line.startswith("  error")]
 
 
 @pytest.mark.parametrize("same", [{}, {"scale": [0.25000001] * 3}, {"clip": 100}])
 def test_the_same_code_passes(source, same):
     report = check_probes(source, drive=controller(**same), locate_feet=leg())
-    assert (report.checked, report.warnings, report.unchecked) == (("action probes", "foot probes"), (), ())
+    assert (report.checked, report.warnings, report.unchecked) == (("probes.actions", "probes.feet"), (), ())
 
 
 @pytest.mark.parametrize(
     ("change", "expected"),
     [
-        ({"scale": [0.5] * 3}, ["all 3 joints: scale: source 0.25, target 0.5"]),
-        ({"scale": [0.25, -0.25, 0.25]}, ["knee: scale: source 0.25, target -0.25"]),
-        ({"offset": 0.1}, ["all 3 joints: offset: source 0, target 0.1"]),
-        ({"clip": 1}, ["all 3 joints: clip: an action of 10 counts as: source 10, target 1"]),
-        ({"delay": 1}, ["all 3 joints: delay: source 0 steps, target 1"]),
-        ({"delay": 4}, ["all 3 joints: delay: source 0 steps, target 4"]),
-        ({"delay": 7}, ["all 3 joints: the target ignores the action for at least 5 steps"]),
-        ({"keep": 0.5}, ["all 3 joints: filter: only the target smooths the action"]),
-        ({"squash": math.tanh}, ["all 3 joints: at step 15 of the probe, source 2.5, target 0.25"]),
-        ({"offset": math.nan}, ["all 3 joints: at step 0 of the probe, source 0, target nan"]),
+        ({"scale": [0.5] * 3}, ["probes.actions of hip, knee, ankle: scale: source 0.25, target 0.5"]),
+        ({"scale": [0.25, -0.25, 0.25]}, ["probes.actions.knee: scale: source 0.25, target -0.25"]),
+        ({"offset": 0.1}, ["probes.actions of hip, knee, ankle: offset: source 0, target 0.1"]),
+        ({"clip": 1}, ["probes.actions of hip, knee, ankle: clip: an action of 10 counts as: source 10, target 1"]),
+        ({"delay": 1}, ["probes.actions of hip, knee, ankle: delay: source 0 steps, target 1"]),
+        ({"delay": 4}, ["probes.actions of hip, knee, ankle: delay: source 0 steps, target 4"]),
+        ({"delay": 7}, ["probes.actions of hip, knee, ankle: the target ignores the action for at least 5 steps"]),
+        ({"keep": 0.5}, ["probes.actions of hip, knee, ankle: filter: only the target smooths the action"]),
+        (
+            {"squash": math.tanh},
+            ["probes.actions of hip, knee, ankle: at step 15 of the probe, source 2.5, target 0.25"],
+        ),
+        ({"offset": math.nan}, ["probes.actions of hip, knee, ankle: at step 0 of the probe, source 0, target nan"]),
         (
             {"order": (0, 2, 1)},
             [
-                "knee: order: the target gives it the action that the source gives ankle",
-                "ankle: order: the target gives it the action that the source gives knee",
+                "probes.actions.knee: order: the target gives it the action that the source gives ankle",
+                "probes.actions.ankle: order: the target gives it the action that the source gives knee",
             ],
         ),
         (
             {"delay": 2, "scale": [0.25, 0.25, 1]},
-            ["all 3 joints: delay: source 0 steps, target 2", "ankle: scale: source 0.25, target 1"],
+            [
+                "probes.actions of hip, knee, ankle: delay: source 0 steps, target 2",
+                "probes.actions.ankle: scale: source 0.25, target 1",
+            ],
         ),
     ],
 )
@@ -86,8 +92,10 @@ def test_another_path_for_the_action_is_named(source, change, expected):
 def test_vectors_serve_in_place_of_names(tmp_path):
     start(tmp_path).record_action_probes(2, lambda actions: actions)
     found = faults(tmp_path, drive=lambda actions: [[a, 2 * b] for a, b in actions])
-    assert found == ["output[1]: scale: source 1, target 2"]
-    assert faults(tmp_path, drive=lambda actions: [[a] for a, _ in actions]) == ["only the source drives output[1]"]
+    assert found == ['probes.actions["output[1]"]: scale: source 1, target 2']
+    assert faults(tmp_path, drive=lambda actions: [[a] for a, _ in actions]) == [
+        'probes.actions["output[1]"]: only the source drives it'
+    ]
 
 
 def test_swapped_neighbours_in_a_wide_action_with_a_small_scale_are_named(tmp_path):
@@ -96,8 +104,8 @@ def test_swapped_neighbours_in_a_wide_action_with_a_small_scale_are_named(tmp_pa
 
     start(tmp_path).record_action_probes(29, wrists(range(29)))
     assert faults(tmp_path, drive=wrists([*range(27), 28, 27])) == [
-        "output[27]: order: the target gives it the action that the source gives output[28]",
-        "output[28]: order: the target gives it the action that the source gives output[27]",
+        'probes.actions["output[27]"]: order: the target gives it the action that the source gives output[28]',
+        'probes.actions["output[28]"]: order: the target gives it the action that the source gives output[27]',
     ]
 
 
@@ -109,20 +117,37 @@ def test_noise_within_the_tolerance_is_no_other_order(source):
             {joint: value + noise.uniform(-0.01, 0.01) for joint, value in row.items()} for row in controller()(actions)
         ]
 
-    assert check_probes(source, drive=noisy, tolerance=0.02).checked == ("action probes",)
+    assert check_probes(source, drive=noisy, tolerance=0.02).checked == ("probes.actions",)
 
 
 def test_a_foot_elsewhere_is_an_error_and_a_centimetre_warns(source):
-    assert faults(source, locate_feet=leg(sign=-1)) == ["toe: up to 373 mm from where it was in the same pose"]
+    assert faults(source, locate_feet=leg(sign=-1)) == [
+        "probes.feet.toe: up to 373 mm from where it was in the same pose"
+    ]
     warnings = check_probes(source, locate_feet=leg(thigh=0.21)).warnings
-    assert warnings == ("toe: up to 10 mm from where it was in the same pose",)
+    assert warnings == ("probes.feet.toe: up to 10 mm from where it was in the same pose",)
+
+
+def test_allow_names_a_joint_or_a_foot_and_strict_refuses_a_warning(source):
+    knee = controller(scale=[0.25, 0.5, 0.25])
+    assert check_probes(source, drive=knee, allow=["probes.actions.knee"]).labelled("allowed")
+    assert faults(source, drive=knee, allow=["probes.actions.hip"])
+    assert faults(source, locate_feet=leg(thigh=0.21), mode="strict")
+    assert faults(source, locate_feet=leg(thigh=0.21), deny=["probes.feet"])
+
+
+def test_joints_match_whatever_their_prefix(source):
+    def prefixed(actions):
+        return [{f"robot/{joint}_joint": value for joint, value in row.items()} for row in controller()(actions)]
+
+    assert check_probes(source, drive=prefixed).findings == ()
 
 
 def test_what_was_not_recorded_is_unchecked(source, tmp_path):
     renamed = check_probes(source, locate_feet=leg(name="heel"))
-    assert (renamed.checked, renamed.unchecked[0]) == ((), "foot probes")
+    assert (renamed.checked, renamed.unchecked[0]) == ((), "probes.feet")
     bare = start(tmp_path / "bare").log_dir
-    assert check_probes(bare, drive=controller(), locate_feet=leg()).unchecked == ("action probes", "foot probes")
+    assert check_probes(bare, drive=controller(), locate_feet=leg()).unchecked == ("probes.actions", "probes.feet")
 
 
 @pytest.mark.parametrize(

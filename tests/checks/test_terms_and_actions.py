@@ -32,17 +32,21 @@ def terms(gyro=(), angles=()):
 @pytest.mark.parametrize("change", [{}, terms({"scale": [0.25] * 3, "clip": [-100, 100]}), terms({"kind": None})])
 def test_the_same_description_passes_however_it_is_spelled(source, change):
     report = check_interface(source, **{**INTERFACE, **change})
-    assert (set(report.checked), report.warnings) == (set(INTERFACE), ())
+    assert {"terms.*.scale", "terms.*.clip", "history_order", "action_clip"} <= set(report.checked)
+    assert report.warnings == ()
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (terms(angles={"kind": "joint_pos"}), "terms.angles.kind: source joint_pos_rel, target joint_pos"),
-        (terms({"history": 1}), "terms.gyro.history: source 2, target 1"),
-        (terms(angles={"joints": ["knee", "hip"]}), r"terms.angles.joints\[0\] is hip"),
-        ({"history_layout": "by_frame"}, "history_layout: source by_term, target by_frame"),
-        ({"history_order": "newest_first"}, "history_order: source oldest_first"),
+        (terms(angles={"kind": "joint_pos"}), r"(?s)terms.angles.kind.*source +joint_pos_rel .*target +joint_pos"),
+        (terms({"history": 1}), r"(?s)terms.gyro.history.*source +2 .*target +1"),
+        (terms(angles={"joints": ["knee", "hip"]}), r"terms.angles.joints: .*\[0\] is hip"),
+        (terms({"scale": 1}), r"(?s)terms.gyro.scale.*source +0.25 .*target +1"),
+        (terms({"clip": [-5, 5]}), "terms.gyro.clip"),
+        ({"action_scale": [0.5, 0.25]}, r"(?s)action_scale.knee.*source +0.5 .*target +0.25"),
+        ({"history_layout": "by_frame"}, r"(?s)history_layout.*source +by_term .*target +by_frame"),
+        ({"history_order": "newest_first"}, "(?s)history_order.*source +oldest_first"),
     ],
 )
 def test_another_meaning_is_an_error(source, change, message):
@@ -50,19 +54,10 @@ def test_another_meaning_is_an_error(source, change, message):
         check_interface(source, **{**INTERFACE, **change})
 
 
-def test_another_number_is_a_warning(source):
-    change = {**terms({"scale": 1, "clip": [-5, 5]}, {"scale": 1}), "action_scale": [0.5, 0.25]}
-    assert check_interface(source, **{**INTERFACE, **change}).warnings == (
-        "terms.gyro.scale: source 0.25, target 1",
-        "terms.gyro.clip: source [-inf, inf], target [-5, 5]",
-        "terms.angles.scale of 1: source 2, target 1",
-        "action_scale of knee: source 0.5, target 0.25",
-    )
-
-
 def test_two_actuators_on_one_joint_are_both_compared(tmp_path):
     ExperimentTracker(tmp_path, {"a": 1}).start().record_interface(joints=["hip", "hip"], kp=[20, 0])
-    assert check_interface(tmp_path, joints=["hip", "hip"], kp=[30, 0]).warnings == ("kp of hip: source 20, target 30",)
+    report = check_interface(tmp_path, joints=["hip", "hip"], kp=[30, 0])
+    assert [(each.key, each.subjects) for each in report.labelled("warning")] == [("kp", ("hip",))]
 
 
 @pytest.mark.parametrize(
@@ -71,12 +66,12 @@ def test_two_actuators_on_one_joint_are_both_compared(tmp_path):
         terms({"kind": "gyroscope"}),
         terms({"scales": 1}),
         terms({"history": 4}),
-        terms({"clip": 5}),
+        terms({"clip": [5, -5]}),
         {"terms": {"absent": {}}},
         {"history_layout": "time"},
-        {"action_clip": 1},
+        {"action_clip": "wide"},
     ],
 )
 def test_a_malformed_description_is_an_error(source, change):
-    with pytest.raises(Sim2SimError, match=r"takes|Did you mean"):
+    with pytest.raises(Sim2SimError, match=r"takes|Did you mean|cannot be|is not a term"):
         check_interface(source, **{**INTERFACE, **change})
