@@ -2,13 +2,14 @@
 
 import copy
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, cast
 
+import yaml
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import MISSING, DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from hydra_sim2sim.contract.rules import Contract
@@ -16,6 +17,7 @@ from hydra_sim2sim.job import NODE
 from hydra_sim2sim.job.options import Options
 from hydra_sim2sim.tree.layering_toml import load_settings
 from hydra_sim2sim.tree.search_path import Tree
+from hydra_sim2sim.values.documents import DataLoader
 from hydra_sim2sim.values.keys import Key, Unknown, Value, plain, put, walk
 from hydra_sim2sim.values.references import Followed
 
@@ -44,12 +46,50 @@ def unresolved(value: Any) -> Any:
 
 
 def as_config(cfg: Any) -> DictConfig:
+    """Give a config as a `DictConfig`. One that holds functions or slices is no Hydra config, and goes by `as_saved`."""
     if isinstance(cfg, DictConfig):
         return cfg
-    config = OmegaConf.structured(cfg) if dataclasses.is_dataclass(cfg) else OmegaConf.create(plain(cfg))
+    if any(callable(value) or isinstance(value, slice) for _, value in walk(_unpacked(cfg))):
+        config = OmegaConf.create(as_saved(cfg))
+    else:
+        config = OmegaConf.structured(cfg) if dataclasses.is_dataclass(cfg) else OmegaConf.create(plain(_unpacked(cfg)))
     if not isinstance(config, DictConfig):
         raise TypeError(f"Expected the whole config as a DictConfig, dict or dataclass, not {type(cfg).__name__}.")
     return config
+
+
+def as_saved(cfg: Any) -> Value:
+    """Give a framework's config objects as the plain values that a reader finds in the `params/` that it saves.
+
+    Isaac Lab and mjlab turn their configs into dicts and call `yaml.dump`. So does this, for each value that is not
+    plain, and reads the text back as a run's is read.
+    """
+
+    def saved(value: Any) -> Value:
+        if isinstance(value, dict):
+            return {saved(name): saved(child) for name, child in value.items()}
+        if isinstance(value, list):
+            return list(map(saved, value))
+        if value is None or type(value) in (str, int, float, bool):
+            return value
+        try:
+            return plain(yaml.load(yaml.dump(value, sort_keys=False), DataLoader))
+        except (TypeError, AttributeError, yaml.YAMLError):  # Such as a lock, which no framework could save either.
+            return plain(value)
+
+    return saved(_unpacked(cfg))
+
+
+def _unpacked(value: Any) -> Any:
+    """Dataclasses as dicts, by their own `to_dict` if they have one, and tuples as lists. All else stays as it is."""
+    if OmegaConf.is_config(value):
+        return unresolved(value)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        own = getattr(value, "to_dict", None)
+        value = own() if own else {each.name: getattr(value, each.name, MISSING) for each in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        return {name: _unpacked(child) for name, child in value.items()}
+    return [_unpacked(child) for child in value] if isinstance(value, list | tuple) else value
 
 
 def job_config() -> DictConfig | None:
