@@ -130,7 +130,10 @@ def _worst(ours: _Response, theirs: _Response) -> str:
 
 
 def joint_outputs(actions: list[list[float]], hold: int, drive: Drive) -> dict[str, list[float]]:
-    """Hold each action for some steps, and give each joint's value at every step. The places of a vector are named `output[i]`."""
+    """Hold each action for some steps, and give each joint's value at every step.
+
+    The places of a vector are named `output[i]`.
+    """
     steps = [list(action) for action in actions for _ in range(hold)]
     given = drive(steps)
     rows = plain(list(given) if isinstance(given, Iterator) else given)

@@ -113,11 +113,6 @@ def as_interface(keywords: Mapping[str, Value]) -> dict[str, Value]:
     return document
 
 
-def recorded_interface(run: Value) -> dict[str, Value]:
-    """Serve deploy/readers/ until it is deleted."""
-    return dict(run.interface)
-
-
 def interface_differences(source: Value, target: Value) -> Report:
     """Serve the lab's trained_robot.py until it is deleted."""
     return compare_specs([replace(from_plain(source), from_training=True)], [from_plain(target)])

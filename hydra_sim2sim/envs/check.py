@@ -131,7 +131,7 @@ def _managed(env: Any, agent: Value) -> ManagedEnv:
 
 
 def _of_the_env(spec: PolicySpec, with_clip: bool) -> PolicySpec:
-    """Leave out what is the trainer's: the normalizer, the critic, and a clip on the output unless a wrapper has one."""
+    """Leave out what is the trainer's: the normalizer, the critic, and the output's clip unless a wrapper has one."""
     joints = spec.joints and tuple(each if with_clip else replace(each, output_clip=None) for each in spec.joints)
     return replace(spec, joints=joints, normalizer=None, other_groups={})
 

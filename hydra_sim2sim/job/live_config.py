@@ -46,7 +46,7 @@ def unresolved(value: Any) -> Any:
 
 
 def as_config(cfg: Any) -> DictConfig:
-    """Give a config as a `DictConfig`. One that holds functions or slices is no Hydra config, and goes by `as_saved`."""
+    """Give a config as a `DictConfig`. One that holds functions or slices is not Hydra's, and goes by `as_saved`."""
     if isinstance(cfg, DictConfig):
         return cfg
     if any(callable(value) or isinstance(value, slice) for _, value in walk(_unpacked(cfg))):

@@ -110,9 +110,9 @@ def test_the_go2_plays_on_motrix_once_its_actuators_are_in_joint_order(go2, tmp_
 
 @pytest.mark.parametrize(("edit", "named"), [(flipped_axis, "body.axis.FL_thigh_joint"), (turned_imu, "gyro|imu")])
 def test_another_body_is_refused(go2, tmp_path, edit, named):
-    with make_env(go2, "motrix", stock_model("go2", tmp_path / "go2.xml", edit)) as env:
-        with pytest.raises(CrossBackendIncompatibleError, match=named):
-            check_env(go2, env)
+    model = stock_model("go2", tmp_path / "go2.xml", edit)
+    with make_env(go2, "motrix", model) as env, pytest.raises(CrossBackendIncompatibleError, match=named):
+        check_env(go2, env)
 
 
 def test_a_term_that_reads_another_sensor_is_found_by_the_probes(go2):
