@@ -9,11 +9,13 @@ if TYPE_CHECKING:
     from hydra_sim2sim.checks.probes import check_probes
     from hydra_sim2sim.contract.lists import ALLOWLIST, DENYLIST, WARNING_LIST
     from hydra_sim2sim.contract.rules import Contract
+    from hydra_sim2sim.envs import check_env
     from hydra_sim2sim.errors import CrossBackendIncompatibleError, Sim2SimError
-    from hydra_sim2sim.former_report import Report
     from hydra_sim2sim.job.options import source_run
+    from hydra_sim2sim.policy.spec import PolicySpec
     from hydra_sim2sim.record.snapshot import extract_contract_snapshot
     from hydra_sim2sim.record.tracker import ExperimentTracker
+    from hydra_sim2sim.report import Finding, Report
     from hydra_sim2sim.restore.resolver import Sim2SimConfigResolver, resolve_sim2sim_config
     from hydra_sim2sim.tree.layering_toml import load_contract
 
@@ -24,10 +26,13 @@ __all__ = [
     "Contract",
     "CrossBackendIncompatibleError",
     "ExperimentTracker",
+    "Finding",
+    "PolicySpec",
     "Report",
     "Sim2SimConfigResolver",
     "Sim2SimError",
     "check_dimensions",
+    "check_env",
     "check_interface",
     "check_probes",
     "extract_contract_snapshot",
@@ -43,11 +48,13 @@ _MODULES = {
     "checks.probes": ("check_probes",),
     "contract.lists": ("ALLOWLIST", "DENYLIST", "WARNING_LIST"),
     "contract.rules": ("Contract",),
+    "envs": ("check_env",),
     "errors": ("CrossBackendIncompatibleError", "Sim2SimError"),
     "job.options": ("source_run",),
+    "policy.spec": ("PolicySpec",),
     "record.snapshot": ("extract_contract_snapshot",),
     "record.tracker": ("ExperimentTracker",),
-    "report": ("Report",),
+    "report": ("Finding", "Report"),
     "restore.resolver": ("Sim2SimConfigResolver", "resolve_sim2sim_config"),
     "tree.layering_toml": ("load_contract",),
 }

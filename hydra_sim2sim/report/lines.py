@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from hydra_sim2sim.report.finding import Finding, Stated
 from hydra_sim2sim.text import count, one_line, table
-from hydra_sim2sim.values.keys import Value, dotted, show
+from hydra_sim2sim.values.keys import Value, dotted, plain, show
 
 LABELS = ("error", "warning", "restored", "allowed", "unchecked", "note")
 _WIDTH = 120
@@ -42,7 +42,7 @@ def spelled(value: Value) -> str:
     """Show a value briefly, with numbers to six digits."""
     if isinstance(value, list | tuple) and value and all(isinstance(each, float) for each in value) and len(value) < 10:
         return f"[{', '.join(map(spelled, value))}]"
-    return f"{value:.6g}" if isinstance(value, float) and not value.is_integer() else show(value)
+    return f"{value:.6g}" if isinstance(value, float) and not value.is_integer() else show(plain(value), 72)
 
 
 def _block(finding: Finding, in_full: bool) -> Iterator[str]:

@@ -135,10 +135,9 @@ def test_compatible_is_bare_only_with_nothing_more_to_read(save, diff):
     assert "Compatible:" not in diff(a, save("c", "{env: {action_scale: 1, filter: 1}, policy_dt: 2}"))[1]
 
 
-def test_other_keys_are_counted_and_the_first_few_shown(save, diff):
+def test_with_no_profile_every_other_difference_is_named(save, diff):
     a, b = (save(name, json.dumps({"action_scale": 1, **dict.fromkeys("lmnopqrstuvwxyz", name)})) for name in "ab")
-    assert "15 differences in free keys: l, m, n and 12 more" in diff(a, b)[1]
-    assert "note: z: A a, B b" in diff(a, b, "--all")[1]
+    assert "note: z: A a, B b" in diff(a, b)[1]
 
 
 def test_a_difference_in_the_objective_alone_says_so(project, run, diff):
