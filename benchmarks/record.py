@@ -35,6 +35,13 @@ def record_policies(folder: Path, checkpoints: int) -> None:
             tracker.record_policy(f"model_{step}.pt", lambda _: vector(ACTIONS))
 
 
+def bare_hash(file: Path) -> None:
+    digest = hashlib.sha256()
+    with file.open("rb", buffering=0) as stream:
+        while block := stream.read(1 << 18):
+            digest.update(block)
+
+
 def one_gigabyte(folder: Path, count: int) -> None:
     """A job resumes in a folder that holds half of the files, and writes the other half."""
     weights = os.urandom(10**9 // count - 8)
@@ -57,7 +64,7 @@ def one_gigabyte(folder: Path, count: int) -> None:
         "opening the folder": in_a_new_process(lambda: open_run(folder)),
         "opening one checkpoint": in_a_new_process(lambda: open_run(folder / "model_0.pt")),
     }
-    hashing = seconds(lambda: [hashlib.sha256(file.read_bytes()) for file in folder.glob("*.pt")])
+    hashing = seconds(lambda: [bare_hash(file) for file in folder.glob("*.pt")])
     print(f"1 GB in {count:,} checkpoints; a bare SHA-256 of them takes {hashing:.2f} s")
     for label, taken in times.items():
         print(f"  {label:<24}{taken:6.2f} s   {taken / hashing:.2f}x")

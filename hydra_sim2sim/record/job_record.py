@@ -69,7 +69,7 @@ class JobRecord:
             return
         old = set(self.document["files"]["before"].values())
         written = {name: digest for name, digest in files.hashes(self.folder).items() if digest not in old}
-        if failed and not self._policies and all(name.endswith(".log") for name in written) and self._owns_file():
+        if failed and not self._policies and all(map(files.DOCUMENT.search, written)) and self._owns_file():
             self.file.unlink()
         else:
             self.update("files", {"ended": True, "written": written})

@@ -14,6 +14,9 @@ WEIGHTS = (".pt", ".pth", ".ckpt", ".safetensors", ".msgpack", ".keras", ".ocdbt
 SUFFIXES = (*WEIGHTS, ".zip", ".pkl", ".npz", ".bin")
 """The files that a folder stands for, unless a pattern names them."""
 
+DOCUMENT = re.compile(r"\.(py|ipynb|sh|md|txt|log|csv|ya?ml|toml|diff|xml|urdf|png|mp4)$|tfevents", re.IGNORECASE)
+"""The names of files that surely hold no weights."""
+
 _OTHER_RUN = ("run_config.json", ".hydra/config.yaml", "params/env.yaml")
 _SETTLED_NS = 20_000_000
 """A file changed more recently than this could change again within the same tick of its clock."""

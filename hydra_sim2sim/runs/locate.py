@@ -10,7 +10,7 @@ from pathlib import Path
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.runs import origin, saved_config
 from hydra_sim2sim.runs.combine import combine, disagreement
-from hydra_sim2sim.runs.files import checkpoint_files
+from hydra_sim2sim.runs.files import DOCUMENT, checkpoint_files
 from hydra_sim2sim.runs.readers import hydra_folder, plain_config, sidecar
 from hydra_sim2sim.runs.run import Run
 from hydra_sim2sim.text import listing, short
@@ -18,7 +18,6 @@ from hydra_sim2sim.text import listing, short
 _MAX_FOLDERS = 5000
 _PROJECT_FILES = (".git", "pyproject.toml", "setup.py")
 _CONFIG_FOLDERS = ("cfg", "cfgs", "config", "configs")
-_DOCUMENTS = (".py", ".ipynb", ".sh", ".md", ".txt", ".log", ".csv", ".toml", ".xml", ".urdf", ".png", ".mp4")
 _JSON_WEIGHTS = re.compile(r"(model|weights|checkpoint|ckpt|policy)[-_]?\d*\.json")
 _WAY_OUT = "Give a run folder, or a checkpoint or saved config inside one."
 
@@ -54,14 +53,14 @@ def narrowed(run: Run, checkpoint: Path) -> Run:
     is_listed = run.file and run.file.resolve() in {job.file.resolve() for job in (found, *found.others) if job.file}
     # Where no record lists the file, the user's word for a config is as good as any.
     if run.named and (is_listed or not found.file or (not found.files and found.folder == run.folder)):
-        return replace(run, checkpoint=checkpoint, unchecked_origin=None)
+        return run if checkpoint == run.folder else replace(run, checkpoint=checkpoint, unchecked_origin=None)
     found = combine(found)
     if found.file and (reason := disagreement(run, found)):
         raise Sim2SimError(
             f"{short(checkpoint)} is of the job in {short(found.file)}, and not of the one that was checked, "
             f"{short(run.file or run.folder)}: {reason}. Name that checkpoint as the source run."
         )
-    doubt = found.unchecked_origin if found.file else f"no record shows which job wrote {checkpoint.name}"
+    doubt = found.unchecked_origin if found.file else origin.doubt(run, checkpoint.name, [])
     others = (*run.others, found, *found.others) if found.file and not is_listed else run.others
     return replace(run, checkpoint=checkpoint, unchecked_origin=None if run.named else doubt, others=others)
 
@@ -109,7 +108,7 @@ def _read_config(file: Path) -> Run | None:
 
 def _of_file(file: Path) -> tuple[list[Run], Path]:
     """The jobs of the run that holds a checkpoint, and the checkpoint's path in that run."""
-    if file.suffix.lower() in _DOCUMENTS:
+    if DOCUMENT.search(file.name):
         raise Sim2SimError(f"{file} is not a run: it is neither a checkpoint nor a saved config. {_WAY_OUT}")
     # `latest.pt -> run_7/model.pt` means run_7. A link into a store of blobs means the folder that it stands in.
     for checkpoint in (file.resolve(), file) if file.is_symlink() else (file,):

@@ -46,13 +46,20 @@ def trace(jobs: list[Run], part: Path | None, files: str, last: bool) -> Run:
     writers = {file: [job for job in jobs if _may_have_written(job, file)] for file in weights}
     records = {job.file for each in writers.values() for job in each}
     *others, run = [job for job in jobs if job.file in records] or _stand_ins(jobs, weights) or [Run(jobs[-1].folder)]
-    doubts = [(file, doubt) for file, each in writers.items() if (doubt := _doubt(each))]
-    if doubts and run.file:
-        file, doubt = doubts[-1]
-        more = f" and {count(len(doubts) - 1, 'other file')}" if len(doubts) > 1 else ""
-        reason = f"{doubt.format(file.name + more)}. If it was trained with this config, name {short(run.file)} instead"
-        run = replace(run, unchecked_origin=reason)
+    unproven = [file for file, each in writers.items() if doubt(run, file.name, each)]
+    if unproven:
+        more = f" and {count(len(unproven) - 1, 'other file')}" if len(unproven) > 1 else ""
+        run = replace(run, unchecked_origin=doubt(run, unproven[-1].name + more, writers[unproven[-1]]))
     return replace(run, checkpoint=part, others=tuple(others))
+
+
+def doubt(run: Run, name: str, writers: list[Run]) -> str | None:
+    """Say why a file with these possible writers is not proven to be of a run's config; None if it is."""
+    ended = [job.files.ended for job in writers if job.files]
+    if run.file is None or (ended and all(ended)):
+        return None
+    cause = "a job that is still running, or was killed, may have written" if ended else "no record shows which job wrote"
+    return f"{cause} {name}. If you know that this is its config, name {short(run.file)} as the run"
 
 
 def settle(run: Run, files: str, last: bool) -> Run:
@@ -90,13 +97,6 @@ def _saved(job: Run, config: Path) -> bool:
     """An app often saves its config just before it starts its tracker, in a folder that has no checkpoint yet."""
     is_first = job.files and not job.files.from_job_start and not any(map(has_suffix, job.files.before))
     return bool(is_first) or _may_have_written(job, config)
-
-
-def _doubt(writers: list[Run]) -> str | None:
-    ended = [job.files.ended for job in writers if job.files]
-    if not ended:
-        return "no record shows which job wrote {}"
-    return None if all(ended) else "a job that is still running, or was killed, may have written {}"
 
 
 def _stand_ins(jobs: list[Run], weights: list[Path]) -> list[Run]:
