@@ -7,6 +7,7 @@ from dataclasses import replace
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.policy.spec import PolicySpec
 from hydra_sim2sim.values.keys import Value
+from sim2sim_player.control.situation import Situation
 from sim2sim_player.playback import Playback
 from sim2sim_player.robot import Robot
 from sim2sim_player.rollout import Variant, rollout
@@ -58,8 +59,10 @@ def play_session(
     seconds: float = 10.0,
     seed: int = 0,
     progress: Callable[[float], None] = lambda share: None,
+    frames: Sequence[str] = (),
+    on_step: Callable[[Situation, Situation], None] = lambda before, after: None,
 ) -> Playback:
-    """Play what `prepare` has read. `progress` is called with the share that is done, and the rest is as in `play`."""
+    """Play what `prepare` has read. `progress`, `frames` and `on_step` are as in `rollout`, the rest as in `play`."""
     if episodes < 1 or not 0 < seconds < math.inf or seed < 0:
         raise Sim2SimError("Give at least one episode, a finite time above zero, and a seed that is not negative.")
     for _ in range(2):
@@ -72,6 +75,8 @@ def play_session(
             engine=engine,
             seed=seed,
             progress=progress,
+            frames=frames,
+            on_step=on_step,
         )
         if not trace.diverged.any():
             return Playback(session, engine, trace)
