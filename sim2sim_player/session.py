@@ -12,7 +12,6 @@ from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.policy.spec import PolicySpec
 from hydra_sim2sim.report import Report
 from hydra_sim2sim.report.lines import sentence
-from hydra_sim2sim.text import short
 from hydra_sim2sim.values.keys import Value
 from sim2sim_player.control.networks import Network
 from sim2sim_player.control.terms import unknown_terms
@@ -53,11 +52,12 @@ def prepare(
     overrides: Mapping[str, Value] | None = None,
     allow: Sequence[str] = (),
     network: NetworkSource | None = None,
+    obstacles: bool = False,
 ) -> Session:
     """Read a bundle and a model, and fit them to each other. The arguments are those of `play`."""
     if len(command) != 3 or not all(map(math.isfinite, command)):
         raise Sim2SimError(f"A command is three finite numbers: forward, sideways and yaw rate. Got {list(command)}.")
-    robot = robot if isinstance(robot, Robot) else load_robot(robot)
+    robot = robot if isinstance(robot, Robot) else load_robot(robot, obstacles)
     overrides, report = overrides or {}, Report()
     if not isinstance(bundle, PolicySpec):
         opened = open_bundle(bundle, joints=robot.joints, allow=[*allow, *settled_keys(overrides)])
@@ -72,6 +72,5 @@ def prepare(
         if each.label in ("warning", "allowed") or (each.level == "note" and not each.values)
     ]
     guesses = [_GUESSES.get(key, f"No file states {key}, so it is assumed.") for key in sorted(stated.assumed)]
-    guesses += [f"{short(file)} was not read: {reason}" for file, reason in report.not_read.items()]
     notes = [*map(sentence, said), *guesses, *notes, *robot.notes]
     return Session(robot, stated, spec, Network(source), tuple(command), tuple(notes))

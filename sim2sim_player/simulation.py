@@ -139,7 +139,7 @@ class Simulation:
         if not clip:
             qpos[:, 3:7], qpos[:, robot.qpos_index] = (1, 0, 0, 0), self.actuation.default_pose[envs]
         qpos[:, robot.qpos_index] += 0.0 if joint_offsets is None else joint_offsets
-        qvel = np.tile(clip.qvel[0] if clip else np.zeros(robot.model.nv), (count, 1))
+        qvel = np.tile(clip.first_qvel if clip else np.zeros(robot.model.nv), (count, 1))
         self.place(envs, np.array([robot.grounded(row) for row in qpos]), qvel)
         self._queue[:, envs], self._elapsed[envs] = self.actuation.resting[envs], 0
         self.time, self._last_action = np.where(envs, 0.0, self.time), np.where(envs[:, None], 0.0, self._last_action)

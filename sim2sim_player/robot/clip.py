@@ -35,6 +35,11 @@ class Clip:
         """Its length."""
         return (len(self.qpos) - 1) / self.fps
 
+    @property
+    def first_qvel(self) -> np.ndarray:
+        """The velocity to start with. It is a median, since the first frames of a retargeted clip often jump."""
+        return np.median(self.qvel[:9], axis=0)
+
     def at(self, rows: np.ndarray, time: np.ndarray) -> np.ndarray:
         """Interpolate one of the clip's arrays at (n,) times in s. After the end, the last frame holds."""
         frame = np.clip(time * self.fps, 0, len(rows) - 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from statistics import median
 from typing import Any, TypeVar
 
@@ -105,11 +106,17 @@ def _with_model_names(spec: PolicySpec, robot: Robot, notes: list[str]) -> Polic
     watched = [name for term in spec.terms or () for name in term.joints or ()]
     matches = match_joints([*spec.joint_names, *watched, *(joint.name for joint in spec.held)], robot.joints)
     if unknown := [name for name in dict.fromkeys([*spec.joint_names, *watched]) if name not in matches]:
-        spare = ", ".join(name for name in robot.joints if name not in matches.values()) or "none"
-        raise Sim2SimError(
-            f"{short(robot.path)} has no joint {', '.join(unknown)}. Its other joints are: {spare}. "
-            "If they are the same under other names, give the model's in the action's order: --set 'joints=[...]'"
+        spare = [name for name in robot.joints if name not in matches.values()]
+        nearest = {name: next(iter(get_close_matches(name, spare, 1, 0)), name) for name in unknown}
+        likely = ",".join((nearest | matches)[name] for name in spec.joint_names)
+        way_out = (
+            f"If they only have other names, give the model's in the action's order, such as --set 'joints=[{likely}]'"
         )
+        if len(set(nearest.values()) & set(spare)) < len(unknown):
+            way_out = (
+                f"Give --set 'joints=[...]' with the model's names, or another model. It has {', '.join(robot.joints)}."
+            )
+        raise Sim2SimError(f"{short(robot.path)} has no joint {', '.join(unknown)}. {way_out}")
     spec = replace(spec, held=tuple(joint for joint in spec.held if joint.name in matches)).renamed(matches)
     if not spec.unordered and not any(term.unordered for term in spec.terms or ()):
         return spec

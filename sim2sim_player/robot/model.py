@@ -11,11 +11,11 @@ import numpy as np
 from hydra_sim2sim.errors import Sim2SimError, suggestion
 from hydra_sim2sim.policy.spec import UNCLIPPED, JointSpec, Range
 from hydra_sim2sim.text import short
-from sim2sim_player.robot.scene import FLOOR, collides, read_scene
+from sim2sim_player.robot.ground import FAR, Ground, collides
+from sim2sim_player.robot.scene import FLOOR, read_scene
 
 CLEARANCE = 0.005
 """How far above the ground an episode starts, in m. Motrix throws a robot that starts inside the floor."""
-_FAR = 1e3
 _SCALAR_JOINTS = (int(mujoco.mjtJoint.mjJNT_HINGE), int(mujoco.mjtJoint.mjJNT_SLIDE))
 
 
@@ -96,7 +96,7 @@ class Robot:
         """Move a pose up or down until its lowest point is just above the ground."""
         data, floor = self.posed(qpos), self.model.geom(FLOOR).id
         lowest = min(
-            (mujoco.mj_geomDistance(self.model, data, floor, geom, _FAR, None) for geom in self._solids), default=_FAR
+            (mujoco.mj_geomDistance(self.model, data, floor, geom, FAR, None) for geom in self._solids), default=FAR
         )
         moved = qpos.copy()
         moved[2] += self.ground_height(qpos[:2]) + CLEARANCE - lowest
@@ -104,9 +104,7 @@ class Robot:
 
     def ground_height(self, xy: np.ndarray) -> float:
         """Measure the height in m of the highest ground at a point, or give 0 where there is none."""
-        start, down = np.array([*xy, _FAR]), np.array([0.0, 0.0, -1.0])
-        distance = mujoco.mj_ray(*self._ground, start, down, None, True, -1, None)
-        return _FAR - distance if distance >= 0 else 0.0
+        return self._ground.at(xy)[0]
 
     @cached_property
     def _data(self) -> mujoco.MjData:
@@ -119,25 +117,22 @@ class Robot:
         ).tolist()
 
     @cached_property
-    def _ground(self) -> tuple[mujoco.MjModel, mujoco.MjData]:
-        """A copy in which a ray sees the ground alone, since it passes through what is transparent."""
-        model = self.model.__copy__()
-        model.geom_matid = -1
-        model.geom_rgba[:, 3] = collides(model) & (model.body_weldid[model.geom_bodyid] == 0)
-        model.geom_size[model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE, :2] = 0  # Contacts know no edge to a plane.
-        data = mujoco.MjData(model)
-        mujoco.mj_kinematics(model, data)
-        return model, data
+    def _ground(self) -> Ground:
+        return Ground(self.model)
 
 
-def load_robot(path: str | os.PathLike[str]) -> Robot:
+def load_robot(path: str | os.PathLike[str], obstacles: bool = True) -> Robot:
     """Load an MJCF or a URDF, with or without a floor, actuators, a keyframe or its visual meshes.
+
+    Args:
+        path: The file.
+        obstacles: Whether to keep the boxes, steps and hills of a scene whose robot starts on a plane.
 
     Raises:
         Sim2SimError: The file cannot be read, or holds no robot that can stand on a floor.
     """
     path = Path(path).expanduser()
-    scene, notes = read_scene(path)
+    scene, notes = read_scene(path, obstacles)
     model = scene.compile()
     if not model.njnt or model.jnt_type[0] != mujoco.mjtJoint.mjJNT_FREE:
         raise Sim2SimError(f"{short(path)}: the robot must be the first body that moves. Put it before the others.")

@@ -4,19 +4,19 @@ import re
 from pathlib import Path
 
 import mujoco
-import numpy as np
 
 from hydra_sim2sim.body.files import open_model
 from hydra_sim2sim.body.mjcf import load_mjcf, read_xml
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.text import count, short
+from sim2sim_player.robot.ground import Ground
 
 FLOOR = "sim2sim_floor"
 """A plane at height 0, which heights are measured against. It is solid only if the file has no ground of its own."""
 _EVERY_BIT = 2**31 - 1
 
 
-def read_scene(path: Path) -> tuple[mujoco.MjSpec, list[str]]:
+def read_scene(path: Path, obstacles: bool) -> tuple[mujoco.MjSpec, list[str]]:
     """Read an MJCF or a URDF as a scene that compiles.
 
     Returns:
@@ -41,18 +41,21 @@ def read_scene(path: Path) -> tuple[mujoco.MjSpec, list[str]]:
         model = scene.compile()
     except ValueError as error:
         raise Sim2SimError(f"MuJoCo cannot read {short(path)}: {' '.join(str(error).split())}") from None
-    ground = model.geom_type[collides(model) & (model.body_weldid[model.geom_bodyid] == 0)]
+    return scene, [*notes, *_lay_floor(scene, model, obstacles)]
+
+
+def _lay_floor(scene: mujoco.MjSpec, model: mujoco.MjModel, obstacles: bool) -> list[str]:
+    ground = Ground(model)
+    if is_cleared := ground.obstacles and not obstacles and ground.at(model.qpos0[:2])[1] in ground.planes:
+        for geom in [geom for geom in scene.geoms if geom.id in ground.obstacles]:
+            scene.delete(geom)
     floor = scene.worldbody.add_geom(name=FLOOR, type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], condim=3)
-    floor.contype, floor.conaffinity, floor.group = (0, 0, 5) if len(ground) else (_EVERY_BIT, _EVERY_BIT, 0)
-    if obstacles := int((ground != mujoco.mjtGeom.mjGEOM_PLANE).sum()):
-        notes.append(f"The ground may not be flat: it has {count(obstacles, 'geom')} other than planes.")
-    return scene, notes if len(ground) else [*notes, "The model has no floor, so one was added."]
-
-
-def collides(model: mujoco.MjModel) -> np.ndarray:
-    """Tell, for each geom, whether it can touch another."""
-    paired = np.isin(np.arange(model.ngeom), [model.pair_geom1, model.pair_geom2])
-    return paired | ((model.geom_contype | model.geom_conaffinity) != 0)
+    if not (ground.planes or ground.obstacles):
+        floor.contype, floor.conaffinity, floor.group = _EVERY_BIT, _EVERY_BIT, 0
+        return ["The model has no floor, so one was added."]
+    floor.contype, floor.conaffinity, floor.group = 0, 0, 5
+    fate = "left out, unless you give --obstacles" if is_cleared else "the robot may trip"
+    return [f"The scene has {count(len(ground.obstacles), 'obstacle')}: {fate}."] if ground.obstacles else []
 
 
 def _mjcf(path: Path) -> tuple[mujoco.MjSpec, frozenset[str], list[str]]:

@@ -4,7 +4,7 @@ import mujoco
 import numpy as np
 
 from sim2sim_player.robot import Robot
-from sim2sim_player.robot.scene import collides
+from sim2sim_player.robot.ground import collides
 
 
 class Stage:

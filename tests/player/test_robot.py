@@ -57,6 +57,16 @@ def test_the_robot_starts_just_above_whatever_ground_there_is(slab, ground, heig
     assert robot.standing(np.zeros(3))[2] == pytest.approx(height + 0.1 + CLEARANCE)
 
 
+@pytest.mark.parametrize(("x", "obstacles", "height"), [(5, False, 0), (5, True, 0.3), (0, False, 0.3)])
+def test_obstacles_are_left_out_unless_asked_for_or_under_the_robot(slab, x, obstacles, height):
+    scene = f'<worldbody><geom type="plane" size="0 0 1"/><geom type="box" size="1 1 0.3" pos="{x} 0 0"/></worldbody>'
+
+    robot = load_robot(slab.robot(extra=scene).path, obstacles)
+
+    assert robot.ground_height(np.array([x, 0])) == pytest.approx(height)
+    assert "1 obstacle" in robot.notes[0]
+
+
 def test_a_fixed_base_is_freed_and_keeps_its_keyframe(slab):
     robot = slab.robot("<freejoint/>", "", '<keyframe><key qpos="1 2 3"/></keyframe>')
 
@@ -89,8 +99,8 @@ def test_all_that_is_missing_is_one_error(slab):
     assert "kp: for b_joint, c_joint" in str(error.value)
 
 
-def test_a_joint_that_the_model_lacks_is_named_beside_the_spare_ones(slab):
-    with pytest.raises(Sim2SimError, match=r"has no joint wheel\. Its other joints are: c_joint\."):
+def test_a_joint_that_the_model_lacks_is_refused_with_the_likely_names(slab):
+    with pytest.raises(Sim2SimError, match=r"has no joint wheel\. .*joints=\[a_joint,b_joint,c_joint\]"):
         fit(slab.stated(joints=["a", "b", "wheel"]), slab.robot())
 
 
