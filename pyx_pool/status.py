@@ -6,8 +6,6 @@ import warnings
 import numpy as np
 from numpy.typing import NDArray
 
-from pyx_pool._engine import Engine
-
 
 class Status(enum.IntFlag):
     """The bits of `BatchEnvPool.status`."""
@@ -15,7 +13,7 @@ class Status(enum.IntFlag):
     DIVERGED = 1
     """A NaN or huge position, velocity or acceleration. In a step, MuJoCo then resets the env to `qpos0`."""
     BAD_CONTROL = 2
-    """A NaN or huge `ctrl`. MuJoCo steps with zero control."""
+    """A NaN or huge control. The substep was taken with zero control."""
     ENGINE_ERROR = 4
     """MuJoCo gave up on the env, and the call raised `EngineError`."""
     ENGINE_WARNING = 8
@@ -41,7 +39,7 @@ class EngineError(_FlaggedError):
 
 
 _DESCRIPTIONS = {
-    Status.DIVERGED: "diverged (a step resets such an env)",
+    Status.DIVERGED: "diverged (MuJoCo resets such an env when it steps it)",
     Status.BAD_CONTROL: "had a NaN or huge control, and got none",
     Status.ENGINE_WARNING: "drew a warning",
 }
@@ -54,22 +52,17 @@ def _name_envs(flagged: NDArray[np.uint8]) -> str:
     return f"envs {envs[:_MAX_NAMED]}{more}"
 
 
-def raise_engine_errors(engine: Engine) -> None:
-    failed = engine.status & np.uint8(Status.ENGINE_ERROR)
-    if failed.any():
-        message = f"MuJoCo failed in {_name_envs(failed)}: {engine.first_message()}"
-        raise EngineError(message, tuple(np.flatnonzero(failed).tolist()))
-
-
-def report(engine: Engine, on_unstable: str) -> None:
-    """Raise, or warn once, about the envs that the last call flagged."""
-    raise_engine_errors(engine)
+def report(status: NDArray[np.uint8], said: str, on_unstable: str, stepped: bool) -> None:
+    """Raise, or warn once, about the envs that a call flagged. `said` is MuJoCo's own message, if it had one."""
+    if (failed := status & np.uint8(Status.ENGINE_ERROR)).any():
+        raise EngineError(f"MuJoCo failed in {_name_envs(failed)}: {said}", tuple(np.flatnonzero(failed).tolist()))
     if on_unstable == "ignore":
         return
-    groups = [(engine.status & np.uint8(flag), text) for flag, text in _DESCRIPTIONS.items()]
-    message = "; ".join(f"{_name_envs(envs)} {text}" for envs, text in groups if envs.any()) + ". See pool.status."
-    if said := engine.first_message():
+    groups = [(status & np.uint8(flag), text) for flag, text in _DESCRIPTIONS.items()]
+    message = "; ".join(f"{_name_envs(envs)} {text}" for envs, text in groups if envs.any())
+    message += ". Each stopped after that substep. See pool.status." if stepped else ". See pool.status."
+    if said:
         message += f" MuJoCo said: {said}"
     if on_unstable == "raise":
-        raise InstabilityError(message, tuple(np.flatnonzero(engine.status).tolist()))
-    warnings.warn(message, InstabilityWarning, stacklevel=5)  # the line that called the pool
+        raise InstabilityError(message, tuple(np.flatnonzero(status).tolist()))
+    warnings.warn(message, InstabilityWarning, stacklevel=3)  # the line that called the pool

@@ -208,6 +208,17 @@ def as_c_function():
     return wrap
 
 
+@pytest.fixture(scope="session")
+def lane_data():
+    """The MjData that a pool's first thread works in, which shows what work was done."""
+
+    def look(pool):
+        with pool._turn as parts:
+            return parts.dispatcher.lane_objects[0][1]
+
+    return look
+
+
 @pytest.fixture
 def model(walker):
     return walker()

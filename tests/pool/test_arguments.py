@@ -39,6 +39,15 @@ def returning(control):
         ({"control_spec": -1}, ValueError, "control_spec"),
         ({"control_spec": 1 << 30}, ValueError, "control_spec"),
         ({"control_spec": mujoco.mjtState.mjSTATE_QPOS}, ValueError, "control_spec"),
+        ({"env_ids": [0, 1]}, ValueError, r"initial_state must have shape \(2, "),
+        ({"env_ids": [0, 1, 2, 2]}, ValueError, "env_ids must be unique"),
+        ({"env_ids": [0, 1, 2, 4]}, ValueError, r"env_ids must be in \[0, 4\)"),
+        ({"outputs": ["xpso"]}, ValueError, "outputs must name arrays of mjData.*Did you mean 'xpos'"),
+        ({"outputs": [3]}, TypeError, "outputs must hold names"),
+        ({"trajectory": ["efc_force"]}, ValueError, "trajectory cannot hold 'efc_force'.*fixed size"),
+        ({"outputs": ["contact"]}, ValueError, "<contact> sensor"),
+        ({"outputs": ["energy"]}, ValueError, 'energy="enable"'),
+        ({"outputs": ["qfrc_inverse"]}, ValueError, 'fwdinv="enable"'),
         ({"post_step_forward_sensor": "pos"}, ValueError, "'posvel'"),
     ],
 )
@@ -85,7 +94,7 @@ def test_constructor(model, arguments, error, text):
         (lambda pool, state: pool.compute_site_jacobians(state, [0, 99]), ValueError, "site_ids"),
         (lambda pool, state: pool.compute_site_jacobians(state, 0, jacp=False), ValueError, "jacp and jacr"),
         (lambda pool, state: pool.sample_hfield_height(state, 0, [[0, 0]], 1), ValueError, "hfield geom"),
-        (lambda pool, state: pool.get_field(0, "mass"), ValueError, "'body_mass', 'body_ipos'"),
+        (lambda pool, state: pool.get_field(0, "mass"), ValueError, "Did you mean 'body_mass'"),
         (lambda pool, state: pool.get_field(4, "kp"), ValueError, "env_id"),
         (lambda pool, state: pool.get_field_indexed(0, "kp", 2), ValueError, "indices"),
         (lambda pool, state: pool.set_field_indexed(0, "kp", [0, 1], [1]), ValueError, "shape"),
@@ -110,6 +119,7 @@ def test_other_methods(pool, state, call, error, text):
         lambda pool, state: pool.set_field_indexed(0, "kp", 0, 1),
         lambda pool, state: pool.get_all_models(),
         lambda pool, state: pool.worker_cpu_ids(),
+        lambda pool, state: pool.state_from(),
     ],
 )
 def test_use_after_close(pool, state, call):

@@ -1,6 +1,5 @@
 """A chain of calls, each starting where the last ended, equals one long call."""
 
-import mujoco
 import numpy as np
 import pytest
 
@@ -44,10 +43,9 @@ def test_given_controls_may_zero_the_warmstart_too(walker, states, assert_same):
     model = walker(edit=CAPPED)
     start, control = states(model, 3), np.ones((3, model.nu))
     with BatchEnvPool(model, nbatch=3) as pool:
-        assert_same(
-            pool.step(start, nstep=4, control=control, warmstart="zero", return_warmstart=True),
-            pool.step(start, nstep=4, control_callback=lambda *_: control, return_warmstart=True),
-        )
+        given = pool.step(start, nstep=4, control=control, warmstart="zero", return_warmstart=True)
+        with pytest.warns(UserWarning, match="caps the solver"):
+            assert_same(given, pool.step(start, nstep=4, control_callback=lambda *_: control, return_warmstart=True))
 
 
 def reading_sensors(step, state, sensordata):
@@ -98,81 +96,52 @@ def test_any_kind_of_step_hands_on_its_sensors(walker, states, step_0_sees, asse
         assert_same(step_0_sees(pool, state), sensors)
 
 
-def write_state(pool, state):
+def push(pool, state):
     state[2, -1] += 1e-9
 
 
-def write_live_model(pool, state):
-    pool.get_model(2).site_pos[1] += 0.01
+def round_to_float32(pool, state):
+    state[:] = state.astype(np.float32)
 
 
-def write_live_option(pool, state):
-    pool.get_model(2).opt.gravity[2] = -3
+def edit_live_model(pool, state):
+    pool.get_model(2).site_pos[1] += 1e-9
 
 
-@pytest.mark.parametrize("held_before", [False, True])
+def set_mass_to_itself(pool, state):
+    pool.set_field_indexed(2, "body_mass", 2, pool.get_field_indexed(2, "body_mass", 2))
+
+
+@pytest.mark.parametrize("time", [0, 1e6 + 0.02])
+@pytest.mark.parametrize("change", [push, round_to_float32, edit_live_model, set_mass_to_itself])
+def test_a_small_change_does_not_make_the_sensors_jump(pool, state, step_0_sees, assert_same, change, time):
+    state[:, 0] = time
+    state, expected = pool.step(state, nstep=2, control=np.ones((4, 2)), return_sensor=True)
+    change(pool, state)
+    assert_same(step_0_sees(pool, state), expected)
+
+
+def go_back_a_substep(pool, state):
+    state[2, 0] -= 0.004
+
+
 @pytest.mark.parametrize(
     "change",
     [
-        write_state,
-        write_live_model,
-        write_live_option,
-        lambda pool, state: pool.set_field_indexed(2, "geom_friction", 0, [0.1, 0, 0]),
-        lambda pool, state: pool.set_field_indexed(2, "body_mass", 2, 9),
+        go_back_a_substep,
         lambda pool, state: pool.reset([2], state[[2]]),
-        lambda pool, state: pool.reset([2], state[[2]], skipsensor=True),
+        lambda pool, state: pool.reset([2] * 50, state[[0] * 50], skipsensor=True),
     ],
 )
-def test_only_the_env_that_changed_gets_a_forward(pool, state, step_0_sees, assert_same, change, held_before):
-    if held_before:
-        pool.get_all_models()
+def test_only_an_env_that_starts_anew_gets_a_forward(pool, state, step_0_sees, assert_same, change):
     state, expected = pool.step(state, nstep=2, control_callback=reading_sensors, return_sensor=True)
     change(pool, state)
     expected[2] = pool.forward(state)[2]
     assert_same(step_0_sees(pool, state), expected)
 
 
-def test_an_edit_to_any_array_of_a_live_model_gets_a_forward(pool, state, step_0_sees, assert_same):
-    live = pool.get_model(2)
-    for name in ("qpos_spring", "body_mass", "geom_rgba", "site_size", "tendon_width", "sensor_noise"):
-        for index in range(min(9, getattr(live, name).size)):
-            ended = pool.step(state, nstep=1, control_callback=reading_sensors)
-            getattr(live, name).flat[-index] += 1e-3
-            expected = pool.forward(ended)[2]
-            assert_same(step_0_sees(pool, ended)[2], expected)
-
-
-@pytest.mark.parametrize("undone", [False, True])
-@pytest.mark.parametrize("kind", ["control", "blind callback", "reset"])
-def test_only_an_edit_since_the_last_call_gets_a_forward(walker, states, step_0_sees, assert_same, kind, undone):
-    model, control = walker(edit=CAPPED), np.ones((4, 2))
-    start = states(model, 4)
-    with BatchEnvPool(model, nbatch=4) as pool:
-        live = pool.get_model(2)
-        live.site_pos[1] += 0.01
-        if kind == "reset":
-            state, expected = pool.reset(range(4), start, initial_warmstart=np.full((4, model.nv), -1.0))
-        else:
-            blind = {"control_callback": lambda *_: control, "callback_sensordata": False}
-            options = {"control": control} if kind == "control" else blind
-            state, expected = pool.step(start, nstep=2, return_sensor=True, **options)
-        if undone:
-            live.site_pos[:] = model.site_pos
-            expected[2] = pool.forward(state)[2]
-        assert_same(step_0_sees(pool, state), expected)
-
-
-def test_a_reset_hands_on_its_sensors(walker, states, step_0_sees, assert_same):
-    model = walker(edit=CAPPED)
-    with BatchEnvPool(model, nbatch=4) as pool:
-        state, sensors = pool.reset(range(4), states(model, 4), initial_warmstart=np.full((4, model.nv), -1.0))
-        assert not np.allclose(sensors, pool.forward(state))
-        assert_same(step_0_sees(pool, state), sensors)
-
-
-def test_an_env_that_is_reset_many_times_at_once_keeps_the_last(pool, model, states, step_0_sees, assert_same):
-    state, sensors = pool.reset([0, 1, 2, 3] * 50, states(model, 200), chunk_size=1)
-    assert_same(step_0_sees(pool, state[-4:]), sensors[-4:])
+def test_rollouts_from_one_state_are_the_same(pool, state, assert_same):
+    assert_same(*(pool.step(state, nstep=3, control_callback=reading_sensors) for _ in range(2)))
 
 
 def test_initial_sensordata_wins_and_results_are_the_callers(pool, state, step_0_sees, assert_same):
@@ -184,14 +153,18 @@ def test_initial_sensordata_wins_and_results_are_the_callers(pool, state, step_0
     assert_same(step_0_sees(pool, pool.step(state, nstep=1), initial_sensordata=sensors), sensors)
 
 
-@pytest.mark.parametrize("rows", [4, 600], ids=["watched", "too large to watch"])
-def test_an_edit_to_a_live_terrain_gets_a_forward(step_0_sees, assert_same, rows):
-    model = mujoco.MjModel.from_xml_string(f"""<mujoco><asset><hfield name="h" nrow="{rows}" ncol="{rows}"
-        size="1 1 1 1"/></asset><worldbody><geom type="hfield" hfield="h"/><body pos=".1 .2 2"><joint name="j"/>
-        <geom size=".1"/><site name="s" euler="180 0 0"/></body></worldbody>
-        <actuator><motor joint="j"/><motor joint="j"/></actuator><sensor><rangefinder site="s"/></sensor></mujoco>""")
-    with BatchEnvPool(model, nbatch=4) as pool:
-        terrain = pool.get_model(1).hfield_data
-        state = pool.step(np.zeros((4, 3)), nstep=1)
-        terrain[:] = 0.5
-        assert_same(step_0_sees(pool, state)[:, 0], np.array([2, 1.5, 2, 2]))
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("native", [False, True])
+def test_a_capped_solver_is_told_once_about_the_warmstart(walker, states, native):
+    model = walker(actuators="motors")
+    start, options = states(model, 2), {"control_callback": PDController(1, 0, 0) if native else damping(model)}
+    with BatchEnvPool(model, nbatch=2) as pool:
+        pool.step(start, nstep=2, **options)
+        pool.set_field_indexed(1, "opt.iterations", 0, 2)
+        for chosen in ({"nstep": 1}, {"nstep": 2, "warmstart": "zero"}, {"nstep": 2, "warmstart": "carry"}):
+            pool.step(start, **chosen, **options)
+        pool.step(start, nstep=2)
+        with pytest.warns(UserWarning, match='warmstart="carry", which is what mj_step does') as caught:
+            pool.step(start, nstep=2, **options)
+        pool.step(start, nstep=2, **options)
+    assert [warning.filename for warning in caught] == [__file__]

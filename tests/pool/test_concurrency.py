@@ -84,18 +84,19 @@ def test_ctrl_c_ends_a_call_that_would_take_hours(run_python):
     output = run_python("""
         signal.signal(signal.SIGINT, signal.default_int_handler)
         zero = np.zeros((4, 1))
+        in_ctypes = CONTROL_FUNCTION(lambda *arguments: arguments[-1].__setitem__(0, 0))
         pinned = [{"cpu_ids": [min(os.sched_getaffinity(0))]}] if sys.platform == "linux" else [{}]
         for threads in [{"nthread": 0}, {"nthread": 2}, *pinned]:
             pool = BatchEnvPool(model, nbatch=4, **threads)
             expected = pool.step(state, nstep=5)
-            for callback in [None, PDController(1, 0.1, 0), lambda *_: zero]:
+            for callback in [None, PDController(1, 0.1, 0), lambda *_: zero, in_ctypes]:
                 try:
                     threading.Timer(0.03, os.kill, (os.getpid(), signal.SIGINT)).start()
                     pool.step(state, nstep=2**31 - 1, control_callback=callback)
                 except KeyboardInterrupt:
                     print(np.array_equal(pool.step(state, nstep=5), expected))
     """)
-    assert output.split() == ["True"] * 9
+    assert output.split() == ["True"] * 12
 
 
 def test_a_forked_child_can_step_and_close(run_python):

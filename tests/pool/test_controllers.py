@@ -65,10 +65,20 @@ def test_pd_refuses_a_position_servo(walker, states):
         pool.step(states(model, 1), nstep=1, control_callback=PDController(1, 0, 0))
 
 
-def test_pd_refuses_models_with_different_joints(walker, model, states):
-    other = walker(actuators="motors", edit=('joint="right" gear', 'joint="left" gear'))
-    with BatchEnvPool([model, other], nbatch=2) as pool, pytest.raises(ValueError, match="same joints"):
-        pool.step(states(model, 2), nstep=1, control_callback=PDController(1, 0, 0))
+def test_pd_follows_an_edit_to_a_live_models_actuators(pool, model, state, assert_same):
+    pd = PDController(10, 0.1, 0.3)
+    before = pool.step(state, nstep=3, control_callback=pd)
+    live = pool.get_model(2)
+    live.actuator_trnid[0, 0] = model.joint("left").id
+    after = pool.step(state, nstep=3, control_callback=pd)
+    with BatchEnvPool(live, nbatch=4) as other:
+        assert_same(after[2], other.step(state, nstep=3, control_callback=pd)[2])
+    assert_same(after[[0, 1, 3]], before[[0, 1, 3]])
+    assert not np.allclose(after[2], before[2])
+
+    live.actuator_biastype[1] = mujoco.mjtBias.mjBIAS_AFFINE
+    with pytest.raises(ValueError, match="in env 2 actuator 1 is not a motor"):
+        pool.step(state, nstep=3, control_callback=pd)
 
 
 def test_pd_torque_does_not_depend_on_an_envs_gear_or_gain(pool, state, assert_same):

@@ -72,7 +72,7 @@ def test_a_kp_that_cannot_be_set_may_only_be_written_back(steps_like, actuator, 
     with BatchEnvPool(model := build(actuator), nbatch=1) as pool:
         assert pool.get_field(0, "kp").tolist() == [1, kp]
         pool.set_field_indexed(0, "kp", [0, 1], [1, kp])
-        with pytest.raises(ValueError, match=r"kp cannot change for actuators \[1\].*get_model"):
+        with pytest.raises(ValueError, match=r"kp cannot change for actuators \[1\].*actuator_gainprm"):
             pool.set_field_indexed(0, "kp", [1, 0], [7, 7])
         steps_like(pool, model)
 

@@ -24,20 +24,22 @@ def test_no_user_input_outlives_its_call(model, state, reference, assert_same):
         )
 
 
-def test_what_one_env_writes_to_userdata_does_not_reach_the_next(model, state):
-    found = []
-
+@pytest.mark.parametrize("loop", ["control", "Python", "C"])
+def test_userdata_lasts_for_one_envs_call(model, state, as_c_function, loop):
     def count(model, data):
-        found.append(data.userdata[0])
         data.userdata[0] += 1
 
+    def law(step, state, sensordata):
+        return np.zeros((len(state), 2))
+
     with BatchEnvPool(model, nbatch=4, nthread=0) as pool:
+        callback = {"control": None, "Python": law, "C": as_c_function(law, pool)}[loop]
         mujoco.set_mjcb_control(count)
         try:
-            pool.step(state, nstep=2)
+            results = [pool.step(state, nstep=3, control_callback=callback, trajectory=["userdata"]) for _ in range(2)]
         finally:
             mujoco.set_mjcb_control(None)
-    assert found == [0, 1] * 4
+    assert [found["userdata"][..., 0].tolist() for _, found in results] == [[[1, 2, 3]] * 4] * 2
 
 
 def test_callback_arrays_are_read_only_and_may_be_kept(pool, state, assert_same):

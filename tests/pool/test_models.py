@@ -7,9 +7,20 @@ import mujoco
 import numpy as np
 import pytest
 
-from pyx_pool import SUPPORTED_FIELDS, BatchEnvPool
+from pyx_pool import BatchEnvPool
 
 CONTROL = np.full((4, 8, 2), 0.3)
+COMMON_FIELDS = [
+    "body_mass",
+    "body_ipos",
+    "body_iquat",
+    "body_inertia",
+    "dof_armature",
+    "gravity",
+    "geom_friction",
+    "kp",
+    "kd",
+]
 
 
 def draw(pool, name, rows, seed=0):
@@ -49,7 +60,7 @@ def check_envs(reference, assert_same, state):
     return check
 
 
-@pytest.mark.parametrize("names", [*([name] for name in SUPPORTED_FIELDS), SUPPORTED_FIELDS], ids="+".join)
+@pytest.mark.parametrize("names", [*([name] for name in COMMON_FIELDS), COMMON_FIELDS], ids="+".join)
 @pytest.mark.parametrize("live", [False, True])
 def test_randomization_persists_in_those_envs_only(pool, model, state, reference, check_envs, assert_same, names, live):
     if live:

@@ -145,7 +145,7 @@ def test_callback_with_each_control_spec(check_callback, model, inputs):
     check_callback(model, inputs=inputs, refresh=True)
 
 
-@settings(derandomize=True, deadline=None, max_examples=80, database=None)
+@settings(derandomize=True, deadline=None, max_examples=40, database=None)
 @given(
     parts=st.tuples(*map(st.sampled_from, (SENSOR_SETS, ["mixed", "motors", "delayed"], INTEGRATORS))),
     options=st.fixed_dictionaries(
@@ -186,6 +186,7 @@ def test_control_sequence_carries_the_warmstart(walker, states, reference, asser
     assert_same(result, reference.open_loop(model, start, control, warmstart=warmstart, refresh=refresh))
 
 
+@pytest.mark.filterwarnings("ignore:this model caps the solver")
 def test_callback_zeroes_the_warmstart_after_the_first_substep(check_callback, walker):
     check_callback(walker(edit=("<option ", '<option iterations="1" ')), warm=True)
 

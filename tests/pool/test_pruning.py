@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from pyx_pool import BatchEnvPool
-from pyx_pool.layout import WORDS
-from pyx_pool.pruning import prune
+from pyx_pool._models.pruning import prune
+from pyx_pool._native.layout import WORDS
 
 # Every geom and site but "foot" and "shin" is idle, until one of READERS names it.
 SCENE = """<mujoco><option timestep="0.004" {option}/>
@@ -92,7 +92,7 @@ def test_optional_features(check, flag):
 
 def test_the_scene_is_pruned():
     pruning = prune(scene(READERS["imu"]), same_frames=True)
-    sizes = {word: values for word, *values in pruning.words.tolist()}
+    sizes = {word: values for word, _, *values in pruning.words.tolist()}
     assert [sizes[WORDS[name]] for name in ("nsite", "ncam", "nlight", "ngeom")] == [[4, 0], [0, 0], [0, 0], [0, 0]]
     assert pruning.arrays[1].tolist() == [2, 3, 2]  # of 2, 5 and 3 geoms
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from pyx_pool import BatchEnvPool, threads
-from pyx_pool.quota import cpu_quotas
+from pyx_pool import BatchEnvPool, _threads
+from pyx_pool._threads import cpu_quotas
 
 V1 = "4:memory:/a\n3:cpu,cpuacct:/docker/a\n"
 
@@ -31,7 +31,7 @@ def test_a_system_without_control_groups_has_none(tmp_path):
 
 @pytest.mark.parametrize(("quotas", "expected"), [([], 8), ([16, 2.5], 3), ([0.2], 1), ([64], 8)])
 def test_the_default_is_the_lowest_limit_rounded_up(monkeypatch, model, quotas, expected):
-    monkeypatch.setattr(threads.os, "sched_getaffinity", lambda pid: set(range(8)), raising=False)
-    monkeypatch.setattr(threads, "cpu_quotas", lambda: quotas)
+    monkeypatch.setattr(_threads.os, "sched_getaffinity", lambda pid: set(range(8)), raising=False)
+    monkeypatch.setattr(_threads, "cpu_quotas", lambda: quotas)
     with BatchEnvPool(model, nbatch=1) as default, BatchEnvPool(model, nbatch=1, nthread=5) as chosen:
         assert (default.nthread, chosen.nthread) == (expected, 5)

@@ -7,22 +7,40 @@ import numpy as np
 import pytest
 
 from pyx_pool import BatchEnvPool
-from pyx_pool.sensors import find_shortcuts
 
 
 @pytest.mark.parametrize(
-    ("sensors", "expected"),
+    ("sensors", "outputs", "whole_stages"),
     [
-        ("kinematic", {"skippable", "kinematic", "subtree_velocity"}),
-        ("posvel", {"skippable", "subtree_velocity"}),
-        ("imu", {"skippable", "kinematic", "subtree_velocity", "acceleration"}),
-        ("history", {"acceleration"}),
+        ("kinematic", [], 0),
+        ("imu", [], 0),
+        ("contacts", [], 0),
+        ("imu", ["xpos", "site_xpos", "cvel", "actuator_force", "cfrc_ext"], 0),
+        ("imu", ["ten_length"], 1),
+        ("posvel", [], 1),
+        ("history", [], 1),
     ],
 )
-def test_the_parity_models_do_take_the_shortcuts(walker, sensors, expected):
-    shortcuts = find_shortcuts([walker(sensors)])
-    assert {name for name, allowed in shortcuts._asdict().items() if allowed} - {"splittable"} == expected
-    assert shortcuts.splittable or (shortcuts.acceleration and mujoco.mj_version() < 3_006_000)
+def test_a_refresh_runs_the_whole_position_stage_only_if_it_must(
+    walker, states, lane_data, sensors, outputs, whole_stages
+):
+    model = walker(sensors)
+    with BatchEnvPool(model, nbatch=1) as pool:
+        pool.step(states(model, 1), nstep=3, post_step_forward_sensor="posvel", outputs=outputs)
+        assert lane_data(pool).timer[mujoco.mjtTimer.mjTIMER_POSITION].number == 3 + whole_stages
+
+
+def test_shortcuts_follow_an_edit_to_a_live_models_sensors(walker, states, reference, assert_same):
+    model, edited = walker('<gyro site="imu"/>'), walker('<accelerometer site="imu"/>')
+    start, control = states(model, 1), np.ones((1, 3, model.nu))
+    with BatchEnvPool(model, nbatch=1) as pool:
+        live = pool.get_model(0)
+        pool.step(start, nstep=1)
+        live.sensor_type[:], live.sensor_needstage[:] = edited.sensor_type, edited.sensor_needstage
+        assert_same(pool.forward(start), reference.forward(edited, start))
+        for refresh in (True, "posvel"):
+            result = pool.step(start, nstep=3, control=control, return_sensor=True, post_step_forward_sensor=refresh)
+            assert_same(result, reference.open_loop(edited, start, control, refresh=refresh))
 
 
 def test_an_envs_energy_is_its_own(walker, states, assert_same):
@@ -32,10 +50,6 @@ def test_an_envs_energy_is_its_own(walker, states, assert_same):
         with BatchEnvPool(model, nbatch=3, nthread=0) as pool:
             results.append(pool.step(states(model, 3), nstep=1, return_sensor=True))
     assert_same(*results)
-
-
-def test_a_contact_sensor_leaves_the_short_refresh_open(walker):
-    assert find_shortcuts([walker("contacts")]).kinematic
 
 
 @pytest.mark.parametrize(

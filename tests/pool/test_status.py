@@ -1,10 +1,21 @@
 """An env that goes wrong is named, and harms neither the others nor the process."""
 
+import sys
+import warnings
+
 import mujoco
 import numpy as np
 import pytest
 
-from pyx_pool import BatchEnvPool, EngineError, InstabilityError, InstabilityWarning, PDController, Status
+from pyx_pool import (
+    CONTROL_FUNCTION,
+    BatchEnvPool,
+    EngineError,
+    InstabilityError,
+    InstabilityWarning,
+    PDController,
+    Status,
+)
 
 MODES = {
     "control": {},
@@ -39,28 +50,105 @@ def test_divergence_is_flagged_once_and_quietly(
     assert not pool.status.any()
 
 
-@pytest.mark.parametrize("refresh", [False, True])
-def test_with_control_an_env_stops_at_its_first_warning(pool, model, state, assert_same, refresh):
-    control, options = np.ones((4, 5, 2)), {"return_sensor": True, "post_step_forward_sensor": refresh}
-    control[2, 1] = 0
-    expected = pool.step(state, nstep=2, control=control[:, :2], **options)
-    control[2, 1] = np.nan
+@pytest.fixture
+def through(pool):
+    """Gives the same `(nbatch, nstep, ncontrol)` controls to each kind of loop."""
 
-    with pytest.warns(InstabilityWarning, match=r"envs \[2\] had a NaN or huge control"):
-        final, sensors = pool.step(state, nstep=5, control=control, **options)
+    def options(loop, control):
+        def function(env, step, state, sensordata, written):
+            for i, value in enumerate(control[env, step]):
+                written[i] = value
 
-    assert pool.status.tolist() == [0, 0, Status.BAD_CONTROL, 0]
-    assert final[:, 0] == pytest.approx(np.array([5, 5, 2, 5]) * model.opt.timestep)
-    assert_same((final[2], sensors[2]), (expected[0][2], expected[1][2]))
+        if loop == "control":
+            return {"control": control}
+        callback = CONTROL_FUNCTION(function) if "C" in loop else lambda step, *_: control[:, step].copy()
+        return {"control_callback": callback, "callback_sensordata": "blind" not in loop, "warmstart": "carry"}
+
+    return options
 
 
-def test_with_a_callback_a_warning_stops_nothing(pool, model, state):
-    with pytest.warns(InstabilityWarning):
-        final = pool.step(
-            state, nstep=5, control_callback=lambda step, *_: np.full((4, 2), np.nan if step == 1 else 0.0)
-        )
-    assert (pool.status == Status.BAD_CONTROL).all()
-    assert final[:, 0] == pytest.approx(5 * model.opt.timestep)
+LOOPS = ["control", "Python", "blind Python", "C", "blind C"]
+
+
+@pytest.mark.parametrize("loop", LOOPS)
+@pytest.mark.parametrize("refresh", [False, True, "posvel"])
+@pytest.mark.parametrize(("value", "flag"), [(np.nan, Status.BAD_CONTROL), (5e9, Status.DIVERGED)])
+def test_in_every_loop_an_env_stops_after_the_substep_that_fails(
+    pool, model, state, through, assert_same, loop, refresh, value, flag
+):
+    control = np.ones((4, 5, 2))
+    options = {"return_sensor": True, "return_warmstart": True, "post_step_forward_sensor": refresh}
+    options |= {"outputs": ["light_xpos", "geom_xpos", "cfrc_ext"], "trajectory": ["qvel"]}
+    healthy = pool.step(state, nstep=5, control=control, **options)
+    control[2, 1] = 0 if np.isnan(value) else value
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", InstabilityWarning)
+        short = pool.step(state, nstep=2, control=control[:, :2], **options)
+    control[2, 1] = value
+
+    with pytest.warns(InstabilityWarning, match=r"envs \[2\] .* stopped after that substep"):
+        result = pool.step(state, nstep=5, **through(loop, control), **options)
+
+    assert pool.status.tolist() == [0, 0, flag, 0]
+    for ours, before, whole in zip(*([*each[:3], *each[3].values()] for each in (result, short, healthy)), strict=True):
+        assert_same(ours[2], before[2])
+        assert_same(ours[[0, 1, 3]], whole[[0, 1, 3]])
+    assert_same(result[4]["qvel"][2], short[4]["qvel"][2, [0, 1, 1, 1, 1]])
+
+
+@pytest.mark.parametrize("loop", LOOPS)
+@pytest.mark.parametrize("spec", ["CTRL", "XFRC_APPLIED", "MOCAP_POS", "USERDATA"])
+def test_a_bad_control_is_flagged_at_once_and_never_reaches_the_state(walker, states, through, loop, spec):
+    model, spec = walker("none", "delayed"), getattr(mujoco.mjtState, f"mjSTATE_{spec}")
+    control = np.zeros((2, 2, mujoco.mj_stateSize(model, spec)))
+    control[1, 1, 0] = np.nan
+    with BatchEnvPool(model, nbatch=2, on_unstable="ignore") as pool:
+        final = pool.step(states(model, 2), nstep=2, control_spec=spec, **through(loop, control))
+    assert pool.status.tolist() == [0, Status.BAD_CONTROL]
+    assert np.isfinite(final).all()
+
+
+def test_a_state_that_goes_bad_in_the_last_substep_is_flagged():
+    model = mujoco.MjModel.from_xml_string(
+        '<mujoco><worldbody><body><joint type="slide"/><geom size="1"/></body></worldbody></mujoco>'
+    )
+    with BatchEnvPool(model, nbatch=1, on_unstable="raise") as pool, pytest.raises(InstabilityError, match="diverged"):
+        pool.step([[0, 0.9999e10, 9e9]], nstep=1)
+
+
+@pytest.mark.parametrize("nthread", [0, 2])
+@pytest.mark.parametrize("error", [ValueError("mine"), KeyboardInterrupt()])
+def test_an_exception_inside_a_ctypes_function_propagates(model, state, assert_same, nthread, error):
+    @CONTROL_FUNCTION
+    def function(env, step, state, sensordata, control):
+        control[0] = control[1] = 0
+        if env == 3 and step == 1:
+            raise error
+
+    hook = sys.unraisablehook
+    with BatchEnvPool(model, nbatch=4, nthread=nthread) as pool:
+        expected = pool.step(state, nstep=3)
+        with pytest.raises(type(error)) as caught:
+            pool.step(state, nstep=3, control_callback=function)
+        assert caught.value is error
+        assert sys.unraisablehook is hook
+        assert_same(pool.step(state, nstep=3), expected)
+
+
+def test_another_unraisable_error_during_a_ctypes_function_goes_where_it_did(pool, state, monkeypatch):
+    class Broken:
+        def __del__(self):
+            raise KeyError
+
+    @CONTROL_FUNCTION
+    def function(env, step, state, sensordata, control):
+        control[0] = control[1] = 0
+        Broken()
+
+    heard = []
+    monkeypatch.setattr(sys, "unraisablehook", lambda unraisable: heard.append(unraisable.exc_type))
+    pool.step(state, nstep=1, control_callback=function)
+    assert heard == [KeyError] * 4
 
 
 def test_reset_flags_the_env_and_not_the_row(pool, model, state):

@@ -1,3 +1,0 @@
-import numpy as np
-
-def address_of(array: np.ndarray) -> int: ...

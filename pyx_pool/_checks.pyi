@@ -1,6 +1,0 @@
-import numpy as np
-
-from pyx_pool.arguments import Floats
-
-def all_finite(values: Floats, signed_values: bool) -> bool: ...
-def are_ids(array: np.ndarray, count: int) -> bool: ...
