@@ -17,6 +17,8 @@ from hydra_sim2sim.report import Report, combine
 from hydra_sim2sim.runs import Run, open_run
 from hydra_sim2sim.text import short
 
+_Reader = Callable[[Format, Path], Reading]
+
 
 @dataclass(frozen=True)
 class Contents:
@@ -52,9 +54,7 @@ def read_bundles(*paths: PathLike, joints: Sequence[str] = (), around: bool = Fa
     Raises:
         Sim2SimError: A path does not exist, or a file in a known format is damaged.
     """
-    return _contents(
-        [find_files(_existing(path), around=around) for path in paths], joints, lambda kind, file: kind.read(file)
-    )
+    return _contents([find_files(_existing(path), around=around) for path in paths], joints)
 
 
 def read_bundle(path: PathLike, *, joints: Sequence[str] = (), around: bool = False) -> Contents:
@@ -91,14 +91,9 @@ def training_specs(run: Run, joints: Sequence[str] = ()) -> list[PolicySpec]:
     Returns:
         A spec for each file. An export that cannot be read is left out.
     """
-    readings = recorded.read(run)
-    for file, kind in find_files(run.folder).formats.items():
-        try:
-            readings += [kind.read(file)] if kind in (ENV, ONNX) else []
-        except Sim2SimError:
-            if kind is ENV:
-                raise
-    return [each.spec for each in with_names([readings], joints)[0]]
+    files = find_files(run.folder)
+    formats = {file: kind for file, kind in files.formats.items() if kind in (ENV, ONNX)}
+    return list(_contents([replace(files, formats=formats)], joints, run=run)[0].specs)
 
 
 def _read_file(kind: Format, file: Path) -> Reading:
@@ -111,42 +106,49 @@ def _existing(path: PathLike) -> Path:
     return absolute(path)
 
 
-def _contents(sides: list[Files], joints: Sequence[str], read: Callable[[Format, Path], Reading]) -> list[Contents]:
-    networks, readings = zip(*(_read(files, read) for files in sides), strict=True)
-    named = with_names(readings, joints)
+def _contents(
+    sides: list[Files], joints: Sequence[str], read: _Reader = _read_file, run: Run | None = None
+) -> list[Contents]:
+    opened = [_open(files, read, run) for files in sides]
+    named = with_names([readings for _, readings, _ in opened], joints)
     trained = [[each for each in side if each.spec.from_training] for side in named]
     found = []
-    for files, network, side, own in zip(sides, networks, named, trained, strict=True):
+    for files, (network, _, unread), side, own in zip(sides, opened, named, trained, strict=True):
         vouching = own or [each for others in trained for each in others]
-        clips = next((each.graph.clips for each in own if each.graph and each.file == network), ())
-        specs = tuple(replace(_clipped(each.spec, clips), network=str(network) if network else None) for each in side)
-        titles = {
-            file: title for each in side for file, title in {each.file: each.spec.format, **each.also_read}.items()
-        }
+        clips = next((each.graph.clips for each in vouching if each.graph and network in (each.file, None)), ())
+        specs = tuple(replace(_clipped(each, clips), network=str(network) if network else None) for each in side)
+        titles = dict(entry for each in side for entry in ((each.file, each.spec.format), *each.also_read.items()))
         findings = tuple(fault for each in side for fault in (*each.findings, *each.review(each.spec, vouching)))
-        listed = {network: TORCHSCRIPT if network.exists() else "it does not exist"} if network else {}
-        listed |= dict.fromkeys(files.formats, "a config names another network") | files.passed_over
-        report = Report(findings, (), titles, {file: why for file, why in listed.items() if file not in titles})
+        report = Report(findings, (), titles, {file: reason for file, reason in unread.items() if file not in titles})
         found.append(Contents(files.folder, specs, report, network, files.is_deployed))
     return found
 
 
-def _read(files: Files, read: Callable[[Format, Path], Reading]) -> tuple[Path | None, list[Reading]]:
-    """Find the network, and read the files. Of two descriptions that disagree, the later one is played.
+def _open(files: Files, read: _Reader, run: Run | None) -> tuple[Path | None, list[Reading], dict[Path, str]]:
+    """Give the network, the files' readings with the one that is played last, and why any other file is not read.
 
     The network is the one that was named, or that a config names, or else the only ONNX or TorchScript file.
     """
-    training = recorded.read(open_run(files.run)) if files.run else []
-    training += [read(kind, file) for file, kind in files.formats.items() if kind is ENV]
+    run = run or (open_run(files.run) if files.run else None)
+    readings = recorded.read(run) if run else []
+    readings += [read(kind, file) for file, kind in files.formats.items() if kind is ENV]
     configs = [read(files.formats[file], file) for file in sorted(files.configs, key=lambda file: file == files.named)]
     exports = [file for file, kind in files.formats.items() if kind is ONNX]
     scripts = [file for file, reason in files.passed_over.items() if reason == TORCHSCRIPT]
     named = [file for file in (*exports, *scripts) if file == files.named]
     candidates = [*named, *map(_network_of, reversed(configs)), *exports, *(scripts if len(scripts) == 1 else ())]
-    network = next(filter(None, candidates), None)
-    if network and network.suffix.lower() == ".onnx" and network.is_file():
-        exports = [network]
-    return network, [*training, *(read(ONNX, file) for file in exports), *configs]
+    unread = dict.fromkeys(exports, "a config names another network")
+    if network := next(filter(None, candidates), None):
+        unread[network] = TORCHSCRIPT if network.exists() else "it does not exist"
+        exports = [network] if network.suffix.lower() == ".onnx" and network.is_file() else exports
+    for file in exports:
+        try:
+            readings.append(read(ONNX, file))
+        except Sim2SimError as error:
+            if configs or named or not (run or readings):  # A run is not damaged by an export that nothing deploys.
+                raise
+            unread[file] = str(error).removeprefix(f"Cannot read {short(file)}").lstrip(": ")
+    return network, readings + configs, files.passed_over | unread
 
 
 def _network_of(config: Reading) -> Path | None:
@@ -156,13 +158,11 @@ def _network_of(config: Reading) -> Path | None:
     return named if config.spec.network and config.spec.format == policy_yaml.FORMAT.title else next(beside, None)
 
 
-def _clipped(spec: PolicySpec, clips: tuple[Range, ...]) -> PolicySpec:
+def _clipped(own: Reading, clips: tuple[Range, ...]) -> PolicySpec:
     """A clip at the network's end acts on the robot as one in the runner's config does."""
-    joints = spec.joints or ()
-    if spec.from_training or set(clips) <= {UNCLIPPED} or len(clips) != len(joints):
+    spec, joints = own.spec, own.spec.joints or ()
+    if (spec.from_training and not own.graph) or set(clips) <= {UNCLIPPED} or len(clips) != len(joints):
         return spec
-    narrowed = []
-    for joint, (low, high) in zip(joints, clips, strict=True):
-        own = joint.output_clip or UNCLIPPED
-        narrowed.append(replace(joint, output_clip=(max(low, own[0]), min(high, own[1]))))
-    return replace(spec, joints=tuple(narrowed) or None)
+    pairs = ((joint, joint.output_clip or UNCLIPPED, clip) for joint, clip in zip(joints, clips, strict=True))
+    narrowed = (replace(joint, output_clip=(max(a[0], b[0]), min(a[1], b[1]))) for joint, a, b in pairs)
+    return replace(spec, joints=tuple(narrowed))

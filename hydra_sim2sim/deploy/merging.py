@@ -62,7 +62,8 @@ def _term(term: Term, ranked: Sequence[PolicySpec]) -> Term:
     alike = [each for each in alike if each.kind == term.kind or None in (each.kind, term.kind)]
     covering = min(alike, key=lambda each: (not each.joints, bool(each.unordered)))
     sized = next((each for each in alike if each.width and each.history), term)
-    return replace(_filled(alike), joints=covering.joints, unordered=covering.unordered, width=sized.width)
+    filled = replace(_filled(alike), joints=covering.joints, unordered=covering.unordered, width=sized.width)
+    return replace(filled, scale=filled.scale[:1]) if filled.scale and len(set(filled.scale)) == 1 else filled
 
 
 def _filled(parts: Sequence[_Part]) -> _Part:

@@ -10,7 +10,6 @@ import yaml
 
 from hydra_sim2sim import ExperimentTracker, Sim2SimError
 from hydra_sim2sim.deploy import read_bundles
-from hydra_sim2sim.diff.cli import main
 from hydra_sim2sim.policy.compare import compare_specs
 from hydra_sim2sim.report import combine
 from hydra_sim2sim.values.keys import dotted
@@ -150,6 +149,32 @@ class Policy:
         in_mujoco = {"simulation_dt": self.period / 10, "control_decimation": 10}
         return dump(folder / "dog.yaml", document | (on_robot if real else in_mujoco))
 
+    def legged_lab(self, folder):
+        document = yaml.safe_load(self.rl_gym(folder).read_text())
+        keys = {
+            "default_angles": "default_joint_pos",
+            "leg_joint2motor_idx": "joint2motor_idx",
+            "cmd_scale": "command_scale",
+        }
+        document = {keys.get(key, key): value for key, value in document.items()}
+        return dump(
+            folder / "dog.yaml", document | {"history_length": self.history, "num_obs": self.inputs // self.history}
+        )
+
+    def unilab(self, folder, normalizes=False):
+        action = {"_target_": "mdp.JointPositionActionCfg", "actuator_names": [".*"], "scale": patterns(self.scale)}
+        env = {
+            "ctrl_dt": self.period,
+            "scene": {"entities": {"robot": {"joint_names": self.joints, "actuator_names": MOTORS}}},
+            "observations": {"policy": {"terms": self._env_terms("."), "history_length": self.history}},
+            "actions": {"joint_pos": action | {"use_default_offset": True}},
+            "commands": {"twist": {"ranges": dict.fromkeys(("lin_vel_x", "lin_vel_y", "ang_vel_z"))}},
+        }
+        algo = {"algo_log_name": "appo", "actor": {"obs_normalization": normalizes}}
+        config = {"training": {"sim_backend": "mujoco"}, "algo": algo, "env": env}
+        (folder / "run_config.json").write_text(json.dumps({"run": {}, "config": config, "contract_snapshot": {}}))
+        return folder
+
     def isaac_lab(self, folder, **robot):
         gains = {"joint_names_expr": [".*"], "stiffness": patterns(self.kp), "damping": patterns(self.kd)}
         group = {"history_length": self.history, "history_order": "time" if self.by_frame else "term"}
@@ -260,7 +285,7 @@ def edit():
 def check(tmp_path, monkeypatch):
     """Read paths and compare them. The result has the exit `code`, the `text`, and the keys of each label.
 
-    `keys` are those of the errors, one for each joint or term.
+    `keys` are those of the errors, one for each joint or term. `differing` has the warnings about values too.
     """
     monkeypatch.chdir(tmp_path)
 
@@ -280,28 +305,10 @@ def check(tmp_path, monkeypatch):
             text=" ".join(report.text(in_full=True).split()),
             keys=keys,
             warnings=warnings,
+            differing=keys + [key for key in warnings if not key.startswith("runner.")],
             unchecked=unchecked,
             checked=report.checked,
             not_read={file.name: reason for file, reason in report.not_read.items()},
         )
 
-    return run
-
-
-@pytest.fixture
-def diff(capsys, tmp_path, monkeypatch):
-    """The command's exit code and its output on one line. `diff.json` gives its document, with `code` and `keys`."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        code = main(list(map(str, arguments)))
-        return code, " ".join("".join(capsys.readouterr()).split())
-
-    def as_json(*arguments):
-        code = main([*map(str, arguments), "--format", "json"])
-        output = capsys.readouterr()
-        document = json.loads(output.out or json.dumps({"error": output.err}))
-        return {**document, "code": code, "keys": [each["key"] for each in document.get("differences", ())]}
-
-    run.json = as_json
     return run

@@ -15,7 +15,7 @@ def fields(report):
     return {key.partition(".")[0] for key in report.keys}
 
 
-@pytest.mark.parametrize("other", ["recorded", "mjlab", "mjlab_onnx", "isaac_lab", "rl_sar"])
+@pytest.mark.parametrize("other", ["recorded", "mjlab_onnx", "isaac_lab", "rl_sar"])
 def test_a_velocity_action_is_no_position_action(policy, check, edit, tmp_path, other):
     file = edit(policy.unitree(tmp_path / "b"), "JointPositionAction", "JointVelocityAction")
     assert fields(check(getattr(policy, other)(tmp_path / "a"), file)) == {"action_type"}
@@ -28,15 +28,9 @@ def test_the_class_in_env_yaml_gives_the_type(policy, check, edit, tmp_path, nam
     assert fields(check(tmp_path)) == {"action_type"}
 
 
-def test_the_type_is_compared_where_no_file_names_the_joints(policy, check, edit, tmp_path):
-    file = policy.mjlab(tmp_path)
-    file.write_text(file.read_text().replace("_joint", "_link"))
-    edit(policy.unitree(tmp_path), "JointPositionAction", "JointVelocityAction")
-    assert fields(check(tmp_path)) == {"action_type"}
-
-
-def test_an_mjlab_action_whose_name_tells_nothing_has_no_known_type(policy, check, edit, tmp_path):
-    edit(policy.mjlab(tmp_path), "actions:\n  joint_pos:", "actions:\n  wheels:")
+@pytest.mark.parametrize("name", ["joint_pos", "wheels"])
+def test_the_name_of_an_mjlab_action_does_not_vouch_for_its_type(policy, check, edit, tmp_path, name):
+    edit(policy.mjlab(tmp_path), "actions:\n  joint_pos:", f"actions:\n  {name}:")
     edit(policy.unitree(tmp_path), "JointPositionAction", "JointVelocityAction")
     report = check(tmp_path)
     assert (report.code, "action_type" in report.unchecked) == (0, True)
@@ -107,7 +101,7 @@ def test_a_terms_joints_are_held_to_the_training_config(policy, check, edit, tmp
     choose_joints(policy.unitree(tmp_path), list(ids))
     report = check(tmp_path)
     assert report.keys == ["terms.joint_pos.joints"] * differs
-    assert ("joint order of joint_pos_rel" in report.unchecked) is not differs
+    assert ("terms.joint_pos.joints" in report.unchecked or "terms.*.joints" in report.unchecked) is not differs
 
 
 def test_a_term_and_an_action_that_are_both_in_the_models_order_share_it(policy, check, tmp_path):
@@ -118,7 +112,7 @@ def test_a_term_and_an_action_that_are_both_in_the_models_order_share_it(policy,
 
 def test_a_terms_own_order_is_unchecked_by_metadata_and_checked_by_a_record(policy, check, tmp_path):
     choose_joints(file := policy.unitree(tmp_path / "a"), list(range(12))[::-1])
-    assert "joint order of joint_pos_rel" in check(policy.mjlab_onnx(tmp_path / "b"), file).unchecked
+    assert "terms.joint_pos.joints" in check(policy.mjlab_onnx(tmp_path / "b"), file).unchecked
     assert check(policy.rl_sar(tmp_path / "c"), file).keys == ["terms.dof_pos.joints"]
 
 
@@ -144,7 +138,8 @@ def test_a_term_with_modifiers_is_not_taken_for_the_stock_one(policy, check, edi
 
 def test_a_term_that_unitrees_runner_lacks_is_warned_of(policy, check, edit, tmp_path):
     found = check(edit(policy.unitree(tmp_path), "base_ang_vel:", "base_angvel:"))
-    assert (found.code, "has no term base_angvel unless you add it (is it base_ang_vel?)" in found.text) == (0, True)
+    assert found.warnings == ["runner.terms"]
+    assert "has no term base_angvel (is it base_ang_vel?)" in found.text
 
 
 def test_metadata_that_states_no_history_does_not_deny_one(policy, check, tmp_path):

@@ -11,7 +11,7 @@ from hydra_sim2sim.deploy import is_bundle, open_bundle
 def test_the_merged_description_is_plain_and_in_the_actions_order(policy, tmp_path):
     network, config = policy.onnx(tmp_path), policy.unitree(tmp_path)
     bundle = open_bundle(config, joints=sorted(policy.joints))
-    assert (bundle.folder, bundle.policy, bundle.held, bundle.warnings) == (tmp_path, network, {}, ())
+    assert (bundle.folder, bundle.policy, bundle.held, bundle.report.warnings) == (tmp_path, network, {}, ())
     assert bundle.interface["joints"] == list(policy.joints)
     assert bundle.interface["kp"] == policy.each(policy.kp, digits=1)
     assert type(bundle.interface["kp"][0]) is float
@@ -33,10 +33,10 @@ def test_our_own_export_gives_back_what_was_recorded(policy, tmp_path):
 def test_a_conflict_is_refused_unless_named_and_then_the_runners_value_counts(policy, tmp_path):
     policy.mjlab_onnx(tmp_path)
     policy.but(scale=0.35).unitree(tmp_path)
-    with pytest.raises(CrossBackendIncompatibleError, match=r"action_scale\.FL_calf_joint"):
+    with pytest.raises(CrossBackendIncompatibleError, match=r"action_scale of FL_calf_joint"):
         open_bundle(tmp_path)
     bundle = open_bundle(tmp_path, allow=["action_scale"])
-    assert (bundle.interface["action_scale"][-1], len(bundle.warnings)) == (0.35, 4)
+    assert (bundle.interface["action_scale"][-1], len(bundle.report.labelled("allowed"))) == (0.35, 1)
 
 
 def test_joints_that_are_not_acted_on_are_held(policy, tmp_path):
@@ -48,14 +48,18 @@ def test_joints_that_are_not_acted_on_are_held(policy, tmp_path):
 def test_joints_that_cannot_be_named_are_an_error_with_the_way_out(policy, edit, tmp_path):
     file, names = policy.unitree(tmp_path), [f"hinge_{index}" for index in range(12)]
     with pytest.raises(Sim2SimError, match="add joint_sdk_names"):
-        open_bundle(tmp_path, joints=names)
+        _ = open_bundle(tmp_path, joints=names).interface
+    assert "joints" in open_bundle(tmp_path, joints=names).spec.assumed
     edit(file, "step_dt", f"joint_sdk_names: {names}\nstep_dt")
     assert open_bundle(tmp_path, joints=names).interface["joints"][:2] == ["hinge_3", "hinge_0"]
 
 
-def test_wheels_are_not_played_as_positions(policy, edit, tmp_path):
-    with pytest.raises(Sim2SimError, match="not joint positions"):
-        open_bundle(edit(policy.rl_sar(tmp_path), "  rl_kp", "  wheel_indices: [11]\n  rl_kp"))
+def test_rl_sar_implies_its_wheels_history_and_limits(policy, edit, tmp_path):
+    file = edit(policy.rl_sar(tmp_path), "  rl_kp", f"  wheel_indices: [11]\n  torque_limits: {[20] * 12}\n  rl_kp")
+    spec = open_bundle(file).spec
+    wheel = spec.joints[11]
+    assert (wheel.action_type, wheel.action_offset, wheel.force_limits) == ("velocity", 0, (-20, 20))
+    assert (spec.terms[3].zeroed, spec.terms[4].zeroed, spec.history_fill) == (("RR_calf_joint",), None, "zeros")
 
 
 def test_of_several_configs_beside_a_run_the_named_or_the_usual_one_is_played(policy, tmp_path):

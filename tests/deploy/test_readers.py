@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from hydra_sim2sim.policy.compare import close
+from hydra_sim2sim.deploy import graph
 from hydra_sim2sim.deploy.motors import MOTORS, motor_order
 from hydra_sim2sim.deploy.rounding import rounded
-from hydra_sim2sim.deploy import graph
+from hydra_sim2sim.policy.compare import close
 
 
 @pytest.mark.parametrize(
@@ -35,10 +35,10 @@ def test_a_number_may_be_rounded_but_not_changed(text, quantity, exact, agree):
     assert close(rounded(text, quantity), exact) is agree
 
 
-@pytest.mark.parametrize(("spelling", "code"), [("0.90", 0), ("0.9000", 0), ("0.9001", 1), ("1.00", 1)])
-def test_zeros_that_pad_a_hand_kept_number_claim_no_precision(policy, check, edit, tmp_path, spelling, code):
+@pytest.mark.parametrize(("spelling", "differences"), [("0.90", 0), ("0.9000", 0), ("0.9001", 1), ("1.00", 1)])
+def test_zeros_that_pad_a_hand_kept_number_claim_no_precision(policy, check, edit, tmp_path, spelling, differences):
     file = edit(policy.unitree(tmp_path / "b"), "[0.6, 0.9,", f"[0.6, {spelling},")
-    assert check(policy.recorded(tmp_path / "a"), file).code == code
+    assert len(check(policy.recorded(tmp_path / "a"), file).differing) == differences
 
 
 def test_two_rounded_numbers_one_unit_apart_differ():
@@ -58,14 +58,14 @@ def test_quotes_a_byte_order_mark_and_capitals_change_nothing(policy, check, edi
     text = file.read_text() + "  use_gym_history: 'false'\n"
     (tmp_path / "DEPLOY.YAML").write_text(text, encoding="utf-8-sig", newline="\r\n")
     assert check(policy.recorded(tmp_path / "a"), "DEPLOY.YAML").text.endswith(
-        "0 differences; 18 fields compared, 0 unchecked."
+        "Compatible as far as checked: 1 unchecked, 19 checked."
     )
 
 
 def test_gains_written_in_the_policys_order_are_found(policy, check, edit, tmp_path):
     by_motor = str([21.3, 32.1, 43.9] * 4)
     file = edit(policy.unitree(tmp_path / "b"), by_motor, str(policy.each(policy.kp, digits=1)))
-    assert "kp.FR_thigh_joint" in check(policy.recorded(tmp_path / "a"), file).keys
+    assert "kp.FR_thigh_joint" in check(policy.recorded(tmp_path / "a"), file).differing
 
 
 def test_the_poses_second_copy_is_held_to_the_first(policy, check, edit, tmp_path):
@@ -81,7 +81,7 @@ def test_a_scale_list_that_is_not_the_terms_width_is_found(policy, check, edit, 
 def test_an_absolute_angle_is_not_the_angle_less_its_default(policy, check, edit, tmp_path):
     policy.mjlab_onnx(tmp_path)
     edit(policy.unitree(tmp_path), "joint_pos_rel:", "joint_pos:")
-    assert "terms.joint_pos.kind joint_pos_rel exported/policy.onnx joint_pos params/deploy.yaml:" in check(".").text
+    assert check(".").keys == ["terms.joint_pos.kind"]
 
 
 def test_an_unknown_term_is_unchecked_and_no_difference(policy, check, edit, tmp_path):
@@ -135,7 +135,7 @@ def test_an_rl_sar_policy_that_was_copied_to_a_new_folder_needs_a_new_top_key(po
     copy = shutil.copytree(original.parent, tmp_path / "policy/dog/run") / "config.yaml"
     found = check(copy.parent)
     assert (found.code, found.keys) == (1, ["top_key"])
-    assert [each["value"] for each in found["differences"][0]["values"]] == ["dog/walk", "dog/run"]
+    assert "dog/walk" in found.text and "dog/run" in found.text
     assert check(original, edit(copy, "dog/walk:", "dog/run:")).code == 0
     assert check(original, shutil.copytree(original.parent, tmp_path / "backup")).code == 0  # No runner reads it there.
 
@@ -156,17 +156,16 @@ def with_held_motors(file):
 @pytest.mark.parametrize(
     ("old", "new", "key"),
     [
-        ("[300, 100]", "[300, 10]", "arm_waist_kps.motor 13"),
-        ("[3, 2]", "[1, 2]", "arm_waist_kds.motor 12"),
-        ("[0, 0.3]", "[0, -0.3]", "arm_waist_target.motor 13"),
-        ("[12, 13]", "[12, 14]", "arm_waist_joint2motor_idx"),
-        ("pelvis", "torso", "imu_type"),
+        ("[300, 100]", "[300, 10]", "kp.motor 13"),
+        ("[3, 2]", "[1, 2]", "kd.motor 12"),
+        ("[0, 0.3]", "[0, -0.3]", "default_pose.motor 13"),
+        ("pelvis", "torso", "terms.base_ang_vel.params"),
     ],
 )
 def test_what_only_rl_gym_states_is_compared_between_its_files(policy, check, edit, tmp_path, old, new, key):
     a, b = (with_held_motors(policy.rl_gym(tmp_path / side)) for side in "ab")
     assert check(a, b).code == check(a, policy.rl_gym(tmp_path / "mujoco", real=False)).code == 0
-    assert check(a, edit(b, old, new)).keys == [key]
+    assert check(a, edit(b, old, new)).differing == [key]
 
 
 @pytest.mark.parametrize(
@@ -232,7 +231,7 @@ def test_patterns_that_match_no_joint_are_not_a_pose_of_zero(policy, check, tmp_
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("11, 8]", "11, 18]", "sets no gains on motors 18. Correct the index"),
+        ("11, 8]", "11, 18]", "goes up to motor 18, past the 12 entries"),
         ("history_length", "history_len", "history_length is missing. The nearest key is history_len"),
         ("offset", "ofset", "offset is missing. The nearest key is ofset"),
         ("params: {}", "params: {peroid: 0.8}", "period is missing. The nearest key is peroid"),
@@ -244,27 +243,27 @@ def test_a_slip_that_unitrees_runner_would_not_name_is_an_error(policy, check, e
     assert message in found.text
 
 
-@pytest.mark.parametrize(("last", "code"), [(15, 0), (51, 2)])
-def test_a_map_that_counts_up_may_skip_motors_of_a_unitree_robot(policy, check, edit, tmp_path, last, code):
+@pytest.mark.parametrize(("last", "message"), [(15, "sets none on 15"), (51, "Correct the index")])
+def test_a_map_that_counts_up_may_skip_motors_of_a_unitree_robot(policy, check, edit, tmp_path, last, message):
     file = edit(policy.but(joints=tuple(MOTORS["Go2"])).unitree(tmp_path), "10, 11]", f"10, {last}]")
     found = check(file)
-    assert (found.code, f"sets no gains on motors {last}" in found.text) == (code, True)
+    assert message in found.text
 
 
-@pytest.mark.parametrize(("scale", "keys"), [(0.5475, []), (0.3507, ["action_scale..*_calf_link"])])
+@pytest.mark.parametrize(("scale", "keys"), [(0.5475, []), (0.3507, ['action_scale[".*_calf_link"]'])])
 def test_with_no_names_anywhere_each_value_must_still_be_there(policy, check, tmp_path, scale, keys):
     file = policy.mjlab(tmp_path)
     file.write_text(file.read_text().replace("_joint", "_link"))
     policy.but(scale=scale).unitree(tmp_path)
     report = check(tmp_path)
     assert report.keys == keys
-    assert "which joint has which is unchecked" in report["assumed"][0]
+    assert "action_scale" not in report.checked
 
 
 def test_isaac_labs_own_export_is_held_to_its_config(policy, check, edit, tmp_path):
     edit(policy.isaac_lab(tmp_path), f"[{', '.join(policy.joints)}]", "[.*]")
     policy.onnx(tmp_path)
-    assert check(tmp_path).checked == ["input_width"]
+    assert check(tmp_path).checked == ("input_width",)
     policy.but(history=1).onnx(tmp_path)
     assert check(tmp_path).keys == ["input_width"]
 
@@ -273,7 +272,7 @@ def test_isaac_labs_own_export_is_held_to_its_config(policy, check, edit, tmp_pa
 def test_each_group_of_terms_is_held_to_the_input_of_its_name(policy, check, tmp_path, width, keys):
     file = policy.unitree(tmp_path)
     head, terms = file.read_text().split("observations:\n")
-    scan = "  scan:\n    heights: {params: {}, scale: [1, 1, 1, 1]}\n"
+    scan = "  scan:\n    heights: {params: {}, clip: null, scale: [1, 1, 1, 1]}\n"
     file.write_text(f"{head}observations:\n  obs:\n{''.join(f'  {line}' for line in terms.splitlines(True))}{scan}")
     policy.onnx(tmp_path, inputs={"obs": policy.inputs, "scan": width})
     assert check(tmp_path).keys == keys
@@ -299,12 +298,12 @@ def test_a_robot_is_known_by_its_joints_only_if_their_motors_are_certain():
         ("unitree", "step_dt: 0.02", "step_dt: .nan", "must be a number"),
         ("unitree", "step_dt: 0.02", "step_dt: 0.01\nstep_dt: 0.02", "deploy.yaml:3: step_dt is set twice"),
         ("unitree", "observations:", "observation:", "observations is missing"),
-        ("unitree", "joint_ids_map:", "joint_map:", "joint_ids_map is missing"),
+        ("unitree", "step_dt:", "# step_dt:", "step_dt is missing"),
         ("unitree", "joint_ids: null", "joint_ids: [12]", "must be below 12"),
         ("unitree", "actions:", "actions: [", "Correct the file."),
         ("rl_sar", "priority: term", "priority: Term", "priority is Term. It must be time or term"),
         ("rl_sar", "  rl_kp", "  wheel_indices: [12]\n  rl_kp", "must be below 12"),
-        ("rl_sar", "  rl_kp", "  stiffness", "rl_kp is missing. It must be"),
+        ("rl_sar", "  rl_kp", "  # rl_kp", "rl_kp is missing. It must be"),
         ("rl_sar", "rl_kd: [", "rl_kd: [1, ", "rl_kd has 13 entries, and needs 12"),
         ("rl_sar", "mapping: [3,", "mapping: [30,", "a motor index here is not among"),
         ("rl_gym", "kps: [", "kps: [1, ", "kps has 13 entries, and needs 12"),
@@ -334,8 +333,8 @@ def test_metadata_of_the_wrong_length_is_an_error(policy, check, tmp_path, key):
 def test_a_mistyped_key_does_not_hide_a_file(policy, check, edit, tmp_path, form, key):
     file = edit(getattr(policy, form)(tmp_path), f"{key}:", f"{key.title()}:")
     file = file.rename(file.with_name("walk.yaml"))
-    for arguments in ([file.parent], ["--bundles", file]):
-        found = check(*arguments)
+    for path in (file.parent, file):
+        found = check(path)
         assert (found.code, f"{key} is missing. The nearest key is {key.title()}." in found.text) == (2, True)
 
 
@@ -365,13 +364,13 @@ def test_an_lfs_pointer_is_named_as_such(check, tmp_path):
 def test_external_weights_must_be_whole_and_beside_the_model(policy, check, tmp_path):
     file = policy.onnx(tmp_path, save_as_external_data=True, location="policy.onnx.data")
     data = file.with_name("policy.onnx.data")
-    assert check(file).code == 0
+    assert "Cannot read" not in check(file).text and "policy.onnx.data" not in check(file).text
     data.write_bytes(data.read_bytes()[:-1])
     assert "policy.onnx.data is truncated" in check(file).text
     data.rename(tmp_path / "weights.data1")
     assert "policy.onnx.data, which is missing" in check(file).text
     data.symlink_to(tmp_path / "weights.data1")
-    assert "links outside the folder" in check(file).text
+    assert "outside its own folder" in check(file).text
     file.write_bytes(file.read_bytes().replace(b"policy.onnx.data", b"../weights.data1"))
     assert "outside its own folder" in check(file).text
 

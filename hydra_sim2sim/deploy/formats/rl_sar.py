@@ -157,7 +157,7 @@ def _output_clips(settings: _Settings, count: int) -> list[Stated]:
     if not all(map(settings.get, keys)):
         return [Stated(UNCLIPPED)] * count
     pairs = zip(*(settings.column(key, count) for key in keys), strict=True)
-    return [Stated((low.value, high.value), low.place) for low, high in pairs]
+    return [Stated((low.value, high.value), f"{low.place} and {high.place}") for low, high in pairs]
 
 
 FORMAT = Format(

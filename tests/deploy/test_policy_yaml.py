@@ -1,0 +1,87 @@
+"""`policy.yaml`, as a person writes it and as it is printed."""
+
+from dataclasses import replace
+
+import pytest
+
+from hydra_sim2sim import Sim2SimError
+from hydra_sim2sim.deploy import open_bundle, read_bundle, to_yaml
+from hydra_sim2sim.policy.plain import to_plain
+
+BY_HAND = """policy_format: 1
+network: exported/policy.onnx
+control_period: 0.02
+joints: [FL_hip, FR_hip, RL_hip, RR_hip, FL_thigh, FR_thigh, RL_thigh, RR_thigh, FL_calf, FR_calf, RL_calf, RR_calf]
+default_pose: {.*_thigh: 0.75, .*_calf: -1.4, .*: 0}
+kp: {.*_hip: 21.3, .*_thigh: 32, .*_calf: 44}
+action_scale: [0.07, 0.07, 0.07, 0.07, 0.35, 0.35, 0.35, 0.35, 0.55, 0.55, 0.55, 0.55]
+history: 2
+terms:
+  gyro: {kind: base_ang_vel, scale: 0.25}
+  projected_gravity:
+  command:
+  joint_pos_rel:
+  joint_vel: {scale: 0.05}
+  last_action:
+"""
+
+
+@pytest.fixture
+def file(tmp_path):
+    (tmp_path / "policy.yaml").write_text(BY_HAND)
+    return tmp_path / "policy.yaml"
+
+
+def test_a_file_with_patterns_and_rounded_numbers_agrees_with_its_run(policy, check, edit, file, tmp_path):
+    policy.own_onnx(tmp_path)
+    found = check(file)
+    assert (found.differing, {"joints", "observations", "kp", "action_scale"} <= set(found.checked)) == ([], True)
+    found = check(edit(file, "-1.4", "-1.5"))
+    assert (len(found.keys), "policy.yaml:5" in found.text) == (4, True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("control_period", "control_peroid", r"policy.yaml:3: .* Did you mean 'control_period'"),
+        ("{scale: 0.05}", "{scal: 0.05}", r"policy.yaml:14: .* Did you mean 'scale'"),
+        (".*_hip:", ".*_hips:", "policy.yaml:6: .* matches no joint"),
+        ("0.07, ", "", "policy.yaml:7: action_scale has 11 entries"),
+        ("history: 2", "history: 2\nhistory: 3", "policy.yaml:9: history is set twice"),
+        ("policy_format: 1", "", "Start it with `policy_format: 1`"),
+        ("policy_format", "policy_fromat", "The nearest key is policy_fromat"),
+        ("policy_format: 1", "policy_format: 2", "Upgrade hydra-sim2sim"),
+    ],
+)
+def test_a_mistake_names_its_line(edit, file, old, new, message):
+    with pytest.raises(Sim2SimError, match=message):
+        read_bundle(edit(file, old, new))
+
+
+def test_its_network_is_relative_to_it_and_beats_the_usual_name(policy, check, edit, file, tmp_path):
+    assert check(file).not_read == {"policy.onnx": "it does not exist"}
+    policy.but(history=1).onnx(tmp_path)
+    walk = policy.own_onnx(tmp_path / "walk")
+    edit(file, "exported/", "walk/exported/")
+    assert (open_bundle(tmp_path).policy, list(check(tmp_path).not_read)) == (walk, ["policy.onnx"])
+
+
+@pytest.mark.parametrize("form", ["unitree", "rl_sar", "rl_gym", "legged_lab", "own_onnx", "mjlab_onnx"])
+def test_what_is_printed_reads_back_equal(policy, tmp_path, form):
+    if form == "rl_gym":
+        policy = policy.but(terms=(*policy.terms, "gait_phase"), history=1)
+    spec = open_bundle(getattr(policy, form)(tmp_path / "a"), joints=policy.joints).spec
+    (tmp_path / "copy.yaml").write_text(text := to_yaml(spec, tmp_path))
+    back = read_bundle(tmp_path / "copy.yaml").specs[-1]
+    assert to_plain(back) == to_plain(spec)
+    assert (back.terms, back.joints) == (spec.terms, spec.joints)
+    assert len(text.splitlines()) <= 30 and str(tmp_path) not in text
+
+
+def test_what_was_only_assumed_is_printed_as_such(policy, tmp_path):
+    spec = open_bundle(policy.unitree(tmp_path), joints=policy.joints).spec
+    assert to_yaml(spec).startswith("policy_format: 1")
+    assert to_yaml(replace(spec, unordered=(policy.joints,))).startswith(
+        "# No file states these, so check them: joints"
+    )
+    assert "\naction_type: position\n" in to_yaml(spec)
