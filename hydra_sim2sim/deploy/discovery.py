@@ -170,7 +170,7 @@ def _identify(file: Path, is_named: bool) -> Format | str:
     if not (file.is_file() and os.access(file, os.R_OK) and 0 < file.stat().st_size <= MAX_BYTES):
         return expected or "it is empty, too large or unreadable"
     # Keys are looked for in the bytes, so that a file in another encoding gets its reader's error and is not hidden.
-    text = file.read_bytes().replace(b"\0", b"").decode("ascii", "ignore")
+    text = file.read_bytes().replace(b"\0", b"").replace(b"\r", b"\n").decode("ascii", "ignore")
     keys = _KEY.findall(text)
     indents = sorted({indent for indent, _ in keys})
     levels = [{name for indent, name in keys if indent == each} for each in (*indents, None, None)[:2]]

@@ -103,8 +103,8 @@ class Policy:
             "stiffness": self.each(self.kp, MOTORS, 1),
             "damping": self.each(self.kd, MOTORS, 1),
             "default_joint_pos": self.each(self.pose),
-            "commands": {"base_velocity": {"ranges": {}}},
             "actions": {"JointPositionAction": {**action, "joint_ids": None}},
+            "commands": {"base_velocity": {"ranges": {}}},
             "observations": terms | ({"use_gym_history": True} if self.by_frame else {}),
         }
         return dump(folder / "params/deploy.yaml", document)
