@@ -43,7 +43,7 @@ def open_sides(paths: Sequence[Path]) -> list[Side]:
     models = {path: open_model(path) for path in paths if is_model(path)}
     others = [path for path in dict.fromkeys(paths) if path not in models]
     joints = next((list(model.body.joints) for model in models.values()), [])
-    contents = dict(zip(others, read_bundles(*others, joints=joints), strict=True))
+    contents = dict(zip(others, read_bundles(*others, joints=joints), strict=True)) if others else {}
     sides = [
         Side(path, label, models[path].report, model=models[path])
         if path in models

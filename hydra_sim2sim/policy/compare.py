@@ -106,10 +106,10 @@ def compare_specs(*sides: Sequence[PolicySpec], labels: Sequence[str] = ()) -> R
         tuple(dict.fromkeys(checked)),
         inconclusive="" if overlaps or differences else "no two descriptions state the same thing",
     )
-    bodies = combine(*_bodies(given, labels))
-    if "armature" in checked:  # Training may set it in code, over the model's.
-        bodies = replace(bodies, findings=tuple(each for each in bodies.findings if each.key != "body.armature"))
-    return combine(report, bodies)
+    report = combine(report, *_bodies(given, labels))
+    # The armature is stated twice. The joints' own comes first, since training may set it in code, over the model's.
+    second = "body.armature" if "armature" in checked else "armature" if "body.armature" in report.checked else ""
+    return replace(report, findings=tuple(each for each in report.findings if each.key != second))
 
 
 def close(a: Value, b: Value) -> bool:

@@ -226,10 +226,11 @@ _PAIRS = [[low, high] for low in (int, float) for high in (int, float)]
 
 
 def _with_joints(spec: PolicySpec, names: tuple[str, ...]) -> PolicySpec:
-    """Put the spec's joints in this order. If it knows none of these names, they name its joints one by one."""
+    """Put the spec's joints in this order. A name that it does not know renames the joint at that place."""
     matches = match_joints((joint.name for joint in (*(spec.joints or ()), *spec.held)), names)
-    if not matches and len(names) == len(spec.joint_names):
-        matches = dict(zip(spec.joint_names, names, strict=True))
+    if len(names) == len(spec.joint_names):
+        places = zip(spec.joint_names, names, strict=True)
+        matches |= {old: new for old, new in places if old not in matches and new not in matches.values()}
     spec = spec.renamed(matches)
     known = {joint.name: joint for joint in (*(spec.joints or ()), *spec.held)}
     follows = (spec.joint_names, spec.unordered)

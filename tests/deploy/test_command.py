@@ -215,3 +215,10 @@ def test_the_hook_checks_each_bundle_of_the_changed_files_once(policy, diff, tmp
     assert diff.json(*options, "ci.yaml", *good) == (0, ["good", "alone/dog/walk"])
     assert diff("--bundles", "ci.yaml", *good)[0] == 2
     assert diff(*options, *good, bad)[0] == 1
+
+
+def test_two_models_are_compared_and_a_lone_one_is_described(diff, tmp_path):
+    a, b = robot(tmp_path / "a.xml", ["hip", "knee"]), robot(tmp_path / "b.xml", ["hip"])
+    assert (diff(a, a)[0], diff(a, a, b)[0], diff(a, b, "--allow", "body")[0]) == (0, 1, 0)
+    code, text = diff(a)
+    assert (code, "knee" in text, "Compatible" in text) == (0, True, False)

@@ -56,7 +56,7 @@ def test_a_document_laid_over_a_spec_changes_only_what_it_states():
     reordered = from_plain({"joints": ["knee", "ankle", "hip"]}, base)
     assert [joint.kp for joint in reordered.joints] == [2, 3, 1]
     assert reordered.terms[1].joints == ("knee", "ankle", "hip")
-    assert [joint.kp for joint in from_plain({"joints": ["x", "y", "z"]}, base).joints] == [1, 2, 3]
+    assert [joint.kp for joint in from_plain({"joints": ["x", "knee", "z"]}, base).joints] == [1, 2, 3]
 
 
 @pytest.mark.parametrize(
