@@ -20,7 +20,7 @@ MAX_TILT, MIN_HEIGHT = np.radians(60), 0.45
 JITTER = 0.03
 """Each episode starts with every joint off by up to this, in rad."""
 PUSH_INTERVAL = 2.0
-MAX_TRACE_BYTES = 2**31
+MAX_EPISODES, MAX_TRACE_BYTES = 2**14, 2**31
 
 
 @dataclass(frozen=True)
@@ -101,6 +101,9 @@ def rollout(
         frames: Sites or bodies whose frames `on_step` needs.
         on_step: Is called with the moments before and after each step. The rows of ended episodes mean nothing.
     """
+    count, rate = episodes * len(variants), max(1 / (each.spec.control_period or 1) for each in variants)
+    if count > MAX_EPISODES or 4 * count * seconds * rate * 2 * robot.model.nq > MAX_TRACE_BYTES:
+        raise Sim2SimError(f"{count} episodes of {seconds:g} s would take too much memory. Play fewer, or shorter ones.")
     rng = np.random.default_rng(seed)
     batch = [variant for variant in variants for _ in range(episodes)]
     specs, pushes = [each.spec for each in batch], np.array([each.push for each in batch])
@@ -140,8 +143,6 @@ class _Recorder:
             "torque": (len(robot.joints),),
             "clip_error": (),
         }
-        if 4 * steps * count * (robot.model.nq + len(robot.joints) + 5) > MAX_TRACE_BYTES:
-            raise Sim2SimError(f"The trace of {count} episodes of {steps} steps would take over 2 GB. Play fewer.")
         self._arrays = {name: np.full((steps, count, *shape), np.nan, np.float32) for name, shape in shapes.items()}
         self._simulation, self._driven = simulation, robot.qpos_index[robot.rows(spec.joint_names)]
         self._ground = robot.ground_height(now.qpos[0, :2])
