@@ -6,7 +6,6 @@ import pytest
 
 from hydra_sim2sim import Sim2SimError
 from hydra_sim2sim.deploy import open_bundle, read_bundle, to_yaml
-from hydra_sim2sim.policy.plain import to_plain
 
 BY_HAND = """policy_format: 1
 network: exported/policy.onnx
@@ -58,6 +57,13 @@ def test_a_mistake_names_its_line(edit, file, old, new, message):
         read_bundle(edit(file, old, new))
 
 
+def test_its_terms_give_the_width_that_the_network_must_take(policy, check, edit, file, tmp_path):
+    policy.onnx(tmp_path)
+    assert "input_width" in check(file).checked
+    assert check(edit(file, "  command:\n", "")).keys == ["input_width"]
+    assert check(edit(file, "history", f"input_width: {policy.inputs}\nhistory")).keys == ["input_width"]
+
+
 def test_its_network_is_relative_to_it_and_beats_the_usual_name(policy, check, edit, file, tmp_path):
     assert check(file).not_read == {"policy.onnx": "it does not exist"}
     policy.but(history=1).onnx(tmp_path)
@@ -73,8 +79,12 @@ def test_what_is_printed_reads_back_equal(policy, tmp_path, form):
     spec = open_bundle(getattr(policy, form)(tmp_path / "a"), joints=policy.joints).spec
     (tmp_path / "copy.yaml").write_text(text := to_yaml(spec, tmp_path))
     back = read_bundle(tmp_path / "copy.yaml").specs[-1]
-    assert to_plain(back) == to_plain(spec)
-    assert (back.terms, back.joints) == (spec.terms, spec.joints)
+    assert to_yaml(back, tmp_path).splitlines() == [line for line in text.splitlines() if line[0] != "#"]
+    assert [
+        replace(term, width=term.width and old.width) for term, old in zip(back.terms, spec.terms, strict=True)
+    ] == [*spec.terms]
+    assert (back.joints, back.control_period, back.network) == (spec.joints, spec.control_period, spec.network)
+    assert sum(term.total_width for term in back.terms) == policy.inputs
     assert len(text.splitlines()) <= 30 and str(tmp_path) not in text
 
 

@@ -137,6 +137,14 @@ def test_a_models_joint_that_no_actuator_of_training_drives_is_not_acted_on(poli
     assert (spec.joint_names, spec.unordered) == (policy.joints, (policy.joints,))
 
 
+@pytest.mark.parametrize("backend", ["mujoco", "motrix"])
+def test_only_on_mujoco_does_unilab_observe_joints_in_its_configs_order(policy, check, edit, tmp_path, backend):
+    edit(policy.unilab(tmp_path) / "run_config.json", "mujoco", backend)
+    policy.unitree(tmp_path)
+    found = check(tmp_path)
+    assert (found.keys, "terms.*.joints" in found.checked) == ([], backend == "mujoco")
+
+
 def test_a_stock_run_describes_itself(policy, tmp_path):
     (spec,) = training_specs(open_run(policy.unilab(tmp_path)))
     assert (spec.joint_names, spec.unordered, spec.control_period) == (policy.joints, (), 0.02)

@@ -8,11 +8,12 @@ from pathlib import Path
 import yaml
 
 from hydra_sim2sim.deploy.document import Document
-from hydra_sim2sim.deploy.reading import Format, Reading, is_stand_in
+from hydra_sim2sim.deploy.reading import Format, Reading, is_stand_in, term_width
 from hydra_sim2sim.deploy.rounding import rounded
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.policy.plain import JOINT_FIELDS, from_plain, to_plain
-from hydra_sim2sim.policy.spec import PolicySpec
+from hydra_sim2sim.policy.spec import PolicySpec, Term
+from hydra_sim2sim.report import Finding, Stated
 from hydra_sim2sim.values.keys import Key, Value, get, put
 
 VERSION_KEY, VERSION = "policy_format", 1
@@ -36,16 +37,25 @@ def read(path: Path) -> Reading:
     spec = replace(
         spec,
         joints=spec.joints and tuple(replace(joint, **_rounded(joint, _ROUNDED)) for joint in spec.joints),
-        terms=spec.terms and tuple(replace(term, **_rounded(term, {"scale": ""})) for term in spec.terms),
+        terms=spec.terms
+        and tuple(
+            replace(term, **_rounded(term, {"scale": ""}), width=term.width or _implied_width(term, spec))
+            for term in spec.terms
+        ),
         **_rounded(spec, {"control_period": "period"}),
         format=FORMAT.title,
         places=places,
     )
-    return Reading(path, spec)
+    findings = tuple(
+        Finding(name, "error", "", (Stated(getattr(spec, name), spec.place(name)), Stated(width, file.place((key,)))))
+        for name, (key, width) in _totals(spec).items()
+        if width and getattr(spec, name) not in (None, width)
+    )
+    return Reading(path, spec, findings)
 
 
 def to_yaml(spec: PolicySpec, folder: Path | None = None) -> str:
-    """Write a spec as the text of a `policy.yaml`. The robot's body is left out.
+    """Write a spec as the text of a `policy.yaml`. It leaves out the robot's body, and widths that are implied.
 
     Args:
         spec: The description.
@@ -58,17 +68,36 @@ def to_yaml(spec: PolicySpec, folder: Path | None = None) -> str:
         first, *rest = document[name]
         if all(each == first for each in rest):
             document[name] = first[1] if isinstance(first, list | tuple) and first[0] == -first[1] else first
-    widths = {} if spec.other_groups else document.pop("observations", {})
+    implied = {name: width for name, (_, width) in _totals(spec).items()}
+    implied |= {} if spec.other_groups else {"observations": document.get("observations")}
+    document = {name: value for name, value in document.items() if value != implied.get(name)}
     for term in spec.terms or ():
-        options = document["terms"][term.name]
-        options |= {"width": term.width} if widths else {}
+        options = document["terms"][term.name] | ({"width": term.width} if term.width else {})
         options |= {"joints": document["joints"]} if term.joints == spec.joint_names and not term.unordered else {}
-        document["terms"][term.name] = {k: v for k, v in options.items() if (k, v) != ("kind", term.name)}
+        needless = ("kind", term.name), ("width", _implied_width(term, spec))
+        document["terms"][term.name] = {k: v for k, v in options.items() if (k, v) not in needless}
     doubts = {*spec.assumed, *["joints"] * any([*spec.unordered, *map(is_stand_in, spec.joint_names)])}
     doubts |= {"terms"} if spec.partial_terms else set()
     note = textwrap.wrap(f"No file states these, so check them: {', '.join(sorted(doubts))}.", 118) if doubts else []
     text = yaml.dump({VERSION_KEY: VERSION, **document}, Dumper=_Dumper, sort_keys=False, width=120, allow_unicode=True)
     return "".join(f"# {line}\n" for line in note) + text
+
+
+def _implied_width(term: Term, spec: PolicySpec) -> int | None:
+    """The numbers in one frame, which follow from a scale for each of them, or else from the kind."""
+    if term.scale and term.scale[1:]:
+        return len(term.scale)
+    if term.kind == "gait_phase" and term.phase_offsets:
+        return 2 * len(term.phase_offsets)
+    if term.kind == "motion_command":
+        return 2 * len(spec.joint_names) or None
+    return term_width(term.kind, len(term.joints or spec.joint_names), len(spec.joint_names))
+
+
+def _totals(spec: PolicySpec) -> dict[str, tuple[str, int]]:
+    """For each of the network's widths, the key that it follows from and its value, or 0 if it does not follow."""
+    widths = [(term.width or _implied_width(term, spec) or 0) * (term.history or 1) for term in spec.terms or ()]
+    return {"input_width": ("terms", sum(widths) * all(widths)), "output_width": ("joints", len(spec.joint_names))}
 
 
 def _rounded(part: object, quantities: dict[str, str]) -> dict[str, Value]:

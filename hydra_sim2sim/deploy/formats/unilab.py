@@ -1,6 +1,7 @@
 """The config of a UniLab run. Its env is laid out like mjlab's, and its pose and gains are in the model file."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from hydra_sim2sim.deploy.document import Document
 from hydra_sim2sim.deploy.formats.env_joints import UNILAB
@@ -24,4 +25,9 @@ def describe(config: Value, place: str, *, joints: Sequence[str] = ()) -> Policy
         joints: All the robot's joints, for a config that does not list them.
     """
     env, algo = (Document(config.get(name) or {}, place) for name in ("env", "algo"))
-    return EnvConfig(env, algo, UNILAB).spec(KnownJoints(joints, complete=bool(joints)))
+    spec = EnvConfig(env, algo, UNILAB).spec(KnownJoints(joints, complete=bool(joints)))
+    if get(config, ("training", "sim_backend")) in (None, "mujoco"):
+        return spec
+    # Another backend may observe the joints in another order than the config's. Motrix takes the model's actuators'.
+    terms = tuple(replace(term, unordered=(term.joints,)) if term.joints else term for term in spec.terms or ())
+    return replace(spec, terms=terms or None)
