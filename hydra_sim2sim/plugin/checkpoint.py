@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -13,44 +13,74 @@ from omegaconf import DictConfig, OmegaConf
 
 from hydra_sim2sim.contract.clauses import Loading
 from hydra_sim2sim.contract.rules import Contract
-from hydra_sim2sim.errors import CrossBackendIncompatibleError
+from hydra_sim2sim.errors import CrossBackendIncompatibleError, Sim2SimError
 from hydra_sim2sim.job import NODE
+from hydra_sim2sim.job.live_config import unresolved
+from hydra_sim2sim.job.options import Mode
+from hydra_sim2sim.plugin import unilab_outputs
+from hydra_sim2sim.plugin.stack import StackLayer
+from hydra_sim2sim.report import Finding
 from hydra_sim2sim.restore.edits import Assign, apply
-from hydra_sim2sim.runs import Run, checkpoint_files
-from hydra_sim2sim.runs.locate import leads_to
+from hydra_sim2sim.runs import Run, checkpoint_files, narrowed
 from hydra_sim2sim.text import short
-from hydra_sim2sim.values.keys import Key, Value, parse_key
+from hydra_sim2sim.tree.provenance import setters
+from hydra_sim2sim.values.keys import Value, parse_key
 
-_PICKS_ITS_OWN = "the app picks its own checkpoint"
 _NO_CHOICE = ("None", "", "-1")
 """The values, as text, with which any app leaves its checkpoint open."""
 _REFERENCE = re.compile(r"\$\{(.*?)\}")
 _ABSENT = object()
 
 
-def pin_checkpoint(run: Run, cfg: DictConfig, contract: Contract, is_typed: Callable[[Key], bool]) -> list[str]:
-    """Point the app's checkpoint key at the run, and return what the report should say of it."""
-    owner = contract.declaring("checkpoint_key")
-    if owner is None or owner.checkpoint_key is None:
-        return [f"{_PICKS_ITS_OWN}; name its key as checkpoint_key in layering.toml, and the flag sets it"]
-    key = owner.checkpoint_key
+def pin_checkpoint(
+    run: Run, cfg: DictConfig, contract: Contract, typed: list[StackLayer], mode: Mode | None
+) -> tuple[Run, list[Finding]]:
+    """Point the app's checkpoint key at the run.
+
+    Returns:
+        The run, narrowed down to what will be loaded, and what the report should say of that.
+
+    Raises:
+        CrossBackendIncompatibleError: If the command tells the app to load something else.
+    """
+    key, loading = _loading(contract)
     if key == f"{NODE}.source_run":
-        return []
-    # A project that restates its framework's key keeps what the profile knows of it.
-    profile = contract.profile
-    loading = owner.checkpoint or (profile.checkpoint if profile and profile.checkpoint_key == key else None)
+        return run, []
+    app = _App(run, cfg, key, loading, typed, mode == "finetune")
     try:
-        return [_App(run, cfg, key, loading or Loading(), is_typed(parse_key(key))).pin()]
-    except _ConflictError as conflict:
+        loaded, is_set, said = app.pin()
+        run = run if loaded in (run.folder, run.checkpoint) else narrowed(run, loaded)
+    except _NotSetError as reason:
+        level, lead = ("warning", "training cannot start from the run, as ") if app.tunes else ("note", "")
+        return run, [Finding(key or "checkpoint", level, f"{lead}the app picks its own checkpoint: {reason}")]  # type: ignore[arg-type]
+    except Sim2SimError as conflict:
         if any(key in each.allow for each in contract.added):
-            return [f"{conflict}, which allow lets through"]
-        raise CrossBackendIncompatibleError(
-            f"{conflict}.\nGive both the same path. To load other weights on purpose, pass +{NODE}.allow=[{key}]."
-        ) from None
+            return run, [Finding(key, "error", str(conflict), outcome="allowed")]
+        way_out = f"Give both the same path. To load other weights on purpose, pass +{NODE}.allow=[{key}]."
+        raise CrossBackendIncompatibleError(f"{conflict}\n{way_out}") from None
+    if app.trains and _get(cfg, loading.resume_key) is False and not setters(typed, parse_key(loading.resume_key)):
+        apply(cfg, [Assign(parse_key(loading.resume_key), True)])
+    outputs = unilab_outputs.keep_out_of(run, cfg, app.trains, is_set) if contract.framework == "unilab" else []
+    return run, [Finding(key, "warning" if app.tunes and not checkpoint_files(run.folder) else "note", said), *outputs]
 
 
-class _ConflictError(Exception):
-    pass
+def run_named(name: str, cfg: DictConfig, contract: Contract) -> str:
+    """Give the path of the source run: `name` itself if that exists, or else that run in the app's log folder."""
+    in_logs = _log_folder(cfg, _loading(contract.for_config(unresolved(cfg)))[1]) / name
+    return str(in_logs) if name and not _existing(name) and _existing(in_logs) else name
+
+
+def _loading(contract: Contract) -> tuple[str, Loading]:
+    """Find the checkpoint's key and table. A project that restates its framework's key keeps the profile's table."""
+    key = contract.setting("checkpoint_key") or ""
+    tables = (
+        each.checkpoint for each in (*contract.added[::-1], contract.profile) if each and each.checkpoint_key == key
+    )
+    return key, next(filter(None, tables), Loading())
+
+
+class _NotSetError(Exception):
+    """The app's key cannot be set, or the command says that it should not be."""
 
 
 @dataclass(frozen=True)
@@ -59,33 +89,40 @@ class _App:
     cfg: DictConfig
     key: str
     loading: Loading
-    is_typed: bool
+    typed: list[StackLayer]
+    tunes: bool
 
-    def pin(self) -> str:
+    def pin(self) -> tuple[Path, bool, str]:
+        """Give what will be loaded, whether the flag alone chose that run, and a sentence about it."""
         choices, place = list(self._choices()), None
         for label, value in choices:
             place = self._checked(label, value, self._locate(value, place))
         if place is None and (reason := self._why_not_set()):
-            return f"{_PICKS_ITS_OWN}: {reason}"
+            raise _NotSetError(reason)
         file = place if place and place.is_file() else self._file(place or self.run.folder)
         if place and file in (None, place):
-            return f"{choices[-1][0]} loads {short(place)}"
+            return place, False, f"{choices[-1][0]} loads {short(place)}"
         if self.loading.needs_file and file is None:
-            return f"{_PICKS_ITS_OWN}: {self.key} needs a file, and the run has no {self.loading.files}"
-        was, path = self._get(self.key), file or self.run.folder
+            raise _NotSetError(f"{self.key} needs a file, and the run has no {self.loading.files}")
+        was, path = _get(self.cfg, self.key), file or self.run.folder
+        values = {self.key: str(path)}
         if self.loading.regex:
             names = {self.key: None if place else self.run.folder, self.loading.file_key: file}
             values = {key: f"{re.escape(each.name)}$" for key, each in names.items() if key and each}
-        else:
-            values = {self.key: str(path)}
         apply(self.cfg, [Assign(parse_key(key), value) for key, value in values.items()])
-        note = f"set {' and '.join(values)} to load {short(path)}"
+        said = f"set to load {short(path)}"
         if file is None and not checkpoint_files(path):
-            note += ", which holds no checkpoint"
-        elif not place and self.loading.play_key and not self._plays:
-            afresh = f"{self.key}={'null' if was is None else repr(str(was))}"
-            note += f'; training starts from it unless you pass "{afresh}"'
-        return note
+            said += ", which holds no checkpoint"
+        elif self.trains and not place:
+            said += (
+                f'; training starts from it unless you pass "{self.key}={"null" if was is None else repr(str(was))}"'
+            )
+        return path, not place, said
+
+    @property
+    def trains(self) -> bool:
+        """Whether the command is known to train, and not to play."""
+        return bool(self.tunes or self.loading.play_key) and not self._plays
 
     def _choices(self) -> Iterator[tuple[str, str]]:
         """What the command tells the app to load. Its options are read after Hydra's keys, and so replace them."""
@@ -94,28 +131,28 @@ class _App:
         following = dict(pairwise(words))
         if options := [(option, following[option]) for option in self.loading.options if option in following]:
             yield from options
-        elif not self._is_open(value := self._get(self.key)):
+        elif not self._is_open(value := _get(self.cfg, self.key)):
             # Where no profile lists the defaults, a file's `checkpoint: best.pt` that leads nowhere is one.
-            is_default = not (self.is_typed or self.loading.defaults or self._locate(str(value), None))
+            is_default = not (self._is_typed or self.loading.defaults or self._locate(str(value), None))
             yield from () if is_default else [(self.key, str(value))]
 
     def _why_not_set(self) -> str | None:
-        if self.is_typed and not self._plays and self._is_open(self._get(self.key)):
+        if not self.key:
+            return "name its key as checkpoint_key in layering.toml, and the flag sets it"
+        if self._is_typed and not self._plays and self._is_open(_get(self.cfg, self.key)):
             return f"the command leaves {self.key} open"
-        is_findable = not self.loading.regex or _same(self._log_folder() / self.run.folder.name, self.run.folder)
-        if is_findable and self._get(self.key) is not _ABSENT:
+        logs = _log_folder(self.cfg, self.loading)
+        if self.loading.regex and not _same(logs / self.run.folder.name, self.run.folder):
+            reason = f"the run is not in {short(logs)}"
+        elif _get(self.cfg, self.key) is _ABSENT or (self.tunes and self.loading.options):  # Training reads only those.
+            reason = f"its config has no plain key called {self.key}"
+        else:
             return None
-        if self.loading.options:
-            return f"pass {self.loading.options[-1]} with a file of this run"
-        return (
-            f"its config has no plain key called {self.key}"
-            if is_findable
-            else f"the run is not in {short(self._log_folder())}"
-        )
+        return f"pass {self.loading.options[-1]} with a file of this run" if self.loading.options else reason
 
     def _file(self, folder: Path) -> Path | None:
         """The checkpoint to load from a folder of the run, if the command names one or the app needs one."""
-        name = self._get(self.loading.file_key) if self.loading.file_key else None
+        name = _get(self.cfg, self.loading.file_key) if self.loading.file_key else None
         if not self._is_open(name):
             files = self.loading.files or "*"
             found = self._inside(folder, files.replace("*", str(name)) if str(name).isdecimal() else str(name))
@@ -128,31 +165,28 @@ class _App:
         return folder if named else None
 
     def _last_file(self, folder: Path) -> Path | None:
-        return next((file for file in checkpoint_files(folder)[::-1] if file.match(self.loading.files or "*")), None)
+        return next(reversed(checkpoint_files(folder, self.loading.files)), None)
 
     def _checked(self, label: str, value: str, place: Path | None) -> Path:
-        """The place, if it opens to the record that was checked, and is not beside what the flag names."""
-        folder, named = self.run.folder, self._named
+        """Give the place, if it is in the run and is not beside the checkpoint that the flag names."""
+        folder, named = self.run.folder, None if self.run.named else self._named
         if place is None:
-            raise _ConflictError(
-                f"{label}={value} leads to no file or folder; the run that was checked is {short(folder)}"
-            )
-        if not _is_within(place, folder):
-            raise _ConflictError(f"{label}={value} does not lead into the run that was checked, {short(folder)}")
-        if _is_within(named or folder, place):  # It is narrowed down to what the flag names.
+            fault = f"leads to no file or folder; the run that was checked is {short(folder)}"
+        elif not _is_within(place, folder):
+            fault = f"does not lead into the run that was checked, {short(folder)}"
+        elif named and not (_is_within(place, named) or _is_within(named, place)):
+            fault = f"is another checkpoint than the one that was checked, {short(named)}"
+        else:
             return place
-        if named and not _is_within(place, named):
-            raise _ConflictError(f"{label}={value} is another checkpoint than the one that was checked, {short(named)}")
-        if not leads_to(place, self.run):
-            raise _ConflictError(
-                f"{label}={value} is not of the job that was checked, {short(self.run.file or folder)}"
-            )
-        return place
+        raise Sim2SimError(f"{label}={value} {fault}.")
+
+    @property
+    def _is_typed(self) -> bool:
+        return bool(setters(self.typed, parse_key(self.key)))
 
     @property
     def _plays(self) -> bool:
-        """Whether the command is known to play, and not to train."""
-        return self._get(self.loading.play_key) not in (_ABSENT, None, False)
+        return _get(self.cfg, self.loading.play_key) not in (_ABSENT, None, False)
 
     @cached_property
     def _named(self) -> Path | None:
@@ -167,8 +201,8 @@ class _App:
 
     def _locate(self, value: str, within: Path | None) -> Path | None:
         """What a value leads to: as a path, as a name in the folder already chosen, or as one among the app's runs."""
-        found = (self._inside(folder, value) for folder in (within, self._log_folder()) if folder)
-        return _existing(os.path.expanduser(value)) or next(filter(None, found), None)  # noqa: PTH111
+        found = (self._inside(folder, value) for folder in (within, _log_folder(self.cfg, self.loading)) if folder)
+        return _existing(value) or next(filter(None, found), None)
 
     def _inside(self, folder: Path, name: str) -> Path | None:
         if not self.loading.regex or not folder.is_dir():
@@ -178,27 +212,30 @@ class _App:
         except re.error:
             return None
 
-    def _log_folder(self) -> Path:
-        for text in self.loading.folders:
-            if not any(self._get(key) in (None, "", _ABSENT) for key in _REFERENCE.findall(text)):
-                return Path(_REFERENCE.sub(lambda match: str(self._get(match[1])), text)).absolute()
-        return Path.cwd()
-
     def _is_open(self, value: Value) -> bool:
         return value is _ABSENT or str(value) in (*_NO_CHOICE, *self.loading.defaults)
 
-    def _get(self, key: str) -> Value:
-        """A key's value: None for `???` or a broken reference. A section of that name is not the key that we want."""
-        parent, _, name = key.rpartition(".")
-        node = OmegaConf.select(self.cfg, parent, throw_on_resolution_failure=False)
-        if not isinstance(node, DictConfig) or name not in node.keys():  # noqa: SIM118 (`in node` leaves out `???`)
-            return _ABSENT
-        value = OmegaConf.select(node, name, throw_on_resolution_failure=False)
-        return _ABSENT if OmegaConf.is_config(value) else value
+
+def _log_folder(cfg: DictConfig, loading: Loading) -> Path:
+    for text in loading.folders:
+        if not any(_get(cfg, key) in (None, "", _ABSENT) for key in _REFERENCE.findall(text)):
+            return Path(_REFERENCE.sub(lambda match: str(_get(cfg, match[1])), text)).absolute()
+    return Path.cwd()
+
+
+def _get(cfg: DictConfig, key: str) -> Value:
+    """Give a key's value: None for `???` or a broken reference. A section of that name is not the key that we want."""
+    parent, _, name = key.rpartition(".")
+    node = OmegaConf.select(cfg, parent, throw_on_resolution_failure=False)
+    if not isinstance(node, DictConfig) or name not in node.keys():  # noqa: SIM118 (`in node` leaves out `???`)
+        return _ABSENT
+    value = OmegaConf.select(node, name, throw_on_resolution_failure=False)
+    return _ABSENT if OmegaConf.is_config(value) else value
 
 
 def _existing(path: str | Path) -> Path | None:
-    return Path(os.path.abspath(path)) if os.path.exists(path) else None  # noqa: PTH100, PTH110 (any text may come)
+    path = os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111 (any text may come, and Path can raise)
+    return Path(path) if os.path.exists(path) else None  # noqa: PTH110
 
 
 def _is_within(path: Path, top: Path) -> bool:

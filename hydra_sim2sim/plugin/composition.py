@@ -1,27 +1,30 @@
 """Compose a command's config with a source run in mind: its choices followed, and its snapshot as the last group."""
 
-from collections.abc import Callable, Mapping
-from itertools import compress
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from hydra.core.config_store import ConfigStore
-from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig, OmegaConf
 
-from hydra_sim2sim.contract.difference import Difference
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.job.live_config import LiveConfig
 from hydra_sim2sim.job.options import Options
+from hydra_sim2sim.plugin import hydra_private
 from hydra_sim2sim.plugin.origins import Origins
 from hydra_sim2sim.plugin.run_choices import follow_choices
 from hydra_sim2sim.plugin.source_run import open_source
 from hydra_sim2sim.plugin.stack import Stack
-from hydra_sim2sim.restore.edits import Assign, Edit, apply
-from hydra_sim2sim.restore.judge import contract_for
-from hydra_sim2sim.restore.target import Origin
+from hydra_sim2sim.report import Finding
+from hydra_sim2sim.restore.edits import Assign, Edit
+from hydra_sim2sim.restore.judgement import contract_for
+from hydra_sim2sim.restore.reconcile import Composer
+from hydra_sim2sim.restore.target import Target
 from hydra_sim2sim.runs import Run
-from hydra_sim2sim.tree.layering_toml import Settings, load_settings
+from hydra_sim2sim.runs.same_task import task_folder
+from hydra_sim2sim.tree.layering_toml import load_settings
 from hydra_sim2sim.tree.search_path import Tree
 from hydra_sim2sim.tree.task_folders import Layout, normal
 from hydra_sim2sim.values.keys import Key, Value, put
@@ -34,33 +37,28 @@ Compose = Callable[[list[str], Any], DictConfig]
 """Hydra's own composition, given the overrides and the `Composition` that makes its defaults list."""
 
 
-class Composition:
-    """One command, composed once and then again if there are values to restore."""
+class Composition(Composer):
+    """One command, composed once and then again if there are values to restore.
+
+    Attributes:
+        run: The run at `path`, once composed. None for a bundle that the app checks itself.
+        settings: Those of the tree's `layering.toml`.
+        defaults: Hydra's defaults list, as last composed.
+        findings: The config groups that followed the run, or could not.
+    """
 
     spell_mode = "+sim2sim.mode={}"
 
-    defaults: Any
-    """Hydra's defaults list, as last composed."""
-    stack: Stack
-    settings: Settings
-    """Of the tree's `layering.toml`."""
-
     def __init__(self, compose: Compose, overrides: list[str], path: str | None, options: Options) -> None:
+        self._compose, self._overrides, self._path, self._options = compose, overrides, path, options
         self.run: Run | None = None
-        """The run at `path`, once composed. None for a bundle that the app checks itself."""
-        self._path = path
-        self._options = options
-        self.followed: list[Override] = []
-        self.warnings: list[str] = []
-        self._compose = compose
-        self._overrides = overrides
-        self._tree: Tree | None = None
-        self._origins: Origins | None = None
+        self.defaults: Any = None
+        self.findings: list[Finding] = []
+        self._followed: list[Override] = []
         self._has_restored = False
 
     def compose(self, snapshot: dict[Value, Value] | None = None) -> DictConfig:
-        if self._path is None:
-            return self._compose(self._overrides, self)
+        """Compose the command, with these values as the last config group."""
         store = ConfigStore.instance()
         store.store(SNAPSHOT_OPTION, snapshot or {}, SNAPSHOT_GROUP, package="_global_", provider="hydra-sim2sim")
         try:
@@ -72,51 +70,55 @@ class Composition:
 
     def defaults_list(self, build: Callable[..., Any], repo: Any, typed: list[Override]) -> Any:
         """Called in place of Hydra's making of the defaults list. What is added here stays out of `overrides.yaml`."""
-        is_first = self._tree is None
+        is_first = self.defaults is None
         if is_first:
-            self._tree = Tree.of_sources(repo.get_sources())
-            self.settings = load_settings(self._tree.settings_files())
+            tree = Tree.of_sources(repo.get_sources())
+            self.settings = load_settings(tree.settings_files())
             self.run = None if self._path is None else open_source(self._path, self.settings.contract)
-            layout = Layout(self._tree, self.settings.layers)
+            self._layout = Layout(tree, self.settings.layers)
 
             def stack_with(extra: list[Override]) -> Stack:
-                return Stack(build([*extra, *typed], skip_missing=True), repo, layout, typed)
+                return Stack(build([*extra, *typed], skip_missing=True), repo, self._layout, typed)
 
             if self.run:
                 contract = contract_for(self.run, None, self._options.adjust(self.settings.contract))
-                self.followed, self.warnings = follow_choices(self.run, typed, stack_with, contract)
-        last = [OverridesParser.create().parse_override(f"+{SNAPSHOT_GROUP}={SNAPSHOT_OPTION}")] if self.run else []
-        self.defaults = build([*self.followed, *typed, *last])
+                tunes = self._options.mode == "finetune"
+                self._followed, self.findings = follow_choices(self.run, typed, stack_with, contract, tunes)
+        self.defaults = build([*self._followed, *typed])
+        if self.run:
+            hydra_private.append_group(self.defaults, SNAPSHOT_GROUP, SNAPSHOT_OPTION)
         if is_first:
-            self.stack = Stack(self.defaults, repo, layout, typed)
+            self.stack = Stack(self.defaults, repo, self._layout, typed)
+            self.choices = self.stack.choices
         return self.defaults
 
-    @property
-    def choices(self) -> Mapping[str, str | None]:
-        return self.stack.choices
-
-    def origin(self, live: LiveConfig, contract: Contract, difference: Difference) -> Origin:
-        if self._origins is None:
-            trained_with = self.run and self.run.config_name
-            own_primary = self.stack.primary if trained_with and normal(trained_with) != self.stack.primary else None
-            self._origins = Origins(self.stack.files + self.stack.typed, self._tree or Tree([]), own_primary)
-        return self._origins.of(difference, live, contract)
+    def target(self, live: LiveConfig, contract: Contract) -> Target:
+        """Describe the config as it stands, with the file or override behind each value."""
+        tree, folder = self._layout.tree, task_folder(self.choices)
+        trained_with = self.run and self.run.config_name
+        own_primary = self.stack.primary if trained_with and normal(trained_with) != self.stack.primary else None
+        origins = Origins(self.stack.files + self.stack.typed, tree, own_primary)
+        files = (tree.file(f"{folder}/{name}") for name in (tree.configs(folder) if folder else ()))
+        texts = "\n".join(file.read_text(encoding="utf-8", errors="replace") for file in files if file)
+        return replace(super().target(live, contract), origin=partial(origins.of, live, contract), task_files=texts)
 
     def restore(self, cfg: DictConfig, edits: list[Edit]) -> DictConfig:
         """Values arrive through the snapshot group. A merge cannot delete or reorder, so that is done afterwards."""
-        merges = [not self._has_restored and self._merges(cfg, edit) for edit in edits]
+        merged = [
+            edit for edit in edits if not self._has_restored and isinstance(edit, Assign) and self._merges(cfg, edit)
+        ]
         self._has_restored = True
         snapshot: dict[Value, Value] = {}
-        for edit in compress(edits, merges):
-            if isinstance(edit, Assign):
-                put(snapshot, edit.key, edit.value)
-        cfg = self.compose(snapshot) if snapshot else cfg
-        apply(cfg, [edit for edit, merged in zip(edits, merges, strict=True) if not merged])
-        return cfg
+        for edit in merged:
+            put(snapshot, edit.key, edit.value)
+        done = set(map(id, merged))
+        return super().restore(
+            self.compose(snapshot) if snapshot else cfg, [each for each in edits if id(each) not in done]
+        )
 
-    def _merges(self, cfg: DictConfig, edit: Edit) -> bool:
+    def _merges(self, cfg: DictConfig, edit: Assign) -> bool:
         """Whether merging is the same as assigning: a like value into plain mappings, with no override in the way."""
-        if not isinstance(edit, Assign) or any(_touches(layer.package, edit.key) for layer in self.stack.typed):
+        if any(_touches(layer.package, edit.key) for layer in self.stack.typed):
             return False
         node: Any = cfg
         for segment in edit.key:

@@ -6,26 +6,26 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+from hydra.errors import HydraException
 from hydra.types import RunMode
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
 from hydra_sim2sim.contract.clauses import OBJECTIVE_ALIAS
 from hydra_sim2sim.contract.patterns import pattern
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.former_report import Report
 from hydra_sim2sim.job import NODE
 from hydra_sim2sim.job.live_config import unresolved
 from hydra_sim2sim.job.options import Options
-from hydra_sim2sim.plugin.checkpoint import pin_checkpoint
+from hydra_sim2sim.plugin.checkpoint import pin_checkpoint, run_named
 from hydra_sim2sim.plugin.command_line import protect_paths
 from hydra_sim2sim.plugin.composition import Compose, Composition
+from hydra_sim2sim.report import Finding, Report
 from hydra_sim2sim.restore.edits import Assign, Remove, apply
-from hydra_sim2sim.restore.judge import contract_for
-from hydra_sim2sim.restore.reconcile import reconcile
-from hydra_sim2sim.runs import Run
-from hydra_sim2sim.text import emit
-from hydra_sim2sim.tree.provenance import setters
+from hydra_sim2sim.restore.judgement import contract_for
+from hydra_sim2sim.restore.reconcile import reconcile, vouched
+from hydra_sim2sim.runs import Run, open_run
+from hydra_sim2sim.text import emit, short
 from hydra_sim2sim.values.nodes import as_written
 
 _printed: WeakKeyDictionary[Any, set[tuple[frozenset[str], str]]] = WeakKeyDictionary()
@@ -33,6 +33,8 @@ _printed: WeakKeyDictionary[Any, set[tuple[frozenset[str], str]]] = WeakKeyDicti
 
 
 class Guarded(NamedTuple):
+    """A composed config, and Hydra's defaults list for it if we changed that."""
+
     cfg: DictConfig
     defaults: Any = None
 
@@ -44,8 +46,14 @@ def guard(
     if composed is not None and not _names_our_options(composed):
         return Guarded(composed)
     overrides, path = protect_paths(overrides)
-    composition = Composition(compose, overrides, path, Options())
-    cfg = composition.compose()
+    found = path if path is not None and os.path.exists(_absolute(path)) else None  # noqa: PTH110 (it cannot raise)
+    composition = Composition(compose, overrides, found, Options())
+    try:
+        cfg = composition.compose()
+    except HydraException:
+        if path != found:
+            open_run(str(path))  # That the run is missing is why `task` is too.
+        raise
     if run_mode != RunMode.RUN or NODE not in cfg.keys():  # noqa: SIM118
         return Guarded(cfg)  # A sweep's master config lacks the swept overrides. Each of its jobs comes here again.
     if not _names_our_options(cfg) and any(_has_own_node(layer.tree) for layer in composition.stack.files):
@@ -55,8 +63,9 @@ def guard(
     if options.source_run is None and any(line.lstrip("+").startswith(f"{NODE}.mode=") for line in overrides):
         raise Sim2SimError(f"{NODE}.mode has no run to check against. Add +{NODE}.source_run=PATH.")
     if options.source_run is not None:
-        if options.source_run != path or options.deny or options.contract or options.framework:
-            # Which groups follow the run depends on options that are known only now.
+        options = replace(options, source_run=run_named(options.source_run, cfg, contract))
+        shapes_choices = options.deny or options.contract or options.framework or options.mode == "finetune"
+        if options.source_run != found or shapes_choices:  # Which groups follow the run is known only now.
             composition = Composition(compose, overrides, options.source_run, replace(options, allow=()))
             cfg = composition.compose()
         if composition.run:
@@ -92,15 +101,22 @@ def _absolute(path: str) -> str:
 def _check(
     run: Run, composition: Composition, cfg: DictConfig, contract: Contract, options: Options
 ) -> tuple[DictConfig, Report]:
+    usual_output = _output_folder(cfg)
     cfg, report = reconcile(run, cfg, composition, contract, options.mode)
-    contract = contract_for(run, unresolved(cfg), contract)
-    notes = pin_checkpoint(run, cfg, contract, lambda key: bool(setters(composition.stack.typed, key)))
-    sides = (run.config, unresolved(cfg)) if options.deny else ()
+    values = unresolved(cfg)
+    run, loading = pin_checkpoint(run, cfg, contract_for(run, values, contract), composition.stack.typed, options.mode)
+    if (output := _output_folder(cfg)) != usual_output and output.is_relative_to(run.folder.resolve()):
+        raise Sim2SimError(f"With the run's values this job would write into {short(output)}. Give it a hydra.run.dir.")
     denied = (text for text in options.deny if text != OBJECTIVE_ALIAS)
-    idle = [text for text in denied if not any(any(pattern(text).find(side)) for side in sides)]
-    warnings = (*report.warnings, *composition.warnings, *(f"{NODE}.deny={text} matches no key" for text in idle))
-    followed = tuple(str(override.input_line).replace("'", "") for override in composition.followed)
-    return cfg, replace(report, followed=followed, warnings=warnings, notes=(*report.notes, *notes))
+    idle = (text for text in denied if not any(any(pattern(text).find(side)) for side in (run.config, values)))
+    unmatched = (Finding(f"{NODE}.deny", "warning", f"{text} matches no key") for text in idle)
+    report = replace(report, findings=(*report.findings, *composition.findings, *unmatched, *loading))
+    return cfg, vouched(report, run, options.mode)
+
+
+def _output_folder(cfg: DictConfig) -> Path:
+    """Work out Hydra's output folder, which may be made from the keys that are restored."""
+    return Path(str(OmegaConf.select(cfg, "hydra.run.dir", throw_on_resolution_failure=False))).resolve()
 
 
 def _print_once(loader: Any, overrides: list[str], text: str) -> None:

@@ -54,13 +54,16 @@ def _defaults(original: Any, **arguments: Any) -> Any:
     return build(arguments["overrides_list"])
 
 
+def _overrides(arguments: dict[str, Any]) -> list[str]:
+    """Give the command's overrides. Hydra 1.4 parses them beforehand, which is when it expands its aliases."""
+    return [each.input_line for each in arguments.get("parsed_overrides") or ()] or arguments["overrides"]
+
+
 def _composer(original: Any, arguments: dict[str, Any]) -> Callable[[list[str], Any], DictConfig]:
     def compose(overrides: list[str], composition: Any) -> DictConfig:
         changed: dict[str, Any] = {"overrides": overrides}
-        if parsed := arguments.get("parsed_overrides"):  # Hydra 1.4 parses them beforehand.
-            rows = zip(parsed, arguments["overrides"], overrides, strict=True)
-            parse = OverridesParser.create().parse_override
-            changed["parsed_overrides"] = [done if old == new else parse(new) for done, old, new in rows]
+        if arguments.get("parsed_overrides") and overrides != _overrides(arguments):
+            changed["parsed_overrides"] = OverridesParser.create().parse_overrides(overrides)
         token = _composition.set(composition)
         try:
             cfg: DictConfig = original(**{**arguments, **changed})
@@ -80,10 +83,8 @@ def _asks(overrides: list[str]) -> bool:
 
 
 def _compose(original: Any, **arguments: Any) -> DictConfig:
-    compose, overrides = _composer(original, arguments), arguments["overrides"]
-    cfg = None
-    if not _asks(overrides):
-        cfg = compose(overrides, None)
+    compose, overrides = _composer(original, arguments), _overrides(arguments)
+    cfg = None if _asks(overrides) else compose(overrides, None)
     if cfg is None or NODE in cfg.keys():  # noqa: SIM118 (`in cfg` would resolve the value)
         from hydra_sim2sim.plugin.guard import guard
 
@@ -97,13 +98,13 @@ def _compose(original: Any, **arguments: Any) -> DictConfig:
 
 def _explain(original: Any, **arguments: Any) -> Any:
     """`--info defaults` shows the list that the job would really be composed from."""
-    if not _asks(arguments["overrides"]) or arguments["run_mode"] != RunMode.RUN:
+    if not _asks(_overrides(arguments)) or arguments["run_mode"] != RunMode.RUN:
         return original(**arguments)
 
     from hydra_sim2sim.plugin.guard import guard
 
     compose = _composer(hydra_private.stock_compose(), arguments)
-    return guard(compose, arguments["overrides"], RunMode.RUN, arguments["self"]).defaults or original(**arguments)
+    return guard(compose, _overrides(arguments), RunMode.RUN, arguments["self"]).defaults or original(**arguments)
 
 
 def _save(original: Any, **arguments: Any) -> None:

@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from hydra.core.default_element import DefaultsTreeNode, GroupDefault
 from hydra.core.override_parser.types import Override
 from hydra.plugins.config_source import ConfigSource
 
@@ -75,6 +76,16 @@ def stock_defaults_list(source: ConfigSource, config_name: str | None, overrides
 def flatten_again(defaults: Any) -> None:
     """Bring a `DefaultsList`'s rows up to date after its tree was edited."""
     defaults.defaults = _flattener()(defaults.defaults_tree)
+
+
+def append_group(defaults: Any, group: str, option: str) -> None:
+    """Make a config group the last of a `DefaultsList`. An appended override would be relative to the primary config."""
+    entry = GroupDefault(group=f"/{group}", value=option)
+    entry.update_parent("", "")
+    entry.set_package_header("_global_")
+    root = defaults.defaults_tree
+    root.children.append(DefaultsTreeNode(entry, parent=root))
+    flatten_again(defaults)
 
 
 def overriders(defaults: Any) -> dict[str, str | None]:

@@ -1,12 +1,9 @@
 """Which file and line, or which override, gave the target a value."""
 
-from pathlib import Path
-
 from hydra_sim2sim.contract.difference import Difference
 from hydra_sim2sim.contract.rules import Contract, Level
 from hydra_sim2sim.plugin.stack import StackLayer
 from hydra_sim2sim.restore.target import Intent, Origin
-from hydra_sim2sim.text import short
 from hydra_sim2sim.tree.positions import Positions
 from hydra_sim2sim.tree.provenance import introducer, setters
 from hydra_sim2sim.tree.search_path import Tree
@@ -16,15 +13,16 @@ from hydra_sim2sim.values.secrets import masked
 
 
 class Origins:
+    """Finds who set the values of one composition. `own_primary` names its primary config, if the run had another."""
+
     def __init__(self, layers: list[StackLayer], tree: Tree, own_primary: str | None) -> None:
-        """`own_primary` names the primary config, if the run was composed from another."""
         self._own_primary = own_primary
         self._layers = layers
         self._tree = tree
         self._positions: dict[str, Positions] = {}
 
-    def of(self, difference: Difference, config: Followed, contract: Contract) -> Origin:
-        """The most deliberate of the layers behind a difference, references included."""
+    def of(self, config: Followed, contract: Contract, difference: Difference) -> Origin:
+        """Find the most deliberate of the layers behind a difference, references included."""
         key, value = difference.key, get(config.values, difference.key)
         if difference.kind == "order" and isinstance(value, dict):
             # A mapping keeps each name where it first appeared, whoever changed its value later.
@@ -38,10 +36,8 @@ class Origins:
         if not found:
             return Origin(Intent.INHERITED)
         layer, link = max(found, key=lambda pair: pair[0].intent)
-        # An unlisted key is not merely inherited if play's own config sets it, or it is made from a free key.
-        is_own = difference.level == Level.WATCH and any(
-            setter.name == self._own_primary or contract.level(link) == Level.ALLOW for setter, link in found
-        )
+        # An unlisted key is not merely inherited if play's own config sets it.
+        is_own = difference.level == Level.WATCH and any(setter.name == self._own_primary for setter, _ in found)
         return Origin(max(layer.intent, Intent.CHOSEN) if is_own else layer.intent, self._where(layer, link))
 
     def _where(self, layer: StackLayer, key: Key) -> str:
@@ -55,4 +51,4 @@ class Origins:
         if layer.name not in self._positions:
             self._positions[layer.name] = Positions.of_text(file.read_text(encoding="utf-8-sig"))
         line = self._positions[layer.name].line(key[len(layer.package) :])
-        return f"{short(file) if isinstance(file, Path) else file}:{line}"
+        return f"{layer.name}.yaml:{line}"  # From the config root, which may lie deep in site-packages.

@@ -6,24 +6,31 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 
-from hydra_sim2sim.contract.rules import Contract
+from hydra_sim2sim.contract.rules import Contract, Level
 from hydra_sim2sim.plugin.stack import Stack
+from hydra_sim2sim.report import Finding
+from hydra_sim2sim.restore.same_task import named_choices
 from hydra_sim2sim.runs import Run
-from hydra_sim2sim.runs.same_task import named_choices
 
 
 def follow_choices(
-    run: Run, typed: list[Override], stack_with: Callable[[list[Override]], Stack], contract: Contract
-) -> tuple[list[Override], list[str]]:
-    """The overrides that repeat the run's choices, and a warning for each choice that cannot be repeated.
+    run: Run, typed: list[Override], stack_with: Callable[[list[Override]], Stack], contract: Contract, tunes: bool
+) -> tuple[list[Override], list[Finding]]:
+    """Give the overrides that repeat the run's choices, and a finding for each choice that is or cannot be repeated.
 
-    Only groups that supply protected keys follow: the run's logger and launcher are its own business.
+    Only groups that supply protected keys follow: the run's logger and launcher are its own business. If the command
+    `tunes` the run, only those follow that supply the policy's inputs, outputs or network.
     """
+
+    def supplies(stack: Stack, group: str) -> bool:
+        keys = (key for layer in stack.files if group in layer.groups for key, _ in contract.protected(layer.tree))
+        return any(not tunes or (contract.level(key) == Level.DENY and not contract.is_objective(key)) for key in keys)
+
     pinned = {override.get_key_element().lstrip("+~") for override in typed}
     choices = {**named_choices(run.config, contract), **run.choices}
     open_choices = {group: option for group, option in choices.items() if not _overlaps(group, pinned)}
     followed: list[Override] = []
-    warnings = []
+    findings = []
     stack = stack_with([]) if open_choices else None
     for group, option in open_choices.items():  # Hydra records a parent before its children.
         if stack is None or stack.choices.get(group) == option:
@@ -35,12 +42,14 @@ def follow_choices(
             trial = [_override(group, option, listed=group in stack.choices), *followed]
             after = stack_with(trial)
         except (HydraException, ValueError):
-            if _supplies(stack, group, contract):
-                warnings.append(f"the run chose {group}={option}, which no longer composes, so the default is used")
+            if supplies(stack, group):
+                reason = f"the run chose {group}={option}, which no longer composes, so the default is used"
+                findings.append(Finding(group, "warning", reason))
             continue
-        if _supplies(stack, group, contract) or _supplies(after, group, contract) or stack.choices.get(group) == "???":
+        if supplies(stack, group) or supplies(after, group) or stack.choices.get(group) == "???":
             followed, stack = trial, after
-    return followed, warnings
+            findings.append(Finding(group, "note", f"followed the run to {group}={option}"))
+    return followed, findings
 
 
 def _overlaps(group: str, pinned: set[str]) -> bool:
@@ -53,7 +62,3 @@ def _override(group: str, option: str | None, listed: bool) -> Override:
         raise ValueError(option)  # A run's text is never evaluated, and never leads out of the tree.
     line = f"~{group}" if option is None else f"{'' if listed else '+'}{group}='{option}'"
     return OverridesParser.create().parse_override(line)
-
-
-def _supplies(stack: Stack, group: str, contract: Contract) -> bool:
-    return any(any(contract.protected(layer.tree)) for layer in stack.files if group in layer.groups)

@@ -6,16 +6,16 @@ from hydra_sim2sim.runs import Run, open_run
 
 
 def open_source(path: str, contract: Contract) -> Run | None:
-    """The run, or None for a bundle in a tree whose `layering.toml` has `plays_bundles = true`."""
-    plays_bundles = contract.setting("plays_bundles")
-    run = None if plays_bundles else open_run(path)
+    """Open the run; or give None for a bundle, in a tree whose `layering.toml` has `plays_bundles = true`."""
+    plays_bundles, files = contract.setting("plays_bundles"), getattr(contract.setting("checkpoint"), "files", "")
+    run = None if plays_bundles else open_run(path, files=files)
     if run and run.file:
         return run
 
-    from hydra_sim2sim.deploy.files import bundle_folder, find_files, names_a_bundle  # Most commands never need it.
+    from hydra_sim2sim.deploy import bundle_folder, find_files, names_a_bundle  # Most commands never need it.
 
     if plays_bundles:
-        return None if path and names_a_bundle(path) else open_run(path)
+        return None if path and names_a_bundle(path) else open_run(path, files=files)
     if names_a_bundle(path) and find_files(bundle_folder(path)).configs:
         raise Sim2SimError(
             f"{path} is a deploy bundle, which has no config to hold this app's to. Give its training run, or check "

@@ -15,17 +15,23 @@ from hydra_sim2sim.values.nodes import as_written
 
 @dataclass(frozen=True)
 class Assign:
+    """Set a key."""
+
     key: Key
     value: Value
 
 
 @dataclass(frozen=True)
 class Remove:
+    """Delete a key."""
+
     key: Key
 
 
 @dataclass(frozen=True)
 class Reorder:
+    """Put the named entries of a mapping in this order."""
+
     key: Key
     names: tuple[Any, ...]
 
@@ -76,15 +82,12 @@ def _reorder(mapping: Any, names: tuple[Any, ...]) -> None:
 
 
 def _container(node: Any, key: Key) -> Any:
-    """The container at `key`, made if need be. A reference to one becomes a copy, so that its origin is unchanged."""
+    """Find the container at `key`, making it if need be. A reference leads to its origin, which all readers share."""
     for segment in key:
         segment = _own(node, segment)
-        child = node.get(segment, None)
-        with _unlocked(node):
-            if not OmegaConf.is_config(child):
+        if not OmegaConf.is_config(node.get(segment, None)):
+            with _unlocked(node):
                 node[segment] = {}
-            elif OmegaConf.is_interpolation(node, segment):
-                node[segment] = OmegaConf.to_container(child)
         node = node[segment]
     return node
 

@@ -63,9 +63,7 @@ def finding(judgement: Judgement, decision: Decision, sides: tuple[str, str] = (
 def _is_plain(judgement: Judgement, decision: Decision) -> bool:
     """Tell whether training left a key as its files had it."""
     key = tuple(map(str, decision.difference.key))
-    return not any(
-        key[: len(typed)] == tuple(map(str, typed[: len(key)])) for typed in getattr(judgement.run, "typed", ())
-    )
+    return not any(key[: len(typed)] == tuple(map(str, typed[: len(key)])) for typed in judgement.run.typed)
 
 
 def _cautions(judgement: Judgement) -> Iterator[Finding]:

@@ -1,93 +1,127 @@
 """Bring a live config into line with a run, or refuse. The plugin and the resolver both come here."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from functools import partial
-from typing import Protocol
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 from omegaconf import DictConfig
 
-from hydra_sim2sim.contract.difference import Difference
-from hydra_sim2sim.contract.rules import Contract
-from hydra_sim2sim.errors import CrossBackendIncompatibleError, Sim2SimError
-from hydra_sim2sim.former_report import Report
+from hydra_sim2sim.contract.clauses import OBJECTIVE_ALIAS
+from hydra_sim2sim.contract.rules import Contract, Level
+from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.job.live_config import LiveConfig, unresolved
 from hydra_sim2sim.job.options import Mode
-from hydra_sim2sim.restore import messages
-from hydra_sim2sim.restore.edits import Edit
-from hydra_sim2sim.restore.judge import Decision, Judgement, Verdict, contract_for, judge
-from hydra_sim2sim.restore.target import Origin, Target
+from hydra_sim2sim.report import Finding, Report
+from hydra_sim2sim.restore import findings, modes
+from hydra_sim2sim.restore.edits import Edit, apply
+from hydra_sim2sim.restore.judgement import Judgement, contract_for
+from hydra_sim2sim.restore.same_task import OTHER_TASK
+from hydra_sim2sim.restore.target import Target
 from hydra_sim2sim.runs import Run
-from hydra_sim2sim.text import short
-from hydra_sim2sim.values.keys import dotted
+from hydra_sim2sim.text import count, short
 
 _MAX_ROUNDS = 8
 
 
-class Composer(Protocol):
-    """Whoever made the config: it can tell where a value came from, and put another in its place."""
+@dataclass
+class Composer:
+    """Whoever made a config. This one did not see it composed; the plugin's knows who set each value."""
 
-    spell_mode: str
+    choices: Mapping[str, str | None] = field(default_factory=dict)
+    spell_mode = 'mode="{}"'
     """How its user writes a mode, as a format string."""
 
-    @property
-    def choices(self) -> Mapping[str, str | None]: ...
+    def target(self, live: LiveConfig, contract: Contract) -> Target:
+        """Describe the config as it stands."""
+        return Target(live.values, self.choices, chain=live.chain, expressions=live.resolved)
 
-    def origin(self, live: LiveConfig, contract: Contract, difference: Difference) -> Origin: ...
-
-    def restore(self, cfg: DictConfig, edits: list[Edit]) -> DictConfig: ...
+    def restore(self, cfg: DictConfig, edits: list[Edit]) -> DictConfig:
+        """Make the edits, and return the config that has them."""
+        apply(cfg, edits)
+        return cfg
 
 
 def reconcile(
     run: Run, cfg: DictConfig, composer: Composer, contract: Contract, mode: Mode | None
 ) -> tuple[DictConfig, Report]:
-    """The config to play with, and what was done to it."""
-    judgement = first_judgement(run, cfg, composer, contract, mode)
-    restored: list[Decision] = []
+    """Restore what the mode restores, and refuse what it refuses.
+
+    Returns:
+        The config to play with, and the report, which has yet to be `vouched` for.
+
+    Raises:
+        CrossBackendIncompatibleError: If a difference that is refused remains.
+        Sim2SimError: If there is nothing to check against.
+    """
+    judgement, report = first_judgement(run, cfg, composer, contract, mode)
+    restored: list[Finding] = []
     # Restoring one key can move another that refers to it, so judge again until nothing is left to do.
     for _ in range(_MAX_ROUNDS):
-        if judgement.having(Verdict.REFUSE):
-            raise messages.refusal(judgement, composer.spell_mode)
-        if not (pending := judgement.having(Verdict.RESTORE)):
-            return cfg, messages.report(judgement, restored)
-        restored += pending
-        cfg = composer.restore(cfg, list({(type(e), e.key): e for each in pending for e in each.edits}.values()))
-        judgement = _judge(judgement.run, cfg, composer, judgement.contract, mode)
-    stuck = [
-        replace(each, verdict=Verdict.REFUSE, objection="the target does not keep the run's value") for each in pending
-    ]
-    raise messages.refusal(replace(judgement, decisions=stuck), composer.spell_mode)
+        if not (pending := judgement.having("restore")):
+            break
+        restored += report.labelled("restored")
+        edits = {(type(edit), edit.key): edit for each in pending for edit in each.plan.edits}
+        cfg = composer.restore(cfg, list(edits.values()))
+        judgement = replace(judgement, target=composer.target(LiveConfig(cfg, judgement.contract), judgement.contract))
+        report = findings.report(judgement)
+    stuck = {"level": "error", "outcome": None, "reason": "the target does not keep the run's value"}
+    left = (replace(each, **stuck) if each.label == "restored" else each for each in report.findings)  # type: ignore[arg-type]
+    report = replace(report, findings=(*restored, *left, *_old_run_warning(judgement)), inconclusive="")
+    noun = "denied key" if all(each.difference.level == Level.DENY for each in judgement.having("error")) else "key"
+    headline = f"{short(run.folder)} was trained with other values for {count(len(report.errors), noun)}:"
+    return cfg, report.enforced(headline, "\n".join(_ways_out(judgement, composer.spell_mode)))
 
 
-def first_judgement(run: Run, cfg: DictConfig, composer: Composer, contract: Contract, mode: Mode | None) -> Judgement:
-    """The judgement of the config as it stands. Raises if the two cannot be compared at all."""
+def first_judgement(
+    run: Run, cfg: DictConfig, composer: Composer, contract: Contract, mode: Mode | None
+) -> tuple[Judgement, Report]:
+    """Settle the mode and judge the config as it stands. Raise if it is another task's, or cannot be compared."""
     values = unresolved(cfg)
     run = run.renamed(contract.for_config(values, run.config), values)
-    judgement = _judge(run, cfg, composer, contract_for(run, values, contract), mode)
-    name = short(run.file or run.folder)
-    if judgement.other_task:
-        how, way_out = judgement.other_task
-        raise CrossBackendIncompatibleError(f"{short(run.folder)} was trained on another task: {how}.\n{way_out}")
-    protects = [any(judgement.contract.protected(side)) for side in (run.config, judgement.target.values)]
-    if mode and (run.file is None or (run.lacks_snapshot and protects == [False, True])):
-        raise Sim2SimError(
-            f"{name} saved none of the target's protected keys, so {mode} mode has nothing to check against. "
-            "Check the path, list keys that moved under [renamed] in layering.toml, or give no mode to play unchecked."
+    contract = contract_for(run, values, contract)
+    target = composer.target(LiveConfig(cfg, contract), contract)
+    judgement = Judgement(run, target, contract, modes.settle(mode, run, contract))
+    report = findings.report(judgement)
+    other_task = Report(tuple(each for each in report.findings if each.reason.startswith(OTHER_TASK)))
+    other_task.enforced(f"{short(run.folder)} was trained on another task:", "Choose the run's task.")
+    saved, needed = (any(contract.protected(side)) for side in (run.config, target.values))
+    is_spared = judgement.column == modes.OLD_RUN and (needed or not run.file)
+    if report.inconclusive and not is_spared and not (report.errors and (saved or not run.lacks_snapshot)):
+        raise Sim2SimError(f"{short(run.file or run.folder)}: {report.inconclusive}.")
+    return judgement, report
+
+
+def vouched(report: Report, run: Run, mode: Mode | None) -> Report:
+    """Add what no config shows: whether the run's job wrote the weights, which strict mode requires, and the robot."""
+    origin = [Finding("origin", "unchecked", run.unchecked_origin)] if run.unchecked_origin else []
+    if origin and mode == "strict":
+        refusal = Report((replace(origin[0], level="error"),))
+        refusal.enforced(f"The weights in {short(run.folder)} are not proven to be of its config:", "Or give no mode.")
+    return replace(report, findings=(*report.findings, *origin, findings.NEVER_SEEN))
+
+
+def why_no_snapshot(run: Run) -> str:
+    """Say what kind of run has no snapshot."""
+    kind = "an old run" if run.predates_recording else f"a run that {run.saved_by or 'its own framework'} saved"
+    return f"this is {kind}, with no snapshot" if run.file else "this is an old run, with no saved config"
+
+
+def _old_run_warning(judgement: Judgement) -> Iterator[Finding]:
+    if modes.is_old(run := judgement.run, judgement.contract):
+        used = f"the protected keys in {short(run.file)} are used, and the rest" if run.file else "all keys"
+        yield Finding("contract_snapshot", "warning", f"{why_no_snapshot(run)}: {used} come from the current YAML")
+
+
+def _ways_out(judgement: Judgement, spell_mode: str) -> Iterator[str]:
+    refused = judgement.having("error")
+    typed = [each for each in refused if each.where.startswith("command line")]
+    if typed:
+        yield "Take the overrides named above off the command line."
+    if any(not (each in typed or each.plan.objection or each.difference.is_unchecked) for each in refused):
+        yield f"Set the target to the source's values, or pass {spell_mode.format('restore')} to play with them."
+    if refused and all(each.difference.objective for each in refused):
+        yield (
+            f"Only the objective is refused. To train on, pass {spell_mode.format('finetune')}; "
+            f"to play, +sim2sim.allow=[{OBJECTIVE_ALIAS}]."
         )
-    if mode == "strict" and run.warnings:
-        raise Sim2SimError(f"{short(run.folder)}: {run.warnings[0]}. Name another checkpoint, or the record that fits.")
-    if run.file and judgement.checks_nothing and not judgement.having(Verdict.REFUSE):
-        if not any(protects):
-            raise Sim2SimError(f"{name}: {messages.NO_PROTECTED_KEYS} or as +sim2sim.deny=[robot.action_gain].")
-        if mode or not run.lacks_snapshot:
-            raise Sim2SimError(
-                f"{name}: none of the protected keys could be compared, so there is nothing to check against: "
-                f"{', '.join(map(dotted, judgement.unchecked))}. Give them plain values, or allow them."
-            )
-    return judgement
-
-
-def _judge(run: Run, cfg: DictConfig, composer: Composer, contract: Contract, mode: Mode | None) -> Judgement:
-    live = LiveConfig(cfg, contract)
-    target = Target(live.values, composer.choices, partial(composer.origin, live, contract), expressions=live.resolved)
-    return judge(run, target, contract, mode)
+    else:
+        yield "To accept a difference on purpose, pass +sim2sim.allow=[KEY] or allow it in layering.toml."
