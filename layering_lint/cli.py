@@ -53,7 +53,10 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="layering-lint",
         description="Find drift between the backend files of a Hydra config tree, and fix it.",
-        epilog=f"Exits with 0 (clean), 1 (findings) or 2 (could not run). Rules: {', '.join(RULES)}.",
+        epilog=(
+            f"Exits with 0 (clean), 1 (findings) or 2 (could not run). Rules: {', '.join(RULES)}. "
+            "Example: layering-lint conf/ --diff"
+        ),
         allow_abbrev=False,
     )
     add = parser.add_argument

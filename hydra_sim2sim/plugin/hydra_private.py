@@ -79,7 +79,7 @@ def flatten_again(defaults: Any) -> None:
 
 
 def append_group(defaults: Any, group: str, option: str) -> None:
-    """Make a config group the last of a `DefaultsList`. An appended override would be relative to the primary config."""
+    """Make a config group the last of a `DefaultsList`. An override would be relative to the primary config."""
     entry = GroupDefault(group=f"/{group}", value=option)
     entry.update_parent("", "")
     entry.set_package_header("_global_")

@@ -68,7 +68,7 @@ def resolve_sim2sim_config(
 
 
 def _choices(cfg: DictConfig, run: Run) -> Mapping[str, str | None]:
-    """Find the config's group choices: from its own `hydra` node, or else the running job's, if it is that job's config.
+    """Find the config's group choices: in its own `hydra` node, or the running job's, if it is that job's config.
 
     It may have been edited since, or composed apart for the run's task. So it counts as the job's if it is nearer to
     that than to the run's.
