@@ -3,19 +3,22 @@
 import json
 import re
 import shutil
+from itertools import permutations
 
 import hydra
 import pytest
 from omegaconf import OmegaConf
 
-from hydra_sim2sim import CrossBackendIncompatibleError
+from hydra_sim2sim import CrossBackendIncompatibleError, ExperimentTracker
 from hydra_sim2sim.diff.cli import main as diff
+from hydra_sim2sim.values.keys import walk
 
 pytestmark = pytest.mark.skipif(
     not hydra.__version__.startswith("1.3"), reason="stock Hydra 1.4 cannot override these trees' `task: a/b` default"
 )
 
 BASE, MUJOCO = "task/g1_walk_flat/base.yaml", "task/g1_walk_flat/mujoco.yaml"
+MODES = ("guard", "restore", "finetune")
 TERMS = "env.observations.policy.terms"
 
 
@@ -34,19 +37,20 @@ def play(project, backend, *overrides):
 @pytest.mark.parametrize("backend", ["mujoco", "genesis"])
 def test_backends_that_agree_pass(unilab, capsys, backend):
     play(unilab, backend)
-    assert "0 restored, 0 warned, 0 unchecked" in capsys.readouterr().err
+    assert not re.search("restored|warning|unchecked", capsys.readouterr().err)
 
 
 def test_backend_that_drops_the_gains_is_named(unilab, capsys):
     play(unilab, "mjwarp")
     report = capsys.readouterr().err
-    assert "0 restored, 1 warned, 0 unchecked" in report
+    assert "checked: 1 warning, " in report
     assert "warning: env.events.pd_gains: " in report
 
 
 def test_motrix_is_refused_or_restored(unilab, edit_sidecar, capsys):
     with pytest.raises(
-        CrossBackendIncompatibleError, match=r"joint_pos\.scale +source 0.25 +target 0.5 .*motrix.yaml:32"
+        CrossBackendIncompatibleError,
+        match=r"joint_pos\.scale: source 0.25, target 0.5 \(task/g1_walk_flat/motrix.yaml:32",
     ):
         play(unilab, "motrix")
     cfg = play(unilab, "motrix", "+sim2sim.mode=restore")
@@ -78,17 +82,17 @@ def test_an_edit_is_restored_from_shared_files_and_refused_from_elsewhere(unilab
 
     edit(file)
     assert OmegaConf.select(play(unilab, "mujoco"), key) == trained
-    with pytest.raises(CrossBackendIncompatibleError, match=f"{key}.*command line"):
+    with pytest.raises(CrossBackendIncompatibleError, match=f"(?s){key}.*command line"):
         play(unilab, "mujoco", f"{key}={json.dumps(value)}")
     edit(MUJOCO)
-    with pytest.raises(CrossBackendIncompatibleError, match=f"{key}.*mujoco.yaml"):
+    with pytest.raises(CrossBackendIncompatibleError, match=f"(?s){key}.*mujoco.yaml"):
         play(unilab, "mujoco")
 
 
 def test_swapped_terms(unilab):
     trained = play(unilab, "mujoco").env.observations.policy.terms
     command = "{func:unilab.envs.mdp.generated_commands,params:{command_name:twist}}"
-    with pytest.raises(CrossBackendIncompatibleError, match=r"different order.*command line"):
+    with pytest.raises(CrossBackendIncompatibleError, match=r"(?s)different order.*command line"):
         play(unilab, "mujoco", f"~{TERMS}.command", f"+{TERMS}.command={command}")
 
     base = OmegaConf.load(unilab.conf / BASE)
@@ -101,14 +105,50 @@ def test_swapped_terms(unilab):
     OmegaConf.update(backend, f"{TERMS}.command", terms.pop("command"))
     for name, cfg in {BASE: base, MUJOCO: backend}.items():
         unilab.write(name, "# @package _global_\n" + OmegaConf.to_yaml(cfg))
-    with pytest.raises(CrossBackendIncompatibleError, match=r"different order.*mujoco.yaml"):
+    with pytest.raises(CrossBackendIncompatibleError, match=r"(?s)different order.*mujoco.yaml"):
         play(unilab, "mujoco")
 
 
 def test_harmless_changes_pass(unilab, capsys):
     noise = [f"{TERMS}.joint_pos.noise.n_max=0.5", "env.observations.policy.enable_corruption=false"]
     play(unilab, "mujoco", *noise, f"+{TERMS}.joint_pos.scale=null", "training.wandb_project=x", "algo.save_interval=1")
-    assert "0 restored, 0 warned, 0 unchecked" in capsys.readouterr().err
+    assert not re.search("restored|warning|unchecked", capsys.readouterr().err)
+
+
+def terms(config, root):
+    """The code and the set of parameters of each term. Noise is the target's own."""
+    config = OmegaConf.to_container(config, resolve=False) if OmegaConf.is_config(config) else config
+    found = {}
+    for key, value in walk({root: config.get(root)}):
+        if isinstance(value, dict) and (code := value.get("func") or value.get("_target_")) and "noise" not in key:
+            params = value.get("params") or {}
+            found[key] = code, {name for name in params if params[name] is not None}
+    return found
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("algo", ["ppo", "appo", "sac", "flashsac"])
+def test_no_pair_of_stock_backends_composes_a_term_that_neither_had(shared, project, capsys, algo):
+    project.conf = shared / "trees/unilab_1_5_2/conf" / algo
+    played = 0
+    for folder in (project.conf / "task").iterdir():
+        tasks = [f"task={folder.name}/{file.stem}" for file in folder.glob("*.yaml") if file.stem != "base"]
+        configs = {task: project.compose(task) for task in tasks}
+        runs = {task: project.folder / task for task in tasks}
+        for task in tasks:
+            ExperimentTracker(runs[task], configs[task]).start().close()
+        for source, target, mode in ((*pair, mode) for pair in permutations(tasks, 2) for mode in MODES):
+            try:
+                cfg = project.compose(target, f"+sim2sim.source_run='{runs[source]}'", f"+sim2sim.mode={mode}")
+            except CrossBackendIncompatibleError as error:
+                assert "another task" not in str(error)
+                continue
+            played += 1
+            for root in ("env", "reward"):
+                sides = [terms(configs[task], root) for task in (source, target)]
+                new = [key for key, term in terms(cfg, root).items() if all(term != side.get(key) for side in sides)]
+                assert not new, (source, target, mode)
+    assert played
 
 
 def task_cases(conf):
@@ -179,5 +219,5 @@ def test_one_change_to_a_robot_run_is_found(shared, tmp_path, capsys, name, chan
         (run / "params/env.yaml").write_text(changed)
     assert diff([str(shared / "runs" / name), str(run)]) == 1
     output = capsys.readouterr().out
-    assert "1 denied" in output
+    assert "1 error" in output
     assert ("B 0.75" if change == "scale" else "different order") in output

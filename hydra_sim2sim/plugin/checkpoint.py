@@ -138,7 +138,7 @@ class _App:
 
     def _why_not_set(self) -> str | None:
         if not self.key:
-            return "name its key as checkpoint_key in layering.toml, and the flag sets it"
+            return "name its key as checkpoint_key in layering.toml"
         if self._is_typed and not self._plays and self._is_open(_get(self.cfg, self.key)):
             return f"the command leaves {self.key} open"
         logs = _log_folder(self.cfg, self.loading)
@@ -165,7 +165,7 @@ class _App:
         return folder if named else None
 
     def _last_file(self, folder: Path) -> Path | None:
-        return next(reversed(checkpoint_files(folder, self.loading.files)), None)
+        return next((file for file in checkpoint_files(folder)[::-1] if file.match(self.loading.files or "*")), None)
 
     def _checked(self, label: str, value: str, place: Path | None) -> Path:
         """Give the place, if it is in the run and is not beside the checkpoint that the flag names."""

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from hydra.core.config_store import ConfigStore
 from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig, OmegaConf
 
@@ -55,18 +54,12 @@ class Composition(Composer):
         self.defaults: Any = None
         self.findings: list[Finding] = []
         self._followed: list[Override] = []
+        self._snapshot: dict[Value, Value] = {}
         self._has_restored = False
 
-    def compose(self, snapshot: dict[Value, Value] | None = None) -> DictConfig:
-        """Compose the command, with these values as the last config group."""
-        store = ConfigStore.instance()
-        store.store(SNAPSHOT_OPTION, snapshot or {}, SNAPSHOT_GROUP, package="_global_", provider="hydra-sim2sim")
-        try:
-            return self._compose(self._overrides, self)
-        finally:
-            del store.repo["sim2sim"]["snapshot"]
-            if not store.repo["sim2sim"]:
-                del store.repo["sim2sim"]
+    def compose(self) -> DictConfig:
+        """Compose the command, with the values that are restored as its last config group."""
+        return self._compose(self._overrides, self)
 
     def defaults_list(self, build: Callable[..., Any], repo: Any, typed: list[Override]) -> Any:
         """Called in place of Hydra's making of the defaults list. What is added here stays out of `overrides.yaml`."""
@@ -86,7 +79,7 @@ class Composition(Composer):
                 self._followed, self.findings = follow_choices(self.run, typed, stack_with, contract, tunes)
         self.defaults = build([*self._followed, *typed])
         if self.run:
-            hydra_private.append_group(self.defaults, SNAPSHOT_GROUP, SNAPSHOT_OPTION)
+            hydra_private.append_group(self.defaults, repo, SNAPSHOT_GROUP, SNAPSHOT_OPTION, DictConfig(self._snapshot))
         if is_first:
             self.stack = Stack(self.defaults, repo, self._layout, typed)
             self.choices = self.stack.choices
@@ -104,17 +97,14 @@ class Composition(Composer):
 
     def restore(self, cfg: DictConfig, edits: list[Edit]) -> DictConfig:
         """Values arrive through the snapshot group. A merge cannot delete or reorder, so that is done afterwards."""
-        merged = [
-            edit for edit in edits if not self._has_restored and isinstance(edit, Assign) and self._merges(cfg, edit)
-        ]
+        afterwards = []
+        for edit in edits:
+            if isinstance(edit, Assign) and not self._has_restored and self._merges(cfg, edit):
+                put(self._snapshot, edit.key, edit.value)
+            else:
+                afterwards.append(edit)
         self._has_restored = True
-        snapshot: dict[Value, Value] = {}
-        for edit in merged:
-            put(snapshot, edit.key, edit.value)
-        done = set(map(id, merged))
-        return super().restore(
-            self.compose(snapshot) if snapshot else cfg, [each for each in edits if id(each) not in done]
-        )
+        return super().restore(self.compose() if len(afterwards) < len(edits) else cfg, afterwards)
 
     def _merges(self, cfg: DictConfig, edit: Assign) -> bool:
         """Whether merging is the same as assigning: a like value into plain mappings, with no override in the way."""

@@ -17,6 +17,7 @@ from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.job import NODE
 from hydra_sim2sim.job.live_config import unresolved
 from hydra_sim2sim.job.options import Options
+from hydra_sim2sim.plugin import live_env
 from hydra_sim2sim.plugin.checkpoint import pin_checkpoint, run_named
 from hydra_sim2sim.plugin.command_line import protect_paths
 from hydra_sim2sim.plugin.composition import Compose, Composition
@@ -111,7 +112,9 @@ def _check(
     idle = (text for text in denied if not any(any(pattern(text).find(side)) for side in (run.config, values)))
     unmatched = (Finding(f"{NODE}.deny", "warning", f"{text} matches no key") for text in idle)
     report = replace(report, findings=(*report.findings, *composition.findings, *unmatched, *loading))
-    return cfg, vouched(report, run, options.mode)
+    report = vouched(report, run, options.mode)
+    live_env.watch(cfg, run, options)
+    return cfg, report
 
 
 def _output_folder(cfg: DictConfig) -> Path:

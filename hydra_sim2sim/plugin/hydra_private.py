@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from hydra.core.default_element import DefaultsTreeNode, GroupDefault
 from hydra.core.override_parser.types import Override
-from hydra.plugins.config_source import ConfigSource
+from hydra.plugins.config_source import ConfigResult, ConfigSource
+from omegaconf import DictConfig
 
 
 class _Function(NamedTuple):
@@ -78,8 +79,13 @@ def flatten_again(defaults: Any) -> None:
     defaults.defaults = _flattener()(defaults.defaults_tree)
 
 
-def append_group(defaults: Any, group: str, option: str) -> None:
-    """Make a config group the last of a `DefaultsList`. An override would be relative to the primary config."""
+def append_group(defaults: Any, repo: Any, group: str, option: str, values: DictConfig) -> None:
+    """Make a config group with these values the last of a `DefaultsList`, for this composition alone.
+
+    An override would be relative to the primary config, and a launcher's worker does not read the `ConfigStore`.
+    """
+    result = ConfigResult("hydra-sim2sim", "structured://", values, {"package": "_global_"}, [])
+    repo.cache[f"config_path={group}/{option}"] = result
     entry = GroupDefault(group=f"/{group}", value=option)
     entry.update_parent("", "")
     entry.set_package_header("_global_")

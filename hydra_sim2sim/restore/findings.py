@@ -44,10 +44,14 @@ def finding(judgement: Judgement, decision: Decision, sides: tuple[str, str] = (
         return Finding(dotted(judgement.lacking(key) or key), action, reason or _REASONS["unchecked"])
     source, target = difference.source, difference.target
     if difference.kind == "order":
-        source, target = map(list, zip(*difference.moved, strict=True))
+        source, target = map(list, zip(*difference.moved[:3], strict=True))
     values = Stated(masked(key, source), side=sides[0]), Stated(masked(key, target), decision.where, side=sides[1])
     inputs = [] if plan.objection else [dotted(edit.key) for edit in plan.edits if edit.key != key[: len(edit.key)]]
-    remarks = reason, plan.objection and f"not restored, since {plan.objection}", inputs and f"at {', '.join(inputs)}"
+    remarks = (
+        reason,
+        action == "error" and plan.objection and f"not restored, since {plan.objection}",
+        inputs and f"at {', '.join(inputs)}",
+    )
     found = Finding(dotted(key), "note", "; ".join(map(str, filter(None, remarks))), values)
     level = difference.level if difference.level.checked else judgement.unadjusted.level(key)
     if action == "restore" or level != difference.level:

@@ -24,6 +24,7 @@ def task_findings(judgement: Judgement, sides: tuple[str, str]) -> Iterator[Find
     trained, played = (named_choices(side, contract).get(TASK_GROUP) for side in (run.config, target.values))
     if trained and played and trained != played and contract.level(("task_name",)) != Level.ALLOW:
         yield differing(TASK_GROUP, trained, played, f"{OTHER_TASK}; pass {TASK_GROUP}={trained}")
+        return
     ours, theirs = task_folder(run.choices), task_folder(target.choices)
     if ours and theirs and theirs not in (ours, contract.renamed.get(ours)):
         way_out = f'if the folder was renamed, add "{ours}" = "{theirs}" under [renamed] in layering.toml'

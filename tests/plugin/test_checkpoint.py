@@ -70,7 +70,7 @@ def options(monkeypatch):
 )
 def test_open_key_is_set_and_the_report_says_so(unilab, capsys, source, overrides, loaded):
     assert unilab.play(source, *overrides).algo.load_run == str(unilab.runs / loaded)
-    assert f"set algo.load_run to load logs/ppo/Hopper/{loaded}\n" in capsys.readouterr().err
+    assert f"algo.load_run: set to load logs/ppo/Hopper/{loaded}\n" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("value", ["A", "logs/ppo/Hopper/A", "logs/ppo/Hopper/A/model_9.pt", "latest"])
@@ -113,6 +113,39 @@ def test_training_says_that_it_resumes_and_how_to_start_afresh(unilab, capsys):
     way_out = re.search(r'training starts from it unless you pass "(.*)"', capsys.readouterr().err)[1]
 
     assert unilab.play("A", "training.play_only=false", way_out).algo.load_run == "-1"
+
+
+def test_source_run_may_be_a_name_in_the_apps_log_folder(unilab):
+    cfg = unilab.project.compose("+sim2sim.source_run=A2")
+
+    assert cfg.algo.load_run == cfg.sim2sim.source_run == str(unilab.runs / "A2")
+    with pytest.raises(Sim2SimError, match="A3 does not exist"):
+        unilab.project.compose("+sim2sim.source_run=A3")
+
+
+def test_training_resumes_and_plays_nothing_into_the_source_run(unilab):
+    cfg = unilab.play("A", "training.play_only=false", "+algo.resume=false", "+sim2sim.mode=finetune")
+    assert (cfg.algo.load_run, cfg.algo.resume, cfg.training.no_play) == (str(unilab.runs / "A"), False, True)
+
+    unilab.project.edit("config.yaml", "algo:\n", "algo:\n  resume: false\n")
+    assert unilab.play("A", "training.play_only=false").algo.resume is True
+    assert unilab.play("A").algo.resume is False
+
+
+def test_fine_tuning_says_when_it_cannot_start_from_the_run(isaac_lab, capsys):
+    assert isaac_lab.play("A", "+sim2sim.mode=finetune").agent.load_run == ".*"
+    assert "warning: agent.load_run: training cannot start from the run" in capsys.readouterr().err
+
+
+def test_strict_mode_judges_the_origin_of_the_file_that_is_loaded(project, train, capsys):
+    run = train("a", "model_1.pt")
+    (run / "model_2.pt").write_text("copied in")
+
+    assert project.play(run, "weights=a/model_1.pt", "+sim2sim.mode=strict").weights == "a/model_1.pt"
+    project.play(run, "weights=a/model_2.pt")
+    assert "unchecked: origin" in capsys.readouterr().err
+    with pytest.raises(CrossBackendIncompatibleError, match="origin"):
+        project.play(run, "weights=a/model_2.pt", "+sim2sim.mode=strict")
 
 
 def test_key_that_needs_a_file_gets_the_last_one(gym):
@@ -194,7 +227,7 @@ def test_another_run_inside_the_checked_one_is_refused(project, train, path):
 
     for source in (run, run / "run_config.json", run / ".hydra/config.yaml"):
         assert project.play(source, "weights=a/model_1.pt").weights == "a/model_1.pt"
-        with pytest.raises(CrossBackendIncompatibleError, match=f"weights={path} is not of the job that was checked"):
+        with pytest.raises(CrossBackendIncompatibleError, match=f"{path} is of the job in a/finetune/run_config.json"):
             project.play(source, f"weights={path}")
 
 
@@ -236,15 +269,15 @@ def test_section_that_has_the_keys_name_is_not_overwritten(project, capsys):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('checkpoint = "weights"', "the key's own name goes in checkpoint_key"),
+        ('checkpoint = "weights"', "Expected `table | null`, got `str` - at `checkpoint`"),
         ("[checkpoint]\nneeds_file = true", "needs a line such as checkpoint_key"),
         ('checkpoint_key = "a"\n[checkpoint]\nfile = "*.pt"', "Did you mean 'files'"),
-        ('checkpoint_key = "a"\n[checkpoint]\nfolders = "logs"', "takes a list of strings"),
+        ('checkpoint_key = "a"\n[checkpoint]\nfolders = "logs"', "Expected `list`, got `str` - at `folders`"),
         ('checkpoint_key = ""', "is not a key"),
     ],
 )
 def test_mistake_in_the_table_is_named(project, run, text, message):
     project.write("layering.toml", text)
 
-    with pytest.raises(Sim2SimError, match=message):
+    with pytest.raises(Sim2SimError, match=re.escape(message)):
         project.play(run)

@@ -115,7 +115,7 @@ def test_dataclass_configs(project):
     assert project.shell("+sim2sim.source_run=run", script="typed.py").stdout == trained.stdout
     assert "hidden_dims=[8]" in trained.stdout
     assert (
-        "source 0.25  target 2.0"
+        "source 0.25, target 2.0"
         in project.shell("+sim2sim.source_run=run", "action_scale=2", script="typed.py").stderr
     )
 

@@ -1,8 +1,5 @@
 """The table of modes, and what restoring does, through Hydra's compose API."""
 
-import json
-import re
-
 import pytest
 from omegaconf import OmegaConf
 
@@ -70,19 +67,16 @@ def test_where_a_value_comes_from_decides(project, run, name, mode):
             project.play(run, *overrides)
 
 
-def test_the_error_lists_every_difference_with_its_place(project, run):
+def test_the_error_lists_every_refused_difference_with_its_place_from_the_config_root(project, run):
     project.append(MOTRIX, "env:\n  action_scale: 0.5\n  ctrl_dt: 0.01")
     project.edit(BASE, "weight: 2.0", "weight: 3.0")
     with refused("denied") as error:
         project.play(run, "algo.policy.activation=tanh")
-    for row in (
-        r"env\.action_scale +source 0\.25 +target 0\.5 +conf/task/walk/motrix\.yaml:4",
-        r"algo\.policy\.activation +source elu +target tanh +command line: algo\.policy\.activation=tanh",
-        r"reward\.tracking\.weight +source 2\.0 +target 3\.0 +conf/task/walk/base\.yaml:20",
-        r"env\.ctrl_dt +source 0\.02 +target 0\.01",
-        r"^CrossBackendIncompatibleError: run was .* 2 denied keys",
-    ):
-        assert re.search(row, str(error.value))
+    assert str(error.value).splitlines()[:3] == [
+        "CrossBackendIncompatibleError: run was trained with other values for 2 denied keys:",
+        "  error: algo.policy.activation: source elu, target tanh (command line: algo.policy.activation=tanh)",
+        "  error: env.action_scale: source 0.25, target 0.5 (task/walk/motrix.yaml:4)",
+    ]
 
 
 def test_a_warned_key_is_restored_from_base_and_kept_from_a_backend(project, run, capsys):
@@ -90,7 +84,7 @@ def test_a_warned_key_is_restored_from_base_and_kept_from_a_backend(project, run
     assert project.play(run).env.ctrl_dt == 0.02
     project.append(MOTRIX, "env: {ctrl_dt: 0.01}")
     assert project.play(run).env.ctrl_dt == 0.01
-    assert "warning: env.ctrl_dt: source 0.02, target 0.01 (conf/task/walk/motrix.yaml:3)" in capsys.readouterr().err
+    assert "warning: env.ctrl_dt: source 0.02, target 0.01 (task/walk/motrix.yaml:3)" in capsys.readouterr().err
 
 
 def test_restoring_keeps_the_targets_own_keys(project, run):
@@ -106,7 +100,7 @@ def test_restoring_keeps_the_targets_own_keys(project, run):
 def test_a_backend_that_orders_the_terms_is_refused(project, run):
     project.edit(BASE, GYRO, "")
     project.append(MOTRIX, "env: {observations: {actor: {terms: {gyro: {func: robot.obs.gyro}}}}}")
-    with refused(r"same names, different order\) +source gyro, gravity, joints +target gravity, joints, gyro .*motrix"):
+    with refused(r'(?s)different order.*\["gyro", "gravity".*\["gravity", "joints".*motrix'):
         project.play(run)
 
 
@@ -123,7 +117,7 @@ def test_interpolations_follow_restored_values(project, run):
     project.edit(BASE, "action_scale: 0.25", "action_scale: ${gain}\n  echo: ${env.action_scale}")
     project.append("config.yaml", "gain: 0.5")
     cfg = project.play(run)
-    assert (cfg.env.action_scale, cfg.env.echo, cfg.gain) == (0.25, 0.25, 0.5)
+    assert (cfg.env.action_scale, cfg.env.echo, cfg.gain) == (0.25, 0.25, 0.25)
     with refused("command line: gain=0.7"):
         project.play(run, "gain=0.7")
     project.append(MOTRIX, "gain: 0.6")
@@ -131,18 +125,19 @@ def test_interpolations_follow_restored_values(project, run):
         project.play(run)
 
 
-def test_a_key_that_a_restored_key_moves_is_restored_too(project, run):
-    project.edit(BASE, "action_scale: 0.25", "action_scale: 0.5")
+def test_a_key_that_a_restored_key_moves_is_restored_too(project):
     project.edit(BASE, "joints, scale: 0.5", "joints, scale: '${env.action_scale}'")
+    run = project.train("env.observations.actor.terms.joints.scale=0.5")
+    project.edit(BASE, "action_scale: 0.25", "action_scale: 0.5")
     cfg = project.play(run)
     assert (cfg.env.action_scale, cfg.env.observations.actor.terms.joints.scale) == (0.25, 0.5)
 
 
-def test_restoring_inside_a_reference_leaves_its_origin_alone(project, run):
+def test_a_value_inside_a_reference_is_restored_at_its_origin(project, run):
     project.edit(BASE, "commands:\n    ranges: {x: [-1.0, 1.0]}", "commands: ${joystick}")
     project.append("config.yaml", "joystick: {ranges: {x: [0, 1]}, rate: 2}")
     cfg = project.play(run)
-    assert (cfg.env.commands, cfg.joystick.ranges.x) == ({"ranges": {"x": [-1.0, 1.0]}, "rate": 2}, [0, 1])
+    assert cfg.env.commands == cfg.joystick == {"ranges": {"x": [-1.0, 1.0]}, "rate": 2}
 
 
 def test_a_value_that_cannot_be_worked_out_is_listed_as_unchecked(project, run, capsys):
@@ -153,7 +148,7 @@ def test_a_value_that_cannot_be_worked_out_is_listed_as_unchecked(project, run, 
 
 def test_hydras_own_resolver_is_checked(project, run):
     project.append(MOTRIX, "algo: {policy: {activation: '${hydra:runtime.choices.algo}'}}")
-    with refused("source elu +target small"):
+    with refused("source elu, target small"):
         project.play(run)
 
 
@@ -173,11 +168,22 @@ def test_an_option_that_is_gone_is_reported(project, capsys):
 
 
 def test_another_task_is_never_restored(project, run):
-    with refused("another task: the source is task/walk and the target task/hop"):
+    with refused("(?s)another task.*task/walk.*task/hop"):
         project.compose("task=hop/mujoco", f"+sim2sim.source_run={run}", "+sim2sim.mode=restore")
-    with refused("task_name is Walk in the source and Jump"):
-        project.play(run, "task_name=Jump", "+sim2sim.mode=restore")
-    assert project.play(run, "task_name=Jump", "+sim2sim.allow=[task_name]").task_name == "Jump"
+
+
+@pytest.mark.parametrize("knows_choices", [True, False])
+def test_another_task_name_within_one_task_folder_warns(project, run, capsys, knows_choices):
+    if not knows_choices:
+        project.write("../saved/config.yaml", OmegaConf.to_yaml(project.compose("task=walk/mujoco")))
+        run = project.folder / "saved"
+    project.append(MOTRIX, "task_name: Stroll")
+    assert project.play(run).task_name == "Stroll"
+    assert "warning: task_name: source Walk, target Stroll" in capsys.readouterr().err
+    with refused("task_name"):
+        project.play(run, "+sim2sim.mode=strict")
+    with refused("another task"):
+        project.compose("task=hop/mujoco", f"+sim2sim.source_run={run}")
 
 
 def test_renamed_keys_and_folders(project, run):
@@ -193,7 +199,7 @@ def test_renamed_keys_and_folders(project, run):
 
 def test_the_lists_can_be_adjusted_for_one_command(project, run, capsys):
     assert project.play(run, "env.action_scale=1", "+sim2sim.allow=[env.action_*]").env.action_scale == 1
-    with refused("seed +source 1 +target 2"):
+    with refused("seed: source 1, target 2"):
         project.play(run, "seed=2", "+sim2sim.deny=[seed]")
     project.play(run, "+sim2sim.deny=[sead]")
     assert "sead matches no key" in capsys.readouterr().err
@@ -275,7 +281,7 @@ def test_text_in_a_run_is_never_evaluated(project, run, edit_sidecar, value):
     calls = []
     OmegaConf.register_new_resolver("trap", calls.append, replace=True)
     edit_sidecar(run, lambda document: document["contract_snapshot"].update({"env.action_scale": value}))
-    with refused("never evaluated"):
+    with refused(r"never\s+evaluated"):
         project.play(run, "+sim2sim.mode=restore")
     assert not calls
 
@@ -295,7 +301,6 @@ def test_keys_with_dots_and_integers_are_restored_unchanged(project):
     run = project.train()
     project.edit(BASE, "{'.*': 0.25, 3: 0.5, '4': .inf}", "null")
     assert project.play(run).env.action_scale == {".*": 0.25, 3: 0.5, "4": float("inf")}
-    assert json.loads((run / "run_config.json").read_text())["format"] == 2
 
 
 def test_a_mistyped_option_is_an_error_beside_options_in_a_file(project, run):

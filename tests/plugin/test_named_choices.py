@@ -22,5 +22,5 @@ def test_task_that_the_command_leaves_open_is_the_runs(gym):
 
 
 def test_another_task_is_refused_with_the_override_that_picks_the_runs(gym):
-    with pytest.raises(CrossBackendIncompatibleError, match=r"Pass task=Hop\."):
+    with pytest.raises(CrossBackendIncompatibleError, match=r"pass task=Hop"):
         gym.compose("+sim2sim.source_run=run", "task=Crawl")

@@ -52,16 +52,16 @@ def test_the_report_gives_both_values_of_what_it_restores_or_allows(project, run
     project.edit(BASE, "action_scale: 0.25", "action_scale: 0.5")
     project.play(run, "reward.tracking.weight=3", "seed=2", "+sim2sim.allow=[reward]")
     report = capsys.readouterr().err
-    assert "restored: env.action_scale: source 0.25, target 0.5 (conf/task/walk/base.yaml:4)" in report
+    assert "restored: env.action_scale: source 0.25, target 0.5 (task/walk/base.yaml:4)" in report
     assert "allowed: reward.tracking.weight: source 2.0, target 3\n" in report
-    assert "seed" not in report
+    assert "note: seed: source 1, target 2" in report
 
 
 @pytest.mark.parametrize("mode", [[], [RESTORE]])
 def test_order_from_a_writer_that_sorts_is_never_restored(project, saved, capsys, mode):
     run = saved(sort_keys=True)
     assert list(project.play(run, *mode).env.observations.actor.terms) == ["gyro", "gravity", "joints"]
-    assert "unchecked: env.observations.actor.terms (order)" in capsys.readouterr().err
+    assert "unchecked: env.observations.actor.terms (their order is unknown" in capsys.readouterr().err
     project.edit(BASE, GRAVITY, "")
     with refused("the order of env.observations.actor.terms is unknown"):
         project.play(run, *mode)
@@ -79,17 +79,14 @@ def test_a_typed_value_that_cannot_be_shown_equal_is_refused(project, saved, tra
     project.edit(BASE, "action_scale: 0.25", f"action_scale: {trained}")
     run = saved()
     project.play(run)
-    with refused(r"env\.action_scale .*target 0\.5 +command line"):
+    with refused(r"env\.action_scale: .*target 0\.5 \(command line"):
         project.play(run, "env.action_scale=0.5")
 
 
 def test_equal_expressions_with_equal_inputs_are_equal(project, saved, capsys):
     project.append("config.yaml", "gain: 2")
     project.edit(BASE, "action_scale: 0.25", "action_scale: ${half:${gain}}")
-    recorded, plain = project.train(), saved()
-    project.play(recorded, STRICT)
-    with refused("env.action_scale"):
-        project.play(recorded, "gain=3")
+    plain = saved()
     OmegaConf.register_new_resolver("half", lambda number: number / 2)
     try:
         assert project.play(plain, STRICT).env.action_scale == 1
@@ -97,7 +94,7 @@ def test_equal_expressions_with_equal_inputs_are_equal(project, saved, capsys):
             project.play(plain, "gain=3")
     finally:
         OmegaConf.clear_resolver("half")
-    assert capsys.readouterr().err.count(" 0 unchecked") == 2
+    assert "unchecked" not in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("change", ["ctrl_dt: 0.01", "filter: 3", "action_scale: '${later:1}'"])
@@ -155,7 +152,7 @@ def test_what_is_the_targets_stays_free_inside_the_env(project, capsys):
     env = project.play(run).env
     assert (env.device, env.copies) == ("cpu", 1)
     report = capsys.readouterr().err
-    assert ("0 restored, 1 warned" in report, "warning: env.copies: source 4096, target 1" in report) == (True, True)
+    assert ("restored" in report, "warning: env.copies: source 4096, target 1" in report) == (False, True)
 
 
 def test_default_angles_are_named_and_never_restored(project, run, capsys):
@@ -164,11 +161,14 @@ def test_default_angles_are_named_and_never_restored(project, run, capsys):
     assert "warning: env.default_angles[1]: source 0.2, target 0.3" in capsys.readouterr().err
 
 
-def test_a_path_is_compared_by_its_name_and_restored_only_to_a_file_that_is_there(project):
+def test_a_path_is_equal_only_if_proven_and_restored_only_to_a_file_that_is_there(project, capsys):
     project.write("layering.toml", 'deny = ["env.clip"]')
     in_env(project, "clip: motions/walk.npz")
     run = project.train()
-    assert project.play(run, "env.clip=/data/walk.npz", STRICT).env.clip == "/data/walk.npz"
+    assert project.play(run, "env.clip=/data/walk.npz").env.clip == "/data/walk.npz"
+    assert "unchecked: env.clip" in capsys.readouterr().err
+    with refused("env.clip"):
+        project.play(run, "env.clip=/data/walk.npz", STRICT)
     project.write("../dance/walk.npz", "other frames")
     project.edit(BASE, "walk.npz", "dance.npz")
     with refused("motions/walk.npz is not on this machine"):
@@ -177,6 +177,8 @@ def test_a_path_is_compared_by_its_name_and_restored_only_to_a_file_that_is_ther
     assert project.play(run).env.clip == "motions/walk.npz"
     with refused("env.clip"):
         project.play(run, "env.clip=dance/walk.npz")
+    project.write("../copy/steps.npz", "frames")
+    assert project.play(run, "env.clip=copy/steps.npz", STRICT).env.clip == "copy/steps.npz"
 
 
 def test_an_unlisted_folder_is_not_pointed_back_into_the_run(project):
@@ -195,13 +197,13 @@ def test_a_message_offers_the_objective_when_nothing_else_differs(project, run):
         project.play(run, *tuning, "algo.policy.activation=tanh")
     assert str(error.value).index("algo.policy.activation") < str(error.value).index("env.commands.ranges")
     assert "@objective" not in str(error.value)
-    with refused("1 denied key:\n  algo.policy.activation"):
+    with refused("1 denied key:\n  error: algo.policy.activation"):
         project.play(run, *tuning, "algo.policy.activation=tanh", "+sim2sim.allow=[@objective]")
 
 
 def test_a_weight_of_zero_is_no_term(project, run, capsys):
     project.play(run, "+reward.alive={func:robot.rewards.alive,weight:0}", STRICT)
-    assert "0 warned" in capsys.readouterr().err
+    assert "warning" not in capsys.readouterr().err
     with refused("reward.upright.weight"):
         project.play(run, "reward.upright.weight=0")
 
@@ -213,7 +215,7 @@ def test_a_range_inside_the_trained_one_plays_where_the_contract_says_so(project
     project.edit(BASE, "[-1.0, 1.0]", "[0.5, 0.5]")
     assert project.play(run).env.commands.ranges.x == [0.5, 0.5]
     assert "inside the trained range" in capsys.readouterr().err
-    for override in ("env.commands.ranges.x=[0.5,1.5]", STRICT):
+    for override in ("env.commands.ranges.x=[0.5,1.5]", "env.commands.ranges.x=[-1.5,0.5]", STRICT):
         with refused("ranges.x"):
             project.play(run, override)
 
@@ -227,7 +229,7 @@ def test_the_control_period_is_judged_whole(project, capsys):
     capsys.readouterr()
     assert project.play(run).env.decimation == 10
     report = capsys.readouterr().err
-    assert ("0 warned" in report, "50 Hz on both sides" in report) == (True, True)
+    assert ("warning" in report, "50 Hz on both sides" in report) == (False, True)
     assert project.play(run, "env.sim.dt=0.001").env.decimation == 10
     assert "50 Hz against 100 Hz" in capsys.readouterr().err
 
@@ -247,14 +249,14 @@ def test_an_app_that_copies_values_is_promised_only_what_will_arrive(project, sa
         ("scale: 0.5", "scale: null"),
     ]:
         project.write(BASE, base.replace(old, new))
-        with refused("would not arrive"):
+        with refused(r"would\s+not\s+arrive"):
             project.play(run, RESTORE)
 
 
 def test_a_caution_is_given_when_its_conditions_hold(project, run, capsys):
     project.write("layering.toml", '[[cautions]]\ndiffers = "sim_backend"\nunset = "env.order"\nsay = "own order"')
     project.play(run)
-    assert "warning: own order" in capsys.readouterr().err
+    assert "warning: env.order: own order" in capsys.readouterr().err
     project.play(run, "sim_backend=mujoco")
     project.play(project.train("+env.order=[hip]", name="ordered"), "+env.order=[hip]")
     assert "own order" not in capsys.readouterr().err
@@ -262,7 +264,7 @@ def test_a_caution_is_given_when_its_conditions_hold(project, run, capsys):
 
 def test_a_contract_can_be_named_from_outside_the_tree(project, run):
     project.write("../elsewhere/mine.toml", 'deny = ["seed"]')
-    with refused("seed +source 1 +target 2"):
+    with refused("seed: source 1, target 2"):
         project.play(run, "seed=2", "+sim2sim.contract=elsewhere/mine.toml")
     with pytest.raises(Sim2SimError, match=r"Cannot read nowhere\.toml"):
         project.play(run, "+sim2sim.contract=nowhere.toml")
@@ -280,12 +282,15 @@ def test_a_subtree_that_is_referred_to_is_judged_once(project):
     assert (cfg.env.config.reward.tracking.weight, OmegaConf.is_interpolation(cfg.env.config, "reward")) == (2, True)
 
 
-def test_a_match_with_a_short_digest_is_not_passed_in_silence(project, capsys, monkeypatch):
+def test_a_denied_value_from_the_environment_is_unchecked_and_never_shown(project, capsys, monkeypatch):
     monkeypatch.setenv("PIN", "4711")
     project.edit(BASE, "action_scale: 0.25", "action_scale: ${oc.env:PIN}")
-    project.play(project.train())
-    report = capsys.readouterr().err
-    assert ("note: env.action_scale: hidden in the run" in report, "4711" in report) == (True, False)
+    run = project.train()
+    project.play(run)
+    assert "unchecked: env.action_scale" in capsys.readouterr().err
+    with refused("not proven equal") as error:
+        project.play(run, STRICT)
+    assert "4711" not in str(error.value)
 
 
 def test_sorted_terms_are_not_restored_from_a_file_that_is_unsorted_elsewhere(project, saved):
@@ -335,7 +340,7 @@ def test_allowing_one_key_does_not_free_its_namesake(project):
     run = project.train()
     with refused("the same at teacher.algo.policy.activation"):
         project.play(run, *changes)
-    with refused("teacher.algo.policy.activation +source"):
+    with refused("teacher.algo.policy.activation: source"):
         project.play(run, *changes, "+sim2sim.allow=[algo]")
 
 

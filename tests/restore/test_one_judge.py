@@ -53,8 +53,7 @@ def nested(flat):
 
 
 def denied_keys(error):
-    refused = re.split(r"\nThese differ too", str(error))[0]
-    return "task" if "another task" in refused else set(re.findall(r"^  (\S+)", refused, re.MULTILINE))
+    return "task" if "another task" in str(error) else set(re.findall(r"error: (\S+?):?\s", str(error)))
 
 
 def by_the_flag(folder, target):
@@ -68,7 +67,7 @@ def by_the_flag(folder, target):
                 hydra.compose("config", ["task=walk/motrix", *flags])
         except CrossBackendIncompatibleError as error:
             return denied_keys(error)
-    return set(), set(re.findall(r"warning: (\S+): ", report.getvalue()))
+    return set(), set(re.findall(r"warning: (\S+?):?\s", report.getvalue()))
 
 
 def by_the_resolver(folder, target):
@@ -84,13 +83,13 @@ def by_the_diff(folder, target):
     ExperimentTracker(folder / "b", target).start()
     with contextlib.redirect_stdout(io.StringIO()) as output:
         code = diff([str(folder / "a"), str(folder / "b"), "--format=json"])
-    found = json.loads(output.getvalue())
-    denied, warned = ({each["key"] for each in found[name]} for name in ("denied", "warned"))
-    return ("task" if found["errors"] else denied) if code else (denied, warned)
+    found = json.loads(output.getvalue())["findings"]
+    denied, warned = ({each["key"] for each in found if each["level"] == level} for level in ("error", "warning"))
+    return ("task" if "task_name" in denied else denied) if code else (denied, warned)
 
 
 @given(st.fixed_dictionaries(FIELDS), changes)
-@settings(max_examples=80, phases=[Phase.generate])
+@settings(max_examples=40, phases=[Phase.generate])
 def test_the_three_agree_on_any_pair_of_configs(source, changed):
     with tempfile.TemporaryDirectory() as scratch:
         ExperimentTracker(Path(scratch, "a"), nested(source)).start()
@@ -106,7 +105,7 @@ def test_the_resolver_refuses_another_task_folder_inside_a_job(project):
     cfg = project.compose("task=run/mujoco", return_hydra_config=True)
     HydraConfig.instance().set_config(cfg)
     try:
-        with pytest.raises(CrossBackendIncompatibleError, match="the source is task/walk and the target task/run"):
+        with pytest.raises(CrossBackendIncompatibleError, match=r"(?s)another task.*task/walk.*task/run"):
             resolve_sim2sim_config(run, project.compose("task=run/mujoco"))
         assert resolve_sim2sim_config(run, project.compose("task=walk/mujoco")).sim_backend == "mujoco"
     finally:

@@ -37,7 +37,7 @@ def test_the_snapshot_holds_both_protected_lists():
 
 @pytest.mark.parametrize("mode", [None, "guard", "strict"])
 def test_a_denied_difference_is_refused_with_both_values(source, mode):
-    with pytest.raises(CrossBackendIncompatibleError, match=r"env\.action_scale .*0\.25 .*0\.5") as error:
+    with pytest.raises(CrossBackendIncompatibleError, match=r"env\.action_scale: source 0\.25, target 0\.5") as error:
         resolve_sim2sim_config(source, config(action_scale=0.5), mode=mode)
     assert str(pickle.loads(pickle.dumps(error.value))) == str(error.value)  # Launchers send errors between processes.
 
