@@ -12,13 +12,13 @@ WHEEL := build/wheel/hydra_sim2sim-*.whl
 HYDRAS := hydra-1.3.2 hydra-1.4.0rc3
 MUJOCOS := mujoco-3.5.0 mujoco-3.11.0
 
-.PHONY: test test-all test-frameworks lint demo sanitize wheel unilab mjlab isaac_lab $(HYDRAS) $(MUJOCOS)
+.PHONY: test test-all test-frameworks lint docs demo sanitize wheel unilab mjlab isaac_lab $(HYDRAS) $(MUJOCOS)
 .PHONY: bench bench-pool bench-lint bench-plugin bench-record bench-lab
 
 test: $(INSTALLED)
 	$(PYTEST) -m "not slow"
 
-test-all: lint
+test-all: lint docs
 	$(PYTEST)
 	$(MAKE) -j2 $(HYDRAS) $(MUJOCOS)
 
@@ -31,6 +31,9 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/layering-lint --strict conf/
+
+docs: $(INSTALLED)
+	$(BIN)/mkdocs build
 
 demo: $(INSTALLED)
 	examples/demo.sh
