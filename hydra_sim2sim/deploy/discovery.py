@@ -31,7 +31,7 @@ _BY_SUFFIX = {
     **dict.fromkeys((".pt", ".pth", ".jit", ".ckpt", ".pkl", ".safetensors"), _UNKNOWN_NETWORK),
 }
 _OTHER_RUNTIMES = (".engine", ".trt", ".plan", ".tflite", ".rknn", ".mnn", ".ort", ".pt2")
-_KEY = re.compile(r"""^( *)\{? *["']?([\w/.-]+)["']? *:""", re.M)
+_KEY = re.compile(r"""^( *)(?:\{ *)?["']?([\w/.-]+)["']? *:""", re.M)
 
 PathLike = str | os.PathLike[str]
 
@@ -193,10 +193,10 @@ def _runner(file: Path, levels: list[set[str]]) -> Format | str:
     if missing:
         return f"it is like a {kind.title}, but has no {', '.join(missing)}, so its runner is unknown"
     try:
-        if kind.is_script:
+        if kind.often_forked:
             kind.read(file)
     except Sim2SimError as error:
-        return f"it is like a {kind.title}, but has keys of its own and does not fit the stock script ({error})"
+        return f"it is like a {kind.title}, but has keys of its own and does not fit its runner ({error})"
     return kind
 
 

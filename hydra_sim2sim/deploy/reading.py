@@ -96,7 +96,7 @@ class Format:
         needs: The keys that every file has. No other format has the first.
         optional: The other keys that stock files have.
         depth: How many mappings lie above these keys.
-        is_script: Whether the runner is a script that people edit, so that a file with keys of its own may be for any.
+        often_forked: Whether a file with keys of its own that does not fit is of a fork, and not damaged.
     """
 
     title: str
@@ -104,7 +104,7 @@ class Format:
     needs: tuple[str, ...]
     optional: tuple[str, ...] = ()
     depth: int = 0
-    is_script: bool = False
+    often_forked: bool = False
 
 
 def numbered(count: int) -> tuple[str, ...]:

@@ -52,6 +52,7 @@ def test_a_folder_stands_for_the_one_rl_sar_policy_below_it(policy, check, tmp_p
         ("rl_gym", "kps: [", "arms: 1\nkps: [5, ", "kps has 13 entries"),
         ("unitree", "joint_ids_map", "sdk_order", "has no joint_ids_map"),
         ("rl_sar", "rl_kp", "stiffness", "has no rl_kp"),
+        ("rl_sar", "default_dof_pos", "pose", "default_dof_pos is missing"),
     ],
 )
 def test_a_fork_of_a_format_is_not_damaged(policy, edit, tmp_path, form, old, new, reason):

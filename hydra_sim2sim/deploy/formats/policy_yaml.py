@@ -68,7 +68,7 @@ def to_yaml(spec: PolicySpec, folder: Path | None = None) -> str:
         first, *rest = document[name]
         if all(each == first for each in rest):
             document[name] = first[1] if isinstance(first, list | tuple) and first[0] == -first[1] else first
-    implied = {name: width for name, (_, width) in _totals(spec).items()}
+    implied: dict[str, Value] = {name: width for name, (_, width) in _totals(spec).items()}
     implied |= {} if spec.other_groups else {"observations": document.get("observations")}
     document = {name: value for name, value in document.items() if value != implied.get(name)}
     for term in spec.terms or ():

@@ -145,12 +145,12 @@ RL_GYM = Format(
         *(*_OPTIONAL, *_HELD_MOTORS, *_HELD.values(), _RL_GYM.motors, "cmd_scale", "cmd_init", "max_cmd"),
         *("xml_path", "simulation_duration", "simulation_dt", "control_decimation"),
     ),
-    is_script=True,
+    often_forked=True,
 )
 LEGGED_LAB = Format(
     _LEGGED_LAB.title,
     partial(_read, _LEGGED_LAB),
     (_LEGGED_LAB.motors, _LEGGED_LAB.pose, _LEGGED_LAB.command_scale, *_HISTORY, *_NEEDED),
     (*_OPTIONAL, "command_range", "torso_idx"),
-    is_script=True,
+    often_forked=True,
 )

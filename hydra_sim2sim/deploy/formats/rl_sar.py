@@ -169,6 +169,8 @@ FORMAT = Format(
         *(key for _, key in _TERMS.values()),
         *("num_observations", "clip_obs", "clip_actions_lower", "clip_actions_upper", "fixed_kp", "fixed_kd"),
         *("action_scale", "wheel_indices", "torque_limits", "default_dof_pos", "waist_joint_indices", "motion_file"),
+        *("dt", "decimation", "joint_names", "joint_controller_names"),
     ),
     depth=1,
+    often_forked=True,
 )
