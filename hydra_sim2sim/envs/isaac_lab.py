@@ -23,6 +23,7 @@ class IsaacLabEnv(ManagedEnv):
             gains = {
                 joint: gain
                 for each in self.robot.actuators.values()
+                if hasattr(each, name)  # Newton's own actuators keep theirs elsewhere.
                 for joint, gain in zip(each.joint_names, per_joint(_tensor(getattr(each, name))), strict=True)
             }
             columns[key] = [gains.get(joint) for joint in joints]
