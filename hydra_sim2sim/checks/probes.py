@@ -83,16 +83,15 @@ def check_probes(
         )
     if locate_feet and probes.feet:
         found["probes.feet"] = foot_findings(probes.feet, locate_feet)
-    asked = [key for key in functions if functions[key]] or list(functions)
-    report = Report(tuple(each for key in asked for each in found.get(key, [not_probed(key)])))
-    report = Report(report.findings, tuple(key for key in found if key not in report.unchecked))
+    report = probe_report(found, [key for key in functions if functions[key]] or functions)
     way_out = " ".join(text for key, text in WAYS_OUT.items() if any(each.startswith(key) for each in report.errors))
     return settled(report, run, way_out, Options.of().overridden(mode=mode, allow=allow, deny=deny)).logged()
 
 
-def not_probed(key: str) -> Finding:
-    """Say that one side lacks a kind of probe."""
-    return Finding(key, "unchecked", "not probed on both sides")
+def probe_report(found: Mapping[str, Iterable[Finding]], asked: Iterable[str]) -> Report:
+    """Gather what each kind of probe found. A kind that was asked for and not compared is unchecked."""
+    findings = tuple(each for key in asked for each in found.get(key, [Finding(key, "unchecked", "not compared")]))
+    return Report(findings, tuple(key for key in found if key not in Report(findings).unchecked))
 
 
 def observed(states: Iterable[Any], observe: Observe) -> list[dict[str, Value]]:

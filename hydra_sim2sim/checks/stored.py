@@ -46,7 +46,7 @@ class FootProbe(msgspec.Struct):
     feet: dict[str, tuple[float, float, float]]
 
 
-class Probes(msgspec.Struct):
+class Probes(msgspec.Struct, omit_defaults=True):
     """All the probes of a run."""
 
     observations: list[ObservationProbe] = []

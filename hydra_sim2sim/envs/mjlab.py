@@ -5,19 +5,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hydra_sim2sim.checks.mujoco_model import mujoco_interface
-from hydra_sim2sim.envs.managed import SPARE_LACKS, ManagedEnv
-from hydra_sim2sim.values.keys import Value
+from hydra_sim2sim.envs.probing import SPARE_LACKS, ProbeableEnv
 
 
-class MjlabEnv(ManagedEnv):
+class MjlabEnv(ProbeableEnv):
     """Reads a `mjlab.envs.ManagerBasedRlEnv`."""
-
-    title = "mjlab"
 
     def default_pose(self) -> Any:
         return self.robot.data.default_joint_pos
 
-    def model_interface(self, joints: Sequence[str]) -> Mapping[str, Value]:
+    def model_interface(self, joints: Sequence[str]) -> Mapping[str, Any]:
         """The compiled model is never randomized. Its names begin with the entity's."""
         names = [f"{self.actions[0].cfg.entity_name}/{joint}" for joint in joints]
         interface = mujoco_interface(self.env.sim.mj_model, joints=names)
@@ -25,13 +22,12 @@ class MjlabEnv(ManagedEnv):
 
     def spare(self) -> "MjlabEnv":
         cfg = copy.deepcopy(self.env.cfg)
-        for name in SPARE_LACKS:
-            setattr(cfg, name, {})
+        vars(cfg).update({name: {} for name in SPARE_LACKS}, seed=None)
         for group in filter(None, cfg.observations.values()):
             group.enable_corruption = False
         if cfg.scene.terrain:  # Rough ground takes seconds to generate.
             cfg.scene.terrain.terrain_type, cfg.scene.terrain.terrain_generator = "plane", None
-        cfg.scene.num_envs, cfg.seed = 1, None
+        cfg.scene.num_envs = 1
         return MjlabEnv(type(self.env)(cfg, device=self.env.device), self.agent)
 
     def observe(self, root: Any, velocity: Any, angles: Any, speeds: Any) -> Any:
@@ -44,7 +40,7 @@ class MjlabEnv(ManagedEnv):
         self.env.sim.sense()
         self.env.observation_manager.reset()
         groups = self.env.observation_manager.compute(update_history=True)
-        return [groups[name] for name in self.groups]
+        return [groups[name] for name in self.config.group.split("+")]
 
     def targets(self) -> Mapping[str, float]:
         data = self.robot.data

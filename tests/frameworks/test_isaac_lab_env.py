@@ -109,7 +109,7 @@ def setting(path, name, value):
     ("change", "key"),
     [
         (setting("actions.joint_pos", "scale", 0.5), "action_scale"),
-        (setting("actions.joint_pos", "clip", {".*": (-1, 1)}), "action_clip"),
+        (setting("actions.joint_pos", "clip", {".*": (-1.0, 1.0)}), "action_clip"),
         (setting("observations.policy", "base_lin_vel", None), "observations"),
         (setting("observations.policy", "history_length", 3), "history"),
         (setting("observations.policy.joint_vel", "scale", 0.05), "terms.joint_vel.scale"),
