@@ -31,8 +31,7 @@ def driven(action_dim: int, drive: Drive) -> dict[str, Value]:
     if type(action_dim) is not int or action_dim < 1:
         raise Sim2SimError(f"Action probes take the width of the action, not {action_dim!r}.")
     distinct = [round(-_SMALL * (index + 1) / (2 * action_dim), 6) for index in range(action_dim)]
-    zero, small, high, low = ([value] * action_dim for value in (0.0, _SMALL, _LARGE, -_LARGE))
-    actions = [zero, small, distinct, high, low]
+    actions = [[0.0] * action_dim, [_SMALL] * action_dim, distinct, [_LARGE] * action_dim, [-_LARGE] * action_dim]
     outputs = joint_outputs(actions, _HOLD, drive)
     if not all(math.isfinite(value) for series in outputs.values() for value in series):
         raise Sim2SimError("drive gave a NaN or an infinite value.")
@@ -45,12 +44,12 @@ def action_findings(probes: ActionProbes, target: dict[str, list[float]], tolera
     """Compare a run's probes with the target's `joint_outputs`. Report each kind of difference, with its joints."""
     source, names = probes.outputs, match_joints(target, probes.outputs)
     target = {names.get(name, name): series for name, series in target.items()}
-    ours = {name: _Response(series, probes.actions, probes.hold) for name, series in source.items()}
+    ours = {name: _Response(series, probes) for name, series in source.items()}
     for name in {**source, **target}:
         if name not in source or name not in target:
             reasons = [f"only the {'source' if name in source else 'target'} drives it"]
         else:
-            theirs = _Response(target[name], probes.actions, probes.hold)
+            theirs = _Response(target[name], probes)
             differs = max(map(gap, source[name], target[name])) > tolerance or _reads_another(ours[name], theirs)
             reasons = ([*_causes(ours, name, theirs, tolerance)] or [_worst(ours[name], theirs)]) if differs else []
         yield from (Finding("probes.actions", "error", reason, subjects=(name,)) for reason in reasons)
@@ -61,18 +60,17 @@ class _Response:
     """One joint's value at every step."""
 
     series: list[float]
-    actions: list[list[float]]
-    hold: int
+    probes: ActionProbes
 
     def settled(self, action: int) -> float:
-        return self.series[(action + 1) * self.hold - 1]
+        return self.series[(action + 1) * self.probes.hold - 1]
 
     def change(self, action: int) -> float:
         return self.settled(action) - self.settled(_ZERO)
 
     @property
     def scale(self) -> float:
-        return self.change(_SAME) / self.actions[_SAME][0]
+        return self.change(_SAME) / self.probes.actions[_SAME][0]
 
     @property
     def input(self) -> float:
@@ -82,7 +80,7 @@ class _Response:
     @property
     def moves(self) -> list[int]:
         """The steps at which it changes, counted from the first action that is not zero."""
-        steps = itertools.pairwise(self.series[self.hold - 1 : 2 * self.hold])
+        steps = itertools.pairwise(self.series[self.probes.hold - 1 : 2 * self.probes.hold])
         return [step for step, (before, after) in enumerate(steps) if gap(before, after) > 1e-6]
 
 
@@ -91,7 +89,7 @@ def _reads_another(ours: _Response, theirs: _Response) -> bool:
 
     An equal scale shows that the difference is not noise.
     """
-    spacing = abs(ours.actions[_DISTINCT][0])
+    spacing = abs(ours.probes.actions[_DISTINCT][0])
     return math.isclose(ours.scale, theirs.scale, rel_tol=1e-4) and abs(ours.input - theirs.input) > spacing / 2
 
 
@@ -108,7 +106,7 @@ def _causes(source: dict[str, _Response], name: str, theirs: _Response, toleranc
     if gap(ours.settled(_ZERO), theirs.settled(_ZERO)) > tolerance:
         yield f"offset: source {ours.settled(_ZERO):.4g}, target {theirs.settled(_ZERO):.4g}"
     if not theirs.moves:
-        yield from [f"the target ignores the action for at least {ours.hold} steps"] if ours.moves else []
+        yield from [f"the target ignores the action for at least {ours.probes.hold} steps"] if ours.moves else []
         return
     if not math.isclose(ours.input, theirs.input, abs_tol=1e-4):
         others = [other for other in source if math.isclose(source[other].input, theirs.input, abs_tol=1e-4)]
@@ -120,7 +118,7 @@ def _causes(source: dict[str, _Response], name: str, theirs: _Response, toleranc
     for action in (_HIGH, _LOW) if ours.scale and theirs.scale else ():
         a, b = ours.change(action) / ours.scale, theirs.change(action) / theirs.scale
         if gap(a, b) > tolerance:
-            yield f"clip: an action of {ours.actions[action][0]:g} counts as: source {a:.4g}, target {b:.4g}"
+            yield f"clip: an action of {ours.probes.actions[action][0]:g} counts as: source {a:.4g}, target {b:.4g}"
             return
 
 

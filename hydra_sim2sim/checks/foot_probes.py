@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from hydra_sim2sim.body import tolerances
 from hydra_sim2sim.checks.stored import FootProbe, Vector, as_vector
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.report import Finding, Level
+from hydra_sim2sim.report import Finding
 from hydra_sim2sim.values.keys import Value, plain
 
 LocateFeet = Callable[[Value], Mapping[str, Value]]
@@ -28,9 +28,10 @@ def foot_findings(probes: list[FootProbe], locate_feet: LocateFeet) -> Iterator[
         if not gaps:
             yield Finding("probes.feet", "unchecked", f"the env has no foot {foot}")
         elif max(gaps) > tolerances.LENGTH:
-            level: Level = "error" if max(gaps) > tolerances.LENGTH_ERROR else "warning"
             reason = f"up to {1000 * max(gaps):.0f} mm from where it was in the same pose"
-            yield Finding("probes.feet", level, reason, subjects=(foot,))
+            yield Finding(
+                "probes.feet", "error" if max(gaps) > tolerances.LENGTH_ERROR else "warning", reason, (), (foot,)
+            )
 
 
 def _feet(locate_feet: LocateFeet, pose: Value) -> dict[str, Vector]:

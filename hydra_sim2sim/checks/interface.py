@@ -79,9 +79,11 @@ def check_dimensions(
     else:
         groups = target.get("obs_groups_spec", {})
         widths = {"input_width": groups.get(policy_group(list(groups))), "output_width": target.get("action_dim")}
-        report = compare_specs(stated, [from_plain(widths)])
-        findings = tuple(each for each in report.findings if each.key in widths)
-        report = Report(findings, tuple(key for key in report.checked if key in widths))
+        whole = compare_specs(stated, [from_plain(widths)])
+        report = Report(
+            tuple(each for each in whole.findings if each.key in widths),
+            tuple(key for key in whole.checked if key in widths),
+        )
     return settled(report, run, WAY_OUT, Options.of().overridden(allow=allow)).logged()
 
 

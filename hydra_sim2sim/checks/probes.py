@@ -5,10 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-import msgspec
-
-from hydra_sim2sim.checks.action_probes import Drive, action_findings, joint_outputs
-from hydra_sim2sim.checks.foot_probes import LocateFeet, foot_findings
+from hydra_sim2sim.checks import action_probes, foot_probes
 from hydra_sim2sim.checks.stored import Probes, Vector, as_vector, gap, stored_probes
 from hydra_sim2sim.checks.verdict import settled
 from hydra_sim2sim.errors import Sim2SimError
@@ -17,7 +14,6 @@ from hydra_sim2sim.policy.recorded import recorded_spec
 from hydra_sim2sim.policy.spec import PolicySpec
 from hydra_sim2sim.report import Finding, Report
 from hydra_sim2sim.runs import open_run
-from hydra_sim2sim.text import count
 from hydra_sim2sim.values.keys import Value, plain
 
 Observe = Callable[[Any], Mapping[str, Any]]
@@ -42,8 +38,8 @@ def check_probes(
     *,
     observe: Observe | None = None,
     act: Act | None = None,
-    drive: Drive | None = None,
-    locate_feet: LocateFeet | None = None,
+    drive: action_probes.Drive | None = None,
+    locate_feet: foot_probes.LocateFeet | None = None,
     tolerance: float = TOLERANCE,
     mode: Mode | None = None,
     allow: Sequence[str] = (),
@@ -78,11 +74,11 @@ def check_probes(
     if act and probes.policies:
         found["probes.policy"] = _policy_findings(probes, act, tolerance)
     if drive and (actions := probes.actions):
-        found["probes.actions"] = action_findings(
-            actions, joint_outputs(actions.actions, actions.hold, drive), tolerance
+        found["probes.actions"] = action_probes.action_findings(
+            actions, action_probes.joint_outputs(actions.actions, actions.hold, drive), tolerance
         )
     if locate_feet and probes.feet:
-        found["probes.feet"] = foot_findings(probes.feet, locate_feet)
+        found["probes.feet"] = foot_probes.foot_findings(probes.feet, locate_feet)
     report = probe_report(found, [key for key in functions if functions[key]] or functions)
     way_out = " ".join(text for key, text in WAYS_OUT.items() if any(each.startswith(key) for each in report.errors))
     return settled(report, run, way_out, Options.of().overridden(mode=mode, allow=allow, deny=deny)).logged()
@@ -138,14 +134,15 @@ def _places(layout: PolicySpec, group: str, width: int) -> list[tuple[str, int]]
 
 
 def _policy_findings(probes: Probes, act: Act, tolerance: float) -> Iterator[Finding]:
-    actions = acted(msgspec.to_builtins(probes.observations), act)
+    actions = [as_vector(act(each.observation)) for each in probes.observations]
     error, name = min((_error(policy.actions, actions), policy.checkpoint) for policy in probes.policies)
     if error > tolerance:
-        reason = (
-            f"the policy differs: on the same observations it acts like none of the run's "
-            f"{count(len(probes.policies), 'recorded checkpoint')} (nearest: {name}, off by {error:.3g})"
+        yield Finding(
+            "probes.policy",
+            "error",
+            "the policy differs: on the same observations it acts like none of the run's recorded checkpoints "
+            f"(nearest: {name}, off by {error:.3g})",
         )
-        yield Finding("probes.policy", "error", reason)
 
 
 def _error(recorded: list[Vector], actions: list[Vector]) -> float:

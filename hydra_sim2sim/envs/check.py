@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
@@ -69,15 +69,18 @@ def compare_env(run: Run, env: Any) -> tuple[Report, str]:
     own, recorded = _survey_of(live, remarks), stored.stored_probes(run)
     if not own or [each.state for each in recorded.observations] != [each.state for each in own.probes.observations]:
         recorded = stored.Probes()  # Those of `record_probes` have states that only the user's code understands.
-    is_stock = not recorded.observations
-    if is_stock and isinstance(live, unilab.UniLabEnv):
-        if twin := _survey(lambda: live.twin(run, remarks), "the run's env", remarks):
-            places = {"": "rebuilt from the run's config"}
-            sources.insert(0, replace(twin.measured(twin.spec), from_training=True, places=places))
-            recorded = twin.probes
-    report = compare.compare_specs(sources, [own.measured(live.spec()) if own else live.spec()])
+    needs_twin = isinstance(live, unilab.UniLabEnv) and not recorded.observations
+    if needs_twin and (twin := _survey(lambda: cast(Any, live).twin(run, remarks), "the run's env", remarks)):
+        places = {"": "rebuilt from the run's config"}
+        sources.insert(0, replace(twin.measured(twin.spec), from_training=True, places=places))
+        recorded = twin.probes
+    target = own.measured(live.spec()) if own else live.spec()
+    if not any(each.body for each in (target, *sources)):
+        remarks.append(Finding("body", "unchecked", "stated nowhere"))
+    report = compare.compare_specs(sources, [target])
     report = combine(_with_probes(report, recorded, own) if own else report, Report(tuple(remarks)))
-    is_swap = isinstance(live, unilab.UniLabEnv) and "terms.*.joints" in (each.key for each in report.labelled("error"))
+    reordered = [each.key for each in report.labelled("error") if each.reason.startswith("same names")]
+    is_swap = isinstance(live, unilab.UniLabEnv) and reordered == ["terms.*.joints"]
     return report, unilab.SWAP_CURE if is_swap else interface.WAY_OUT
 
 

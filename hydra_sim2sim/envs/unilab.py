@@ -27,9 +27,10 @@ class UniLabEnv(ProbeableEnv):
 
     def model_interface(self, joints: Sequence[str]) -> Mapping[str, Any]:
         """The backends do not all have a MuJoCo model, so each is described by the file that it loaded."""
-        if not (file := Path(self.env.cfg.scene.model_file)).is_file():
+        try:
+            model = files.open_model(Path(self.env.cfg.scene.model_file))
+        except Sim2SimError:  # It is another engine's own format, or the scene is composed of several files.
             return {}
-        model = files.open_model(file)
         keys = {key for joint in model.joints.values() for key in joint}
         columns = {key: [model.joints.get(joint, {}).get(key) for joint in joints] for key in keys}
         return {**columns, "body": plain.to_plain(model.body)}
