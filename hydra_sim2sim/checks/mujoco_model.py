@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 
 from hydra_sim2sim.body.plain import to_plain
-from hydra_sim2sim.body.readers.mujoco_actuators import MjModel, actuators, controls, is_scalar, settings
-from hydra_sim2sim.body.readers.mujoco_body import mujoco_body
 from hydra_sim2sim.errors import Sim2SimError, suggestion
 from hydra_sim2sim.values.keys import Value
 
 
 def mujoco_interface(
-    model: MjModel,
+    model: Value,
     *,
     keyframe: str | int | None = None,
     decimation: int | None = None,
@@ -34,6 +32,10 @@ def mujoco_interface(
     Raises:
         Sim2SimError: The model lacks a keyframe, joint or foot that was named.
     """
+    # These import NumPy, which importing the package must not.
+    from hydra_sim2sim.body.readers.mujoco_actuators import actuators, controls, is_scalar, settings
+    from hydra_sim2sim.body.readers.mujoco_body import mujoco_body
+
     for keyword, names in (("joints", joints), ("feet", feet)):
         if isinstance(names, str):
             raise Sim2SimError(f"{keyword} takes a list of names, not the text {names!r}.")
@@ -66,7 +68,7 @@ def mujoco_interface(
     return {**interface, "body": to_plain(body)}
 
 
-def _pose(model: MjModel, keyframe: str | int | None) -> Sequence[float]:
+def _pose(model: Value, keyframe: str | int | None) -> Sequence[float]:
     names = [model.key(index).name for index in range(model.nkey)]
     if keyframe is None:
         return list(model.key_qpos[0] if names else model.qpos0)

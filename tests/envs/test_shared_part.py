@@ -10,8 +10,14 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from hydra_sim2sim import CrossBackendIncompatibleError, ExperimentTracker, Sim2SimError, resolve_sim2sim_config
-from hydra_sim2sim.envs import check, check_env
+from hydra_sim2sim import (
+    CrossBackendIncompatibleError,
+    ExperimentTracker,
+    Sim2SimError,
+    check_env,
+    resolve_sim2sim_config,
+)
+from hydra_sim2sim.envs import check
 from hydra_sim2sim.envs.probing import ProbeableEnv
 from hydra_sim2sim.job.live_config import as_saved
 from hydra_sim2sim.job.options import Options
@@ -169,14 +175,13 @@ def test_a_stock_run_is_checked_as_far_as_its_config_states(tmp_path):
 
 
 def test_the_trainers_clip_counts_only_where_a_wrapper_shows_one(tmp_path):
-    (stock(tmp_path, Env()) / "params/agent.yaml").write_text("clip_actions: 2.0\nobs_normalization: true\n")
     env = Env(poses=[[0.0] * 3])
-    env.cfg["actions"]["joint_pos"] |= {"use_default_offset": False}
-    assert not check_env(tmp_path, env).errors
-    clipped = recorded(tmp_path / "clipped", SimpleNamespace(env=Env(), clip_actions=2.0, cfg=env.cfg))
-    assert "action_clip" in check_env(clipped, SimpleNamespace(env=Env(), clip_actions=2.0)).checked
+    env.cfg["actions"]["joint_pos"]["use_default_offset"] = False
+    (stock(tmp_path, env) / "params/agent.yaml").write_text("clip_actions: 2.0\nobs_normalization: true\n")
+    assert "normalizer" not in check_env(tmp_path, env).unchecked
+    assert "action_clip" in check_env(tmp_path, SimpleNamespace(env=env, clip_actions=2.0)).checked
     with pytest.raises(CrossBackendIncompatibleError, match="action_clip"):
-        check_env(clipped, SimpleNamespace(env=Env(), clip_actions=1.0))
+        check_env(tmp_path, SimpleNamespace(env=env, clip_actions=1.0))
 
 
 def test_a_randomized_pose_is_unchecked_and_no_difference(source):

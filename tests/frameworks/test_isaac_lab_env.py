@@ -12,8 +12,7 @@ from isaaclab.utils.string import resolve_matching_names, resolve_matching_names
 from isaaclab_rl.entrypoints.common import dump_train_configs
 from isaaclab_tasks.utils import resolve_task_config
 
-from hydra_sim2sim import CrossBackendIncompatibleError, ExperimentTracker, resolve_sim2sim_config
-from hydra_sim2sim.envs import check_env
+from hydra_sim2sim import CrossBackendIncompatibleError, ExperimentTracker, check_env, resolve_sim2sim_config
 from hydra_sim2sim.job.live_config import as_saved
 from hydra_sim2sim.runs import open_run
 

@@ -16,10 +16,10 @@ from hydra_sim2sim import (
     CrossBackendIncompatibleError,
     ExperimentTracker,
     check_dimensions,
+    check_env,
     check_interface,
     resolve_sim2sim_config,
 )
-from hydra_sim2sim.envs import check_env
 from hydra_sim2sim.job.live_config import as_saved
 from hydra_sim2sim.runs import open_run
 

@@ -17,8 +17,7 @@ import unilab
 from omegaconf import OmegaConf
 from unilab.base.config_adapter import EnvConfigAdapter, create_env
 
-from hydra_sim2sim import CrossBackendIncompatibleError, ExperimentTracker
-from hydra_sim2sim.envs import check_env
+from hydra_sim2sim import CrossBackendIncompatibleError, ExperimentTracker, check_env
 from hydra_sim2sim.runs import open_run
 
 GO2 = "go2_joystick_flat"
