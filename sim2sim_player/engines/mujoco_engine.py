@@ -7,6 +7,8 @@ from pyx_pool import BatchEnvPool, Status
 from sim2sim_player.engines.base import Dynamics, EngineState
 from sim2sim_player.robot import Robot
 
+_BROKEN = int(Status.DIVERGED | Status.BAD_CONTROL)
+
 
 class MujocoEngine:
     """Steps as a plain loop of `mj_step` would, on every core."""
@@ -33,9 +35,6 @@ class MujocoEngine:
         fields["body_inertia"] *= dynamics.mass[:, None, None]
         fields["body_mass"] *= dynamics.mass[:, None]
         fields["body_mass"][:, robot.base] += dynamics.payload
-        for name in ("actuator_biasprm", "actuator_forcerange", "pair_friction"):
-            for env, row in enumerate(fields.pop(name)):
-                getattr(self._pool.get_model(env), name)[:] = row
         self._pool.reset(np.arange(count), self._rows, randomization=fields)
 
     def place(self, envs: np.ndarray, qpos: np.ndarray, qvel: np.ndarray) -> EngineState:
@@ -47,15 +46,19 @@ class MujocoEngine:
         return self._state()
 
     def step(self, control: np.ndarray, nstep: int, envs: np.ndarray | None = None) -> EngineState:
-        self._rows, self._sensors, self._warmstart = self._pool.step(
-            self._rows,
+        ids = None if envs is None or envs.all() else np.flatnonzero(envs)
+        rows = slice(None) if ids is None else ids
+        self._rows, self._sensors = self._rows.copy(), self._sensors.copy()
+        self._rows[rows], self._sensors[rows], self._warmstart[rows] = self._pool.step(
+            self._rows[rows],
             nstep=nstep,
-            control=control,
-            initial_warmstart=self._warmstart,
+            env_ids=ids,
+            control=control[rows],
+            initial_warmstart=self._warmstart[rows],
             return_sensor=True,
             return_warmstart=True,
         )
-        self._diverged = self._diverged | (self._pool.status & (Status.DIVERGED | Status.BAD_CONTROL) != 0)
+        self._diverged = self._diverged | (self._pool.status & _BROKEN != 0)
         return self._state()
 
     def close(self) -> None:
