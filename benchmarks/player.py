@@ -36,7 +36,7 @@ PLAIN_SECONDS = 6
 
 
 def plain_loop(session: Session, with_servos: bool) -> Callable[[], None]:
-    """Make a function that plays one episode, with none of the player's code in its loop but the call of the network."""
+    """Make a function that plays one episode, using none of the player but its call of the network."""
     spec, robot = session.spec, session.robot
     with Simulation(robot, [spec]) as simulation:
         actuation, clip, start = simulation.actuation, simulation.clip, simulation.now
@@ -118,7 +118,7 @@ def plain_loop(session: Session, with_servos: bool) -> Callable[[], None]:
 
 
 def rates(run: Callable[[], object], simulated: float) -> tuple[Any, np.ndarray]:
-    """Run a function, and give its result with the simulated seconds for each CPU second and each second by the clock."""
+    """Run a function, and give its result with the simulated seconds for each second of CPU and of the clock."""
     cpu, clock = time.process_time(), time.perf_counter()
     result = run()
     return result, simulated / np.array([time.process_time() - cpu, time.perf_counter() - clock])
@@ -141,10 +141,14 @@ def main() -> None:
     parser.add_argument("--full", action="store_true")
     args = parser.parse_args()
     # A child's peak memory starts at its parent's, so these come before torch is imported.
-    clock, cpu, _ = min(command_cost("--episodes", "1", "--seconds", "0.02", "--command", "0", "0", "0") for _ in range(5))
+    clock, cpu, _ = min(
+        command_cost("--episodes", "1", "--seconds", "0.02", "--command", "0", "0", "0") for _ in range(5)
+    )
     print(f"Start-up, with one step of an ONNX policy: {clock:.2f} s ({cpu:.2f} s of CPU)")
     print(f"Peak memory for 256 episodes of a G1 for 10 s: {command_cost('--episodes', '256')[2]:.0f} MB\n")
-    print("| Policy | Falls | Speed | Simulated s per CPU s | CPU, script | Clock, script | CPU, servos | Clock, servos |")
+    print(
+        "| Policy | Falls | Speed | Simulated s per CPU s | CPU, script | Clock, script | CPU, servos | Clock, servos |"
+    )
     print("|---" * 8 + "|")
     ratios, seconds = [], 10 if args.full else 4
     for name in args.names:

@@ -3,20 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import mujoco
 import numpy as np
 
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.policy.spec import PolicySpec
 from sim2sim_player.control.networks import Network
 from sim2sim_player.control.observer import Observer
-from sim2sim_player.control.situation import Situation, rotation_matrices
+from sim2sim_player.control.situation import Situation
+from sim2sim_player.recorder import Recorder
 from sim2sim_player.robot import Robot
 from sim2sim_player.simulation import Physics, Simulation
 from sim2sim_player.trace import Trace
 
-MAX_TILT, MIN_HEIGHT = np.radians(60), 0.45
-"""A robot has fallen when it tilts by more than this, or its centre of mass sinks below this share of its height."""
 JITTER = 0.03
 """Each episode starts with every joint off by up to this, in rad."""
 PUSH_INTERVAL = 2.0
@@ -103,7 +101,9 @@ def rollout(
     """
     count, rate = episodes * len(variants), max(1 / (each.spec.control_period or 1) for each in variants)
     if count > MAX_EPISODES or 4 * count * seconds * rate * 2 * robot.model.nq > MAX_TRACE_BYTES:
-        raise Sim2SimError(f"{count} episodes of {seconds:g} s would take too much memory. Play fewer, or shorter ones.")
+        raise Sim2SimError(
+            f"{count} episodes of {seconds:g} s would take too much memory. Play fewer, or shorter ones."
+        )
     rng = np.random.default_rng(seed)
     batch = [variant for variant in variants for _ in range(episodes)]
     specs, pushes = [each.spec for each in batch], np.array([each.push for each in batch])
@@ -113,7 +113,7 @@ def rollout(
         simulation.reset(joint_offsets=np.tile(jitter, (len(variants), 1)))
         pilot, now, clip = Pilot(simulation, specs, network), simulation.now, simulation.clip
         steps = max(1, round(min(seconds, clip.seconds if clip else seconds) / simulation.period))
-        recorder = _Recorder(simulation, specs[0], steps)
+        recorder = Recorder(simulation, specs[0], steps)
         for step in range(steps):
             if step and not step % round(PUSH_INTERVAL / simulation.period) and pushes.any():
                 angle, pushed = np.tile(rng.uniform(0, 2 * np.pi, episodes), len(variants)), recorder.up & (pushes != 0)
@@ -122,77 +122,9 @@ def rollout(
                     now = simulation.now
             pilot.step(now, recorder.up)
             before, now = now, simulation.now
-            recorder.record(step, before, now)
+            recorder.record(before, now)
             on_step(before, now)
             progress((step + 1) / steps)
             if not recorder.up.any():
                 break
     return [recorder.trace(slice(start, start + episodes)) for start in range(0, len(batch), episodes)]
-
-
-class _Recorder:
-    """Keeps the steps of a whole batch, and judges its falls."""
-
-    def __init__(self, simulation: Simulation, spec: PolicySpec, steps: int) -> None:
-        now, robot = simulation.now, simulation.robot
-        count = len(now.time)
-        shapes = {
-            "qpos": (robot.model.nq,),
-            "velocity": (3,),
-            "tilt": (),
-            "torque": (len(robot.joints),),
-            "clip_error": (),
-        }
-        self._arrays = {name: np.full((steps, count, *shape), np.nan, np.float32) for name, shape in shapes.items()}
-        self._simulation, self._driven = simulation, robot.qpos_index[robot.rows(spec.joint_names)]
-        self._ground = robot.ground_height(now.qpos[0, :2])
-        # The point of the base at which the whole robot's centre of mass starts. The base's origin may be anywhere.
-        start = robot.posed(now.qpos[0])
-        mujoco.mj_comPos(robot.model, start)
-        self._center = now.base.rotation[0].T @ (start.subtree_com[robot.base] - now.qpos[0, :3])
-        self._spin = np.cross(np.eye(3), self._center)  # Turns the base's angular velocity into that point's velocity.
-        self._height = np.full(count, start.subtree_com[robot.base, 2] - self._ground)
-        self._fell_at, self._diverged = np.full(count, np.nan), np.zeros(count, bool)
-        self.up = np.ones(count, bool)
-
-    def record(self, step: int, before: Situation, after: Situation) -> None:
-        vertical, clip, base = before.base.rotation[:, 2], before.clip, before.base
-        wanted_vertical, height, clip_error = np.array([0.0, 0.0, 1.0]), self._height, np.zeros(len(self.up))
-        if clip:
-            wanted = clip.at(clip.qpos, before.time)
-            wanted_vertical = rotation_matrices(wanted[:, 3:7])[:, 2]
-            height = self._height * wanted[:, 2] / clip.qpos[0, 2]
-            clip_error = np.abs(before.qpos - wanted)[:, self._driven].mean(axis=1)
-        tilt = np.arccos(np.clip((vertical * wanted_vertical).sum(axis=1), -1, 1))
-        heading = np.exp(-1j * np.arctan2(base.rotation[:, 1, 0], base.rotation[:, 0, 0]))
-        lever = base.rotation @ self._center
-        moving = base.world_lin_vel + np.einsum("nij,nj->ni", base.rotation, base.ang_vel @ self._spin)
-        level = (moving[:, 0] + 1j * moving[:, 1]) * heading
-        velocity = np.column_stack([level.real, level.imag, (vertical * base.ang_vel).sum(axis=1)])
-        values = before.qpos, velocity, tilt, self._simulation.torque(before), clip_error
-        for array, value in zip(self._arrays.values(), values, strict=True):
-            array[step, self.up] = value[self.up]
-
-        center, lowest = base.position + lever, MIN_HEIGHT * height
-        is_low = self.up & (center[:, 2] - self._ground < lowest)
-        for env in np.flatnonzero(is_low):  # It may only have walked downhill.
-            is_low[env] = center[env, 2] - before.robot.ground_height(center[env, :2]) < lowest[env]
-        fell = self.up & (is_low | (tilt > MAX_TILT))
-        self._fell_at[fell] = before.time[fell]
-        self._diverged |= self.up & ~fell & after.diverged
-        self.up = self.up & ~fell & ~after.diverged
-
-    def trace(self, envs: slice) -> Trace:
-        simulation, arrays = self._simulation, {name: array[:, envs] for name, array in self._arrays.items()}
-        clip_error = arrays.pop("clip_error")
-        return Trace(
-            seconds=len(clip_error) * simulation.period,
-            command=simulation.command[envs.start],
-            force_limits=simulation.dynamics.force_limits[envs.start],
-            clip_error=clip_error if simulation.clip else None,
-            fell_at=self._fell_at[envs],
-            diverged=self._diverged[envs],
-            timestep=simulation.timestep,
-            notes=tuple(simulation.notes),
-            **arrays,
-        )

@@ -109,7 +109,7 @@ class Simulation:
     def now(self) -> Situation:
         """The present moment. Each read makes a new one, so keep it for as long as nothing changes."""
         state = self._state
-        base = Frame(state.qpos[:, :3], state.qpos[:, 3:7], state.qvel[:, :3], state.qvel[:, 3:6])
+        base = Frame.of_base(state.qpos, state.qvel)
         rows = state.sensors.reshape(len(state.qpos), len(self._frames), 13).transpose(1, 0, 2)
         frames = [Frame(row[:, :3], row[:, 3:7], row[:, 7:10], row[:, 10:]) for row in rows]
         return Situation(
@@ -168,12 +168,6 @@ class Simulation:
             self._state = self._engine.step(self.control, self._chunk, envs)
         self._elapsed += self._stride
         self.time = self.time + self.period
-
-    def torque(self, now: Situation) -> np.ndarray:
-        """Work out the (n, njoint) torques in N·m that the last control gives at a moment, after the force limits."""
-        dynamics = self.dynamics
-        wanted = self.control - dynamics.stiffness * now.joint_pos - dynamics.damping * now.joint_vel
-        return np.minimum(np.maximum(wanted, dynamics.force_limits[..., 0]), dynamics.force_limits[..., 1])
 
     def close(self) -> None:
         """Free the engine."""

@@ -36,6 +36,11 @@ class Frame:
     world_lin_vel: np.ndarray
     ang_vel: np.ndarray
 
+    @classmethod
+    def of_base(cls, qpos: np.ndarray, qvel: np.ndarray) -> "Frame":
+        """Take the frame of the free joint from MuJoCo's state."""
+        return cls(qpos[:, :3], qpos[:, 3:7], qvel[:, :3], qvel[:, 3:6])
+
     @cached_property
     def rotation(self) -> np.ndarray:
         """(n, 3, 3) matrices from this frame to the world's."""
@@ -49,6 +54,10 @@ class Frame:
     def from_world(self, vectors: np.ndarray) -> np.ndarray:
         """Express (n, 3) vectors of the world's frame in this one."""
         return np.einsum("nij,ni->nj", self.rotation, vectors)
+
+    def to_world(self, vectors: np.ndarray) -> np.ndarray:
+        """Express (n, 3) vectors of this frame in the world's."""
+        return np.einsum("nij,nj->ni", self.rotation, vectors)
 
 
 def rotation_matrices(wxyz: np.ndarray) -> np.ndarray:

@@ -84,7 +84,7 @@ BUILT_IN: dict[str, TermFunction] = {
     "base_lin_vel": lambda now, term: _frame(now, term).lin_vel,
     "base_ang_vel": lambda now, term: _frame(now, term).ang_vel,
     "world_lin_vel": lambda now, term: _frame(now, term).world_lin_vel,
-    "world_ang_vel": lambda now, term: np.einsum("nij,nj->ni", _frame(now, term).rotation, _frame(now, term).ang_vel),
+    "world_ang_vel": lambda now, term: _frame(now, term).to_world(_frame(now, term).ang_vel),
     "projected_gravity": lambda now, term: -_frame(now, term).rotation[:, 2],
     "command": lambda now, term: now.command,
     "joint_pos_rel": lambda now, term: now.joint_pos - now.default_pose,

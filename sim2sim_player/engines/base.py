@@ -30,6 +30,11 @@ class Dynamics:
     mass: np.ndarray
     payload: np.ndarray
 
+    def torque(self, control: np.ndarray, angles: np.ndarray, speeds: np.ndarray) -> np.ndarray:
+        """Work out the torques in N·m, within the force limits, from (..., n, njoint) arrays."""
+        wanted = control - self.stiffness * angles - self.damping * speeds
+        return wanted.clip(self.force_limits[..., 0], self.force_limits[..., 1])
+
 
 @dataclass(frozen=True)
 class EngineState:

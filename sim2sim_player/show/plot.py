@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from sim2sim_player.recorder import MAX_TILT
 from sim2sim_player.robot import Robot
-from sim2sim_player.rollout import MAX_TILT
 from sim2sim_player.trace import Trace
 
 _AXES = ("forward, m/s", "sideways, m/s", "turning, rad/s")

@@ -107,7 +107,9 @@ def test_keys_steer_the_viewers_command():
 
 
 def afresh(go2, *arguments, then=""):
-    program = f"import sys; from sim2sim_player.cli import main; code = main(); {then}; sys.exit(code)".replace("; ;", ";")
+    program = f"import sys; from sim2sim_player.cli import main; code = main(); {then}; sys.exit(code)".replace(
+        "; ;", ";"
+    )
     options = ["--robot", go2[1], "--episodes", "1", "--seconds", "1.2", *arguments]
     return subprocess.run([sys.executable, "-c", program, go2[0], *options], capture_output=True, text=True)
 

@@ -82,7 +82,9 @@ def test_walking_downhill_is_no_fall(slab):
 def blowing_up(slab, stiffness):
     """A spring of the model's own, which the choice of the timestep knows nothing of."""
     robot = slab.robot('name="b_joint"', f'name="b_joint" stiffness="{stiffness}"')
-    return play(slab.stated(default_pose=0), robot, network=lambda obs: 0 * obs, command=(0, 0, 0), episodes=1, seconds=1)
+    return play(
+        slab.stated(default_pose=0), robot, network=lambda obs: 0 * obs, command=(0, 0, 0), episodes=1, seconds=1
+    )
 
 
 def test_an_integration_that_breaks_down_is_put_right(slab):

@@ -31,7 +31,9 @@ def test_each_type_of_action_gives_the_torque_worked_by_hand(slab, engine, chang
 
     after = slab.run(simulation, [0, 2, 0])
 
-    assert simulation.torque(before)[0, 2] == pytest.approx(torque)
+    assert simulation.dynamics.torque(simulation.control, before.joint_pos, before.joint_vel)[0, 2] == pytest.approx(
+        torque
+    )
     assert 0.1 * (after.joint_vel[0, 2] - 3) / 1e-4 == pytest.approx(torque, rel=0.01)
 
 
