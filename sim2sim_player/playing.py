@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.policy.spec import PolicySpec
@@ -10,11 +9,8 @@ from hydra_sim2sim.values.keys import Value
 from sim2sim_player.control.situation import Situation
 from sim2sim_player.playback import Playback
 from sim2sim_player.robot import Robot
-from sim2sim_player.rollout import Variant, rollout
 from sim2sim_player.session import NetworkSource, Path, Session, prepare
-
-_SHORTER = 4
-"""If the integration breaks down, it is tried once more with a timestep this many times shorter."""
+from sim2sim_player.sound_rollout import sound_rollout
 
 
 def play(
@@ -65,25 +61,6 @@ def play_session(
     """Play what `prepare` has read. `progress`, `frames` and `on_step` are as in `rollout`, the rest as in `play`."""
     if episodes < 1 or not 0 < seconds < math.inf or seed < 0:
         raise Sim2SimError("Give at least one episode, a finite time above zero, and a seed that is not negative.")
-    for _ in range(2):
-        (trace,) = rollout(
-            session.robot,
-            [Variant(session.spec, command=session.command)],
-            session.network,
-            episodes=episodes,
-            seconds=seconds,
-            engine=engine,
-            seed=seed,
-            progress=progress,
-            frames=frames,
-            on_step=on_step,
-        )
-        if not trace.diverged.any():
-            return Playback(session, engine, trace)
-        shorter = trace.timestep / _SHORTER
-        note = f"The integration broke down at a timestep of {trace.timestep:g} s, so {shorter:g} s is used."
-        session = replace(session, spec=replace(session.spec, timestep=shorter), notes=(*session.notes, note))
-    raise Sim2SimError(
-        f"The integration in {engine} broke down in {trace.diverged.sum()} of {episodes} episodes, even at a timestep "
-        f"of {trace.timestep:g} s. That is no verdict on the policy. Give force_limits or an armature with --set."
-    )
+    hooks = {"progress": progress, "frames": frames, "on_step": on_step}
+    session, trace = sound_rollout(session, episodes=episodes, seconds=seconds, engine=engine, seed=seed, **hooks)
+    return Playback(session, engine, trace)

@@ -51,3 +51,12 @@ def test_a_policy_that_leans_on_its_force_limits_walks_in_motrix(shared, tmp_pat
     result = play(shutil.copy(PUBLIC / "bhl-biped.yaml", folder), folder / "robot.xml", engine="motrix", **SHORT)
 
     assert result.exit_code == 0
+
+
+def test_a_fall_that_a_coarse_timestep_causes_is_put_right(shared):
+    folder = shared / "policies/rllab-g1_23dof"
+
+    result = play(folder, folder / "robot.xml", overrides={"timestep": 0.02}, **SHORT)
+
+    assert (result.exit_code, result.trace.timestep) == (0, 0.005)
+    assert "at a timestep of 0.02 s" in " ".join(result.notes)
