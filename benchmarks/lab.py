@@ -1,156 +1,103 @@
-"""Train in MuJoCo with the defaults, play in both engines, and time the checks. It exits with 1 on a missed target.
+"""Time training with the defaults, and measure how each policy walks, turns and stands in both engines.
 
-Usage: python benchmarks/lab.py [--folder FOLDER] [--only go2_ppo_0 ...] [--set algo.max_iterations=10 ...]
-It runs the commands that are installed beside this Python. Each case is pinned to one CPU, which needs Linux, and as
-many run side by side as there are CPUs.
+Each training is pinned to one CPU, which needs Linux, and timed from the command's start to its exit. Every policy is
+played by this installation, for 32 episodes of 5 s under each command. It exits with 1 if one of this installation's
+falls, misses the forward command by more than 0.1 m/s, or took more than half of the other installation's time.
+
+example: python benchmarks/lab.py --beside /path/to/older/.venv/bin --only go2_0 g1_0
 """
 
 import argparse
 import json
-import multiprocessing
+import logging
 import os
+import resource
 import subprocess
 import sys
 import sysconfig
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import closing
-from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 import hydra
+import numpy as np
 
 import sim2sim_lab
-from sim2sim_lab.checkpoints import find_checkpoint
-from sim2sim_lab.trainers import trainer_class
+from sim2sim_lab.playing import play
 
 TASKS = {"go2": "go2_joystick_flat", "g1": "g1_walk_flat"}
-DRIFT = ("env.action_scale=0.5", "+sim2sim.allow=[env.action_scale]")
-COLUMNS = (
-    "Run",
-    "Training",
-    "MuJoCo",
-    "Motrix",
-    "Foot lift",
-    "Falls, drifted",
-    "Checks",
-    "Whole play",
-    "Missed",
-)
+COMMANDS = {
+    "go2": {"Forward": (0.6, 0, 0), "Sideways": (0, 0.3, 0), "Turning": (0, 0, 0.6), "Standing": (0, 0, 0)},
+    "g1": {"Forward": (0.6, 0, 0), "Sideways": (0, 0.2, 0), "Turning": (0, 0, 0.4), "Standing": (0, 0, 0)},
+}
+"""Sideways and turning are at the edge of each task's range."""
+CASES = {f"{robot}_{seed}": (robot, f"seed={seed}") for robot in TASKS for seed in range(3)}
+CASES |= {f"go2_{algo}": ("go2", f"algo={algo}") for algo in ("appo", "sac", "mlx_ppo")}
+ENGINES = ("mujoco", "motrix")
 
 
-@dataclass(frozen=True)
-class Case:
-    robot: str
-    algo: str
-    seed: int
-    minutes: float  # the most that training may take
-
-    @property
-    def name(self) -> str:
-        return f"{self.robot}_{self.algo}_{self.seed}"
-
-
-CASES = [  # the longest first, so that the CPUs finish together
-    *(Case("g1", "ppo", seed, 15) for seed in range(3)),
-    *(Case("go2", algo, 0, 10) for algo in ("appo", "sac", "mlx_ppo")),
-    *(Case("go2", "ppo", seed, 3) for seed in range(3)),
-]
+def train(scripts: Path, run: Path) -> dict[str, float]:
+    """Give the seconds that a training took. One that is already in the folder is not repeated."""
+    record, (robot, override) = run.with_suffix(".json"), CASES[run.name]
+    if not record.exists():
+        run.parent.mkdir(parents=True, exist_ok=True)
+        words = [scripts / "sim2sim-train", f"task={TASKS[robot]}/mujoco", override, f"hydra.run.dir='{run}'"]
+        cpu = {min(os.sched_getaffinity(0))}
+        start, used = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        subprocess.run(
+            words, cwd=run.parent, check=True, capture_output=True, preexec_fn=lambda: os.sched_setaffinity(0, cpu)
+        )
+        used = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
+        record.write_text(json.dumps({"clock": time.perf_counter() - start, "cpu": used}))
+    return json.loads(record.read_text())
 
 
-def command(name: str, output: Path, *overrides: str) -> tuple[float, str]:
-    """The seconds from start to exit, and what it printed."""
-    words = [str(Path(sysconfig.get_path("scripts"), name)), f"hydra.run.dir='{output}'", *overrides]
-    start = time.perf_counter()
-    done = subprocess.run(words, cwd=output.parent, capture_output=True, text=True)
-    if done.returncode:
-        raise RuntimeError(f"{' '.join(words)} failed:\n{done.stderr}")
-    return time.perf_counter() - start, done.stdout
-
-
-def play(run: Path, label: str, *overrides: str) -> dict[str, Any]:
-    output = run.with_name(f"{run.name}_{label}")
-    seconds, printed = command("sim2sim-play", output, f"+sim2sim.source_run='{run}'", *overrides)
-    foot_lift = float(printed.splitlines()[-2].split()[-2])  # the table's last cell
-    return json.loads((output / "play.json").read_text()) | {"seconds": seconds, "foot_lift": foot_lift}
-
-
-def time_checks(run: Path, task: str) -> float:
-    """Dimensions, interface, body and every kind of probe, as play calls them."""
-    from sim2sim_lab.checks import checked_policy
-    from sim2sim_lab.env import Env
-
+def walk(run: Path, engine: str) -> tuple[dict[str, float], int, float]:
+    """Give the settled speed under each command, the falls under all of them, and the foot lift going forward."""
+    robot, speeds, falls, lifts = CASES[run.name][0], {}, 0, []
     with hydra.initialize_config_dir(str(sim2sim_lab.CONF), version_base="1.3"):
-        cfg = hydra.compose("config", [task, f"+sim2sim.source_run='{run}'"])
-    with closing(Env(cfg, cfg.play.episodes, training=False)) as env:
-        widths = env.obs_groups_spec["actor"], env.action_dim
-        policy = trainer_class(cfg.algo.name).load(find_checkpoint(run), cfg.algo, *widths)
-        start = time.perf_counter()
-        checked_policy(run, cfg, env, lambda: policy)
-        return time.perf_counter() - start
-
-
-def missed(case: Case, training: float, motrix: dict[str, Any], checks: float) -> list[str]:
-    share = motrix["speed"] / motrix["commanded_speed"]
-    met = {"time": training <= 60 * case.minutes, "speed": share >= 0.5, "checks": checks < 1}
-    if case.algo == "ppo":
-        met |= {"speed": abs(share - 1) <= 0.15, "falls": motrix["falls"] <= 3, "lift": motrix["foot_lift"] >= 0.04}
-    return [target for target, is_met in met.items() if not is_met]
-
-
-def measure(case: Case, folder: Path, overrides: list[str]) -> list[str]:
-    run = folder / case.name
-    in_mujoco, in_motrix = (f"task={TASKS[case.robot]}/{backend}" for backend in ("mujoco", "motrix"))
-    training, _ = command("sim2sim-train", run, in_mujoco, f"algo={case.algo}", f"seed={case.seed}", *overrides)
-    mujoco, motrix = play(run, "mujoco", in_mujoco), play(run, "motrix", in_motrix)
-    drifted = play(run, "drifted", in_motrix, *DRIFT)
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:  # so that no cache is warm
-        checks = fresh.submit(time_checks, run, in_motrix).result()
-    return [
-        case.name,
-        f"{training:.0f} s",
-        *(f"{result['speed']:.2f} m/s, {result['falls']} falls" for result in (mujoco, motrix)),
-        f"{100 * motrix['foot_lift']:.1f} cm",
-        str(drifted["falls"]),
-        f"{1000 * checks:.0f} ms",
-        f"{motrix['seconds']:.1f} s",
-        ", ".join(missed(case, training, motrix, checks)),
-    ]
-
-
-def take_a_cpu(free: "multiprocessing.SimpleQueue[int]") -> None:
-    os.sched_setaffinity(0, {free.get()})
+        cfg = hydra.compose("config", [f"task={TASKS[robot]}/{engine}", f"+sim2sim.source_run='{run}'"])
+    cfg.play.diagnose = False
+    for name, command in COMMANDS[robot].items():
+        cfg.play.speed, cfg.play.sideways, cfg.play.turn = command
+        playback, score = play(cfg, run, typed=[])
+        velocity = playback.trace.mean_velocity
+        speeds[name] = velocity[np.argmax(command)] if any(command) else np.hypot(*velocity[:2])
+        falls, lifts = falls + int((~score.is_up).sum()), [*lifts, score.foot_lift]
+    return speeds, falls, lifts[0]
 
 
 def main() -> None:
-    names = [case.name for case in CASES]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--folder", type=Path, help="keep the runs here")
-    parser.add_argument("--only", nargs="+", choices=names, default=names)
-    parser.add_argument("--set", nargs="+", default=[], metavar="OVERRIDE", help="given to sim2sim-train")
+    parser.add_argument("--beside", type=Path, metavar="BIN", help="the folder of another installation's commands")
+    parser.add_argument("--only", nargs="+", choices=[*CASES, "all"], default=["go2_0"], help="default: go2_0")
+    parser.add_argument("--folder", type=Path, help="keep the runs here, and reuse those that it holds")
     arguments = parser.parse_args()
-
-    cpus = os.sched_getaffinity(0)
-    free: multiprocessing.SimpleQueue[int] = multiprocessing.SimpleQueue()
-    for cpu in cpus:
-        free.put(cpu)
-
-    print(f"Measuring {Path(sim2sim_lab.__file__).parent}\n\n| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
-    failed = False
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        ProcessPoolExecutor(len(cpus), initializer=take_a_cpu, initargs=(free,)) as workers,
-    ):
-        folder = Path(arguments.folder or scratch).resolve()
-        folder.mkdir(parents=True, exist_ok=True)
-        cases = [case for case in CASES if case.name in arguments.only]
-        for row in workers.map(partial(measure, folder=folder, overrides=arguments.set), cases):
-            print(f"| {' | '.join(row)} |", flush=True)
-            failed |= bool(row[-1])
-    sys.exit(failed)
+    logging.disable(logging.WARNING)
+    installations = {"other": arguments.beside, "this": Path(sysconfig.get_path("scripts"))}
+    columns = ["Run", "Trained by", "Clock", "CPU", "Ratio", *COMMANDS["go2"], "Falls of 128", "Foot lift, cm"]
+    rows, failed = [columns, ["---"] * len(columns)], False
+    with tempfile.TemporaryDirectory() as scratch:
+        for case in CASES if "all" in arguments.only else arguments.only:
+            other = None
+            for label, scripts in ((label, scripts) for label, scripts in installations.items() if scripts):
+                run = Path(arguments.folder or scratch, label, case).resolve()
+                seconds = train(scripts.absolute(), run)
+                speeds, falls, lifts = zip(*(walk(run, engine) for engine in ENGINES), strict=True)
+                ratio = other and seconds["cpu"] / other
+                other = seconds["cpu"]
+                rows.append(
+                    [case, label, f"{seconds['clock']:.0f} s", f"{other:.0f} s", f"{ratio:.2f}" if ratio else ""]
+                )
+                rows[-1] += [" / ".join(f"{each[name]:.2f}" for each in speeds) for name in speeds[0]]
+                rows[-1] += [" / ".join(map(str, falls)), " / ".join(f"{100 * each:.0f}" for each in lifts)]
+                print(*rows[-1], sep=" | ", file=sys.stderr)
+                is_slow = case[-1].isdigit() and (ratio or 0) > 0.5
+                is_off = any(abs(each["Forward"] - 0.6) > 0.1 for each in speeds)
+                failed |= label == "this" and (any(falls) or is_off or is_slow)
+    print(f"\nMuJoCo / Motrix, in m/s and rad/s. The commands: {COMMANDS}\n")
+    print(*(f"| {' | '.join(row)} |" for row in rows), sep="\n")
+    sys.exit(int(failed))
 
 
 if __name__ == "__main__":

@@ -5,45 +5,34 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from hydra_sim2sim.runs import checkpoint_files, open_run
-from hydra_sim2sim.runs.checkpoint_names import has_weights_suffix
+from hydra_sim2sim.runs import open_run
 from sim2sim_lab.errors import LabError
 
-PARTIAL = "partial"  # the stem of a checkpoint that is still being written
+PARTIAL = "partial"
+"""The stem of a checkpoint that is still being written."""
 _NAME = re.compile(r"model_(\d+)\.(pt|safetensors)")
 
 
-def checkpoint_name(iteration: int, suffix: str) -> str:
-    return f"model_{iteration}{suffix}"
-
-
 def iteration_of(checkpoint: Path) -> int:
-    """0 for a file that has been given another name."""
+    """Read the iteration from a checkpoint's name. It is 0 for a file that has been given another name."""
     match = _NAME.fullmatch(checkpoint.name)
     return int(match[1]) if match else 0
 
 
 def list_checkpoints(run_dir: Path) -> list[Path]:
-    """The run's checkpoints, from the first iteration to the last."""
+    """List a folder's checkpoints, from the first iteration to the last."""
     return sorted((path for path in run_dir.iterdir() if _NAME.fullmatch(path.name)), key=iteration_of)
 
 
-def trained_weights(folder: Path) -> list[Path]:
-    """Checkpoints of any name or framework, in the folder or one such as its `checkpoints/`, as paths inside it."""
-    files = [file.relative_to(folder) for file in checkpoint_files(folder)]
-    return [file for file in files if has_weights_suffix(file) and len(file.parts) <= 2 and file.stem != PARTIAL]
-
-
 def find_checkpoint(source: Path) -> Path:
-    """The checkpoint that `source` names, or else the last one of the run or the job that it names."""
+    """Find the checkpoint that `source` names, or else the last one of the run or the job that it names."""
     run = open_run(source)
     if run.checkpoint and run.checkpoint.is_file():
         return run.checkpoint
-    run_dir = run.checkpoint if run.checkpoint and list_checkpoints(run.checkpoint) else run.folder
-    checkpoints = list_checkpoints(run_dir)
+    checkpoints = (run.checkpoint and list_checkpoints(run.checkpoint)) or list_checkpoints(run.folder)
     if not checkpoints:
         raise LabError(
-            f"{run_dir} holds no checkpoint (model_<iteration>.pt or .safetensors). "
+            f"{run.folder} holds no checkpoint (model_<iteration>.pt or .safetensors). "
             "Give +sim2sim.source_run the run folder that sim2sim-train printed, or a checkpoint in it."
         )
     return checkpoints[-1]
@@ -51,7 +40,7 @@ def find_checkpoint(source: Path) -> Path:
 
 @contextmanager
 def reading(checkpoint: Path, algo: str) -> Iterator[None]:
-    """A damaged file raises nearly anything, and torch's own message advises loading it unsafely."""
+    """Name a checkpoint that cannot be read. It may raise nearly anything, and torch advises loading it unsafely."""
     try:
         yield
     except Exception as error:

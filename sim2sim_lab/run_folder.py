@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sim2sim_lab.checkpoints import trained_weights
+from filelock import FileLock, Timeout
+
+from hydra_sim2sim.runs import checkpoint_files
+from sim2sim_lab.checkpoints import PARTIAL
 from sim2sim_lab.errors import LabError
-from sim2sim_lab.extras import needs_extra
 
 LOCK_FILE = ".training.lock"
 
@@ -14,10 +16,7 @@ LOCK_FILE = ".training.lock"
 @contextmanager
 def claimed(folder: Path) -> Iterator[None]:
     """Hold the folder for one training. The system lets go of the lock if the job is killed."""
-    with needs_extra("lab", "sim2sim-train"):
-        from filelock import FileLock, Timeout
-
-    if weights := trained_weights(folder):
+    if weights := _trained_weights(folder):
         raise LabError(
             f"{folder} already holds a trained run ({weights[-1]}). Choose another hydra.run.dir. "
             "To train that run further, give it as +sim2sim.source_run."
@@ -31,12 +30,18 @@ def claimed(folder: Path) -> Iterator[None]:
 
 
 def hydra_subdir(output_dir: str | None) -> str | None:
-    """The value of `hydra.output_subdir`: null in a folder in use, since Hydra writes there before a job can refuse."""
+    """Give `hydra.output_subdir`: null in a folder in use, since Hydra writes there before a job can refuse."""
     folder = Path(output_dir) if output_dir else None
-    if folder and folder.is_dir() and (trained_weights(folder) or (folder / LOCK_FILE).exists()):
+    if folder and folder.is_dir() and (_trained_weights(folder) or (folder / LOCK_FILE).exists()):
         try:
             with claimed(folder):
                 pass
         except LabError:
             return None
     return ".hydra"
+
+
+def _trained_weights(folder: Path) -> list[Path]:
+    """Checkpoints of any name or framework, in the folder or one such as its `checkpoints/`, as paths inside it."""
+    files = [file.relative_to(folder) for file in checkpoint_files(folder)]
+    return [file for file in files if len(file.parts) <= 2 and file.stem != PARTIAL]

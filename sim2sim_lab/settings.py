@@ -1,10 +1,9 @@
 """The `env` section of the config, typed, so that a misspelt or missing key is an error. Units are SI.
 
 OmegaConf takes no union with a container, so a per-joint setting is `Any` here, and `per_joint` checks it.
-A key that is added here gets a default and no line in `base.yaml`, so that saved runs still match the config.
+A key that is added here gets a default, so that saved runs still match the config. If `base.yaml` sets it, that default
+goes in `[defaults]` of `layering.toml` too.
 """
-
-from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterable
@@ -56,6 +55,7 @@ class ObservationTerm:
     clip: list[float] | None = None
     history_length: int = 1
     joints: list[str] | None = None  # for a term with a number a joint; null is the policy's joints
+    rest_below: float = 0.0  # the clock reads zero while the command's norm is below this
 
 
 @dataclass
@@ -77,6 +77,7 @@ class CommandRanges:
 class Commands:
     resample_seconds: float
     ranges: CommandRanges
+    standing_share: float = 0.1  # of the commands are zero, if the clock can rest
 
 
 @dataclass
@@ -122,38 +123,37 @@ class EnvSettings:
     solver: Solver = field(default_factory=Solver)
     noise_config: dict[str, float] | None = None
     domain_rand: DomainRand | None = None
-
-    @property
-    def substeps(self) -> int:
-        return round(self.ctrl_dt / self.sim_dt)
+    critic_terms: list[str] = field(default_factory=lambda: ["base_lin_vel"])  # for a critic with no group of its own
 
     def steps(self, seconds: float) -> int:
-        """The number of control steps in `seconds`, at least one."""
+        """Count the control steps in `seconds`, at least one."""
         return max(1, round(seconds / self.ctrl_dt))
 
 
 def env_config(cfg: DictConfig) -> DictConfig:
-    """A copy of what an `Env` reads from the config, to which keys may be added."""
+    """Copy what an `Env` reads from the config, so that keys may be added."""
     return DictConfig({"sim_backend": cfg.sim_backend, "env": OmegaConf.to_container(cfg.env, resolve=True)})
 
 
 def read_settings(cfg: DictConfig) -> EnvSettings:
+    """Read `cfg.env`, and refuse a key or a number that no env could use."""
     try:
         values = OmegaConf.to_container(cfg.env, resolve=True, throw_on_missing=True)
         settings = cast(EnvSettings, OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(EnvSettings), values)))
     except OmegaConfBaseException as error:
         cause = str(error).splitlines()[0]
         raise EnvConfigError(f"Cannot read {error.full_key or 'a key'} in the env config: {cause}") from error
-    _check(settings)
+    _check(settings, cfg.sim_backend)
     return settings
 
 
 def require_known(key: str, names: Iterable[str], known: Collection[str]) -> None:
+    """Refuse the names under a config key that are not among the known ones."""
     if unknown := [name for name in names if name not in known]:
         raise EnvConfigError(f"{key}: unknown {', '.join(unknown)}. Choose from: {', '.join(known)}.")
 
 
-def _check(settings: EnvSettings) -> None:
+def _check(settings: EnvSettings, backend: str) -> None:
     for path, number in walk(asdict(settings)):
         may_be_infinite = not _MAY_BE_INFINITE.isdisjoint(path)
         if isinstance(number, float) and (math.isnan(number) or (math.isinf(number) and not may_be_infinite)):
@@ -180,7 +180,11 @@ def _check(settings: EnvSettings) -> None:
     for key, bounds in ranges.items():
         if len(bounds) != 2 or not bounds[0] <= bounds[1]:
             raise EnvConfigError(f"env.{key} must be [low, high], not {bounds}.")
-    if not math.isclose(settings.substeps * settings.sim_dt, settings.ctrl_dt, rel_tol=1e-6):
+    if not math.isclose(round(settings.ctrl_dt / settings.sim_dt) * settings.sim_dt, settings.ctrl_dt, rel_tol=1e-6):
         raise EnvConfigError(f"env.ctrl_dt ({settings.ctrl_dt}) must be a multiple of env.sim_dt ({settings.sim_dt}).")
+    if not 0 <= settings.commands.standing_share <= 1:
+        raise EnvConfigError("env.commands.standing_share must be from 0 to 1.")
+    if backend == "motrix" and settings.solver.integrator:
+        raise EnvConfigError("env.solver.integrator: Motrix has only one integrator. Remove the key.")
     if not 0 < len(settings.scene.feet) == len(settings.gait.offsets):
         raise EnvConfigError(f"env.gait.offsets needs one phase for each of env.scene.feet: {settings.scene.feet}.")

@@ -1,23 +1,24 @@
 # rsl-rl's PPO.
 name: ppo
 num_envs: 256
-num_steps_per_env: 16 # in each iteration
-max_iterations: 300
+num_steps_per_env: 8 # in each iteration
+max_iterations: 220
 save_interval: 100
 num_threads: 1 # torch's
+mirror: true # learn from the left-right mirror image of each step too, if the task has one
 
 obs_normalization: true
 policy:
-  hidden_dims: [128, 128]
+  hidden_dims: [64, 64]
   activation: elu
   init_std: 0.6
 
 learner: # arguments of rsl_rl.algorithms.PPO
-  num_learning_epochs: 3
+  num_learning_epochs: 2
   num_mini_batches: 4
-  learning_rate: 1.0e-3
-  schedule: adaptive
-  desired_kl: 0.05
+  learning_rate: 3.0e-3
+  schedule: linear # falls to a tenth in the second half; or rsl-rl's fixed or adaptive
+  desired_kl: 0.05 # of the adaptive schedule
   gamma: 0.97
   lam: 0.85
-  entropy_coef: 0.001
+  entropy_coef: -0.003 # exploration fades, so that the policy ends as it is played

@@ -11,9 +11,12 @@ from sim2sim_lab.extras import needs_extra
 
 
 def main() -> None:
+    """Run the command. It exits with 1 if nothing was written."""
     parser = argparse.ArgumentParser(
         prog="sim2sim-export",
-        description="Write a run's policy as OUT/exported/policy.onnx and OUT/params/deploy.yaml, in Unitree's layout.",
+        description="Write a run's policy as OUT/exported/policy.onnx and OUT/policy.yaml. If Unitree's runner can "
+        "run it as it was trained, also write OUT/params/deploy.yaml.",
+        epilog="example: sim2sim-export runs/go2 bundle",
     )
     parser.add_argument("run", metavar="RUN", type=Path, help="a folder of sim2sim-train, or a checkpoint in it")
     parser.add_argument("out", metavar="OUT", type=Path, help="the bundle's folder; no file in it is overwritten")
@@ -23,7 +26,7 @@ def main() -> None:
     logging.getLogger("sim2sim_lab").setLevel(logging.INFO)
     try:
         with needs_extra("lab", "sim2sim-export"):
-            from sim2sim_lab.bundles.export import export
+            from sim2sim_lab.export.bundle import export
 
             files = export(arguments.run.expanduser(), arguments.out.expanduser(), arguments.model_file)
     except (LabError, Sim2SimError) as error:

@@ -10,11 +10,12 @@ from omegaconf import DictConfig, OmegaConf
 from sim2sim_lab.errors import LabError
 from sim2sim_lab.settings import require_known
 
-PLAY_KEYS = ("episodes", "seconds", "speed", "max_fall_rate", "video")
+PLAY_KEYS = ("episodes", "seconds", "speed", "sideways", "turn", "max_fall_rate", "video", "diagnose")
 MAX_PLAY_SECONDS = 3600  # A rollout keeps every step's figures.
 
 
 def check_train_options(cfg: DictConfig, overrides: Iterable[str]) -> None:
+    """Refuse a seed or a count that no trainer could use, and a key that none would read."""
     _check_seed(cfg)
     _refuse_added_algo_keys(overrides)
     for section in ("algo", "algo.learner"):
@@ -24,6 +25,7 @@ def check_train_options(cfg: DictConfig, overrides: Iterable[str]) -> None:
 
 
 def check_play_options(cfg: DictConfig) -> None:
+    """Refuse an unknown key under `play`, or a value that cannot be played."""
     _check_seed(cfg)
     require_known("play", cfg.play, PLAY_KEYS)
     _check_count(cfg, "play.episodes")
@@ -33,8 +35,9 @@ def check_play_options(cfg: DictConfig) -> None:
         f"above 0 and at most {MAX_PLAY_SECONDS}",
         lambda value: _is_number(value) and 0 < value <= MAX_PLAY_SECONDS,
     )
-    _check(cfg, "play.speed", "a number", _is_number)
-    _check(cfg, "play.video", "a file name", lambda value: value is None or isinstance(value, str))
+    for name in {"speed", "sideways", "turn"} & set(cfg.play):
+        _check(cfg, f"play.{name}", "a number", _is_number)
+    _check(cfg, "play.video", "an .mp4 or .gif", lambda value: value is None or str(value).endswith((".mp4", ".gif")))
     if cfg.play.max_fall_rate is not None:
         _check(cfg, "play.max_fall_rate", "between 0 and 1", lambda value: _is_number(value) and 0 <= value <= 1)
 

@@ -1,5 +1,6 @@
 """`sim2sim-play task=go2_joystick_flat/motrix +sim2sim.source_run=RUN`"""
 
+import json
 import logging
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,8 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from hydra_sim2sim import source_run
-from hydra_sim2sim.deploy import names_a_bundle
 from sim2sim_lab import CONF
 from sim2sim_lab.commands.options import check_play_options
-from sim2sim_lab.commands.results import results_json, results_row, results_table
 from sim2sim_lab.commands.sweeps import failure_shown_in_sweep, in_sweep
 from sim2sim_lab.commands.usage import exit_unless_task_is_known
 from sim2sim_lab.errors import LabError
@@ -21,12 +20,24 @@ from sim2sim_lab.extras import needs_extra
 ABOUT = """\
 usage: sim2sim-play task=TASK +sim2sim.source_run=RUN_OR_BUNDLE [play.speed=0.6] [play.video=FILE] [KEY=VALUE ...]
 
-Check a trained policy against the task, and roll it out. A run knows its own task; a bundle does not."""
+Check a trained policy against the task, and roll it out. A run knows its own task; a bundle does not.
+example: sim2sim-play task=go2_joystick_flat/motrix +sim2sim.source_run=go2"""
+_CELLS = {
+    "job": "#{}",
+    "backend": "{}",
+    "episodes": "{}",
+    "falls": "{}",
+    "commanded_speed": "{:.2f} m/s",
+    "speed": "{:.2f} m/s",
+    "return": "{:.1f}",
+    "foot_lift": "{:.3f} m",
+}
 
 log = logging.getLogger(__name__)
 
 
 def main() -> None:
+    """Run the command. A sweep ends with one table of all its jobs."""
     exit_unless_task_is_known(ABOUT)
     sweep: list[dict[str, Any]] = []  # the results of the jobs that ran in this process
 
@@ -42,7 +53,7 @@ def main() -> None:
         job()
     finally:
         if len(sweep) > 1:
-            print(f"\n{results_table(sweep)}")
+            print(f"\n{_table(sweep)}")
 
 
 def _play(cfg: DictConfig) -> dict[str, Any]:
@@ -50,29 +61,56 @@ def _play(cfg: DictConfig) -> dict[str, Any]:
     if source is None:
         raise LabError("There is no run to play. Add +sim2sim.source_run=RUN, a folder of sim2sim-train or a bundle.")
     check_play_options(cfg)
-    overrides = list(HydraConfig.get().overrides.task)
-    for override in overrides:
-        if override.lstrip("+").startswith(("env.domain_rand", "env.noise_config")):
-            log.warning("%s has no effect: noise and domain randomization act only in training.", override)
+    overrides = HydraConfig.get().overrides.task
+    typed = [override.lstrip("+~").partition("=")[0] for override in overrides]
+    for key in (key for key in typed if key.startswith(("env.domain_rand", "env.noise_config"))):
+        log.warning("%s has no effect: noise and domain randomization act only in training.", key)
     with needs_extra("lab", "sim2sim-play"):
-        from sim2sim_lab.evaluation.rollout import rollout
-        from sim2sim_lab.evaluation.sources import from_bundle, from_run
+        from sim2sim_lab.playing import play
 
-    with from_bundle(cfg, source, overrides) if names_a_bundle(source) else from_run(cfg, source) as (env, policy):
-        walk = rollout(env, policy, speed=cfg.play.speed, seconds=cfg.play.seconds, video=_video_path(cfg))
-    result = results_row(cfg.sim_backend, walk)
+    playback, score = play(cfg, source, typed)
+    result = {
+        "backend": cfg.sim_backend,
+        "episodes": playback.episodes,
+        "falls": int((~score.is_up).sum()),
+        "commanded_speed": cfg.play.speed,
+        "speed": playback.speed,
+        "return": float(score.returns.mean()),
+        "foot_lift": score.foot_lift,
+        **{key: value for key, value in playback.plain().items() if key in ("command", "velocity", "causes")},
+    }
     path = Path(HydraConfig.get().runtime.output_dir, "play.json")
-    path.write_text(results_json(result), encoding="utf-8")
-    print(f"{results_table([result])}\nSaved to {path}")
+    path.write_text(json.dumps(result, indent=2) + "\n", encoding="utf-8")
+    if playback.exit_code or any(result["command"][1:]):
+        print(f"{playback}\n")  # with its notes, all three axes and its diagnosis
+    else:
+        for note in playback.notes:
+            log.info("%s", note)
+    print(f"{_table([result])}\nSaved to {path}")
+    if cfg.play.video:
+        _film(Path(hydra.utils.to_absolute_path(str(Path(cfg.play.video).expanduser()))), playback)
     return result
 
 
-def _video_path(cfg: DictConfig) -> Path | None:
-    if cfg.play.video is None:
-        return None
-    path = Path(hydra.utils.to_absolute_path(str(Path(cfg.play.video).expanduser())))
-    # The jobs of a sweep would overwrite each other's file.
-    return path.with_stem(f"{path.stem}_{HydraConfig.get().job.num}_{cfg.sim_backend}") if in_sweep() else path
+def _film(path: Path, playback: Any) -> None:
+    with needs_extra("lab", "play.video"):
+        from sim2sim_player.show.video import write_video
+
+    if in_sweep():  # Its jobs would overwrite each other's file.
+        path = path.with_stem(f"{path.stem}_{HydraConfig.get().job.num}_{playback.engine}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()  # ffmpeg would not report a file that it cannot write.
+    except OSError as error:
+        raise LabError(f"Cannot write {path}: {error.strerror}.") from error
+    write_video(path, playback.session.robot, [playback.trace])
+
+
+def _table(results: list[dict[str, Any]]) -> str:
+    """One row for each result. Plain text, so that no terminal width cuts a figure."""
+    columns = [[key, *(_CELLS[key].format(result[key]) for result in results)] for key in _CELLS if key in results[0]]
+    padded = [[cell.rjust(max(map(len, column))) for cell in column] for column in columns]
+    return "\n".join("  ".join(row) for row in zip(*padded, strict=True))
 
 
 def _check_fall_rate(result: dict[str, Any], limit: float | None) -> None:

@@ -16,7 +16,6 @@ from sim2sim_lab import CONF
 from sim2sim_lab.commands.options import check_train_options
 from sim2sim_lab.commands.sweeps import failure_shown_in_sweep
 from sim2sim_lab.commands.usage import exit_unless_task_is_known
-from sim2sim_lab.engines import ENGINES
 from sim2sim_lab.errors import LabError
 from sim2sim_lab.extras import needs_extra
 from sim2sim_lab.run_folder import claimed
@@ -24,12 +23,14 @@ from sim2sim_lab.run_folder import claimed
 ABOUT = """\
 usage: sim2sim-train task=TASK [algo=ppo] [hydra.run.dir=DIR] [+sim2sim.source_run=RUN] [KEY=VALUE ...]
 
-Train a walking policy, or continue from the checkpoint of a run."""
+Train a walking policy, or continue from the checkpoint of a run.
+example: sim2sim-train task=go2_joystick_flat/mujoco hydra.run.dir=go2"""
 
 _TREE_FLAGS = {"main": "--config-path", "command-line": "--config-dir"}  # by Hydra's name for the provider
 
 
 def main() -> None:
+    """Run the command."""
     exit_unless_task_is_known(ABOUT)
     _job()
 
@@ -59,7 +60,7 @@ def _train(cfg: DictConfig) -> None:
 def _play_command(cfg: DictConfig, source: Path) -> str:
     """Play in another engine, from the config tree that this command was given."""
     job = HydraConfig.get()
-    task = Path(job.runtime.choices["task"]).with_name(next(name for name in ENGINES if name != cfg.sim_backend))
+    task = Path(job.runtime.choices["task"]).with_name("motrix" if cfg.sim_backend == "mujoco" else "mujoco")
     words = ["sim2sim-play"]
     for root in job.runtime.config_sources:
         if root.schema == "file" and root.provider in _TREE_FLAGS and root.path != str(CONF):

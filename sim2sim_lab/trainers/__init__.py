@@ -1,23 +1,29 @@
 """One adapter for each `algo.name`, imported only when it is chosen. `base.py` has their interface."""
 
-from __future__ import annotations
+import pkgutil
+from pathlib import Path
+from typing import Any
 
-from typing import TYPE_CHECKING
+from omegaconf import DictConfig
 
-from sim2sim_lab.extras import LazyClass
+from sim2sim_lab.checkpoints import reading
+from sim2sim_lab.env import Env
+from sim2sim_lab.extras import needs_extra
 from sim2sim_lab.settings import require_known
 
-if TYPE_CHECKING:
-    from sim2sim_lab.trainers.base import Trainer
-
-TRAINERS = {
-    "ppo": LazyClass("sim2sim_lab.trainers.ppo:PpoTrainer", extra="lab"),
-    "appo": LazyClass("sim2sim_lab.trainers.appo:AppoTrainer", extra="all"),
-    "sac": LazyClass("sim2sim_lab.trainers.sac:SacTrainer", extra="all"),
-    "mlx_ppo": LazyClass("sim2sim_lab.trainers.mlx_ppo:MlxPpoTrainer", extra="all"),
-}
+TRAINERS = {"ppo": "PpoTrainer", "appo": "AppoTrainer", "sac": "SacTrainer", "mlx_ppo": "MlxPpoTrainer"}
+"""The class in the module of each name."""
 
 
-def trainer_class(name: str) -> type[Trainer]:
+def trainer_class(name: str) -> Any:
+    """Import the `Trainer` that `algo.name` chooses."""
     require_known("algo.name", [name], TRAINERS)
-    return TRAINERS[name].load(f"algo={name}")
+    with needs_extra("lab" if name == "ppo" else "all", f"algo={name}"):
+        return pkgutil.resolve_name(f"{__name__}.{name}:{TRAINERS[name]}")
+
+
+def load_actor(checkpoint: Path, algo: DictConfig, env: Env) -> Any:
+    """Read a checkpoint's deterministic actor as an `Actor`, running no code from the file."""
+    trainer = trainer_class(algo.name)
+    with reading(checkpoint, algo.name):
+        return trainer.load(checkpoint, algo, env.widths["actor"], env.action_dim)

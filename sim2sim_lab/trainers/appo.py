@@ -16,12 +16,10 @@ import torch
 from omegaconf import DictConfig, OmegaConf
 
 from sim2sim_lab.env import Env
-from sim2sim_lab.policy import Observations
 from sim2sim_lab.settings import require_known
-from sim2sim_lab.trainers.base import AfterIteration, critic_group
+from sim2sim_lab.trainers.base import Actor, AfterIteration, Trainer, read_checkpoint, with_own_settings
 from sim2sim_lab.trainers.monitor import Monitor
 from sim2sim_lab.trainers.rsl_models import actor_network, mean_action, model_configs
-from sim2sim_lab.trainers.torch_trainer import TorchTrainer, read_checkpoint, with_own_settings
 
 # isort: split
 # These come after rsl_models, which prepares rsl-rl's import.
@@ -29,7 +27,7 @@ from uni_rl.algos.appo.learner import APPOLearner
 from uni_rl.algos.appo.runner import APPORunner
 
 
-class AppoTrainer(TorchTrainer):
+class AppoTrainer(Trainer):
     def __init__(self, cfg: DictConfig, env: Env) -> None:
         self._algo = algo = cfg.algo
         # The learner ignores an argument that it does not know.
@@ -53,7 +51,7 @@ class AppoTrainer(TorchTrainer):
         with TemporaryDirectory() as scratch, closing(self._runner):
             self._runner.learn(self._algo.max_iterations, save_interval=0, log_dir=scratch, logger_type="no_print")
 
-    def act(self, obs: Observations) -> np.ndarray:
+    def act(self, obs: np.ndarray) -> np.ndarray:
         return mean_action(self._runner.learner.actor, obs)
 
     def save(self, path: Path) -> None:
@@ -63,8 +61,8 @@ class AppoTrainer(TorchTrainer):
         self._runner.resumed = read_checkpoint(path)
 
     @classmethod
-    def load_network(cls, path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> torch.nn.Module:
-        return actor_network(read_checkpoint(path)["actor"], algo, obs_dim, action_dim)
+    def load(cls, path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> Actor:
+        return Actor(actor_network(read_checkpoint(path)["actor"], algo, obs_dim, action_dim))
 
 
 class _Runner(APPORunner):
@@ -130,10 +128,9 @@ class _CollectorEnv:
 
     def __init__(self, cfg: DictConfig, num_envs: int, overrides: object) -> None:
         torch.set_num_threads(cfg.algo.num_threads)  # in both processes; with torch's default they starve each other
-        env = Env(cfg, num_envs=num_envs, seed=cfg.seed, training=True, quiet=True)
+        env = Env(cfg, num_envs=num_envs, seed=cfg.seed)
         self._monitor = Monitor(env, cfg.seed)
-        self._groups = {"obs": "actor", "critic": critic_group(env.obs_groups_spec)}
-        self.obs_groups_spec = {theirs: env.obs_groups_spec[ours] for theirs, ours in self._groups.items()}
+        self.obs_groups_spec = {"obs": env.widths["actor"], "critic": env.widths["critic"]}
         self.action_space = SimpleNamespace(shape=(env.action_dim,))
         self.close = env.close
 
@@ -151,5 +148,5 @@ class _CollectorEnv:
             info={"log": step.log},
         )
 
-    def _tensors(self, obs: Observations) -> dict[str, torch.Tensor]:
-        return {theirs: torch.from_numpy(obs[ours]) for theirs, ours in self._groups.items()}
+    def _tensors(self, obs: dict[str, np.ndarray]) -> dict[str, torch.Tensor]:
+        return {"obs": torch.from_numpy(obs["actor"]), "critic": torch.from_numpy(obs["critic"])}

@@ -1,25 +1,33 @@
 """What the commands ask of a trainer."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+import torch
 from omegaconf import DictConfig
 
 from sim2sim_lab.env import Env
-from sim2sim_lab.policy import Observations, Policy
 
-if TYPE_CHECKING:
-    import torch
+AfterIteration = Callable[[int, dict[str, float]], None]
+"""Takes the env steps so far, and scalars to log."""
 
-AfterIteration = Callable[[int, dict[str, float]], None]  # takes the env steps so far, and scalars to log
+
+class Actor(NamedTuple):
+    """A checkpoint's deterministic policy: a function from (n, width) float32 observations to actions."""
+
+    module: torch.nn.Module
+
+    @torch.no_grad()
+    def __call__(self, obs: np.ndarray) -> np.ndarray:
+        return self.module(torch.from_numpy(obs)).numpy()
 
 
 class Trainer(ABC):
+    """An adapter around one library's learner."""
+
     suffix: ClassVar[str] = ".pt"
 
     @abstractmethod
@@ -30,8 +38,8 @@ class Trainer(ABC):
         """Run `algo.max_iterations` iterations. The callback may call `act` and `save`, or raise to stop."""
 
     @abstractmethod
-    def act(self, obs: Observations) -> np.ndarray:
-        """The policy as it is in memory. Probes are recorded from this, so that they also test `save` and `load`."""
+    def act(self, obs: np.ndarray) -> np.ndarray:
+        """Run the policy as it is in memory. Probes are recorded from this, so they also test `save` and `load`."""
 
     @abstractmethod
     def save(self, path: Path) -> None:
@@ -43,15 +51,15 @@ class Trainer(ABC):
 
     @classmethod
     @abstractmethod
-    def load(cls, path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> Policy:
-        """Read the actor and its normalizer from a checkpoint, running no code from it."""
-
-    @classmethod
-    @abstractmethod
-    def load_network(cls, path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> torch.nn.Module:
-        """The same policy as a module from the actor's observation to the action, for export to ONNX."""
+    def load(cls, path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> Actor:
+        """Read the deterministic actor and its normalizer from a checkpoint, running no code from it."""
 
 
-def critic_group(groups: Mapping[str, object]) -> str:
-    """The critic sees what the actor sees, unless the task gives it a group of its own."""
-    return "critic" if "critic" in groups else "actor"
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    """Read weights only. rsl-rl's own `load` would unpickle anything."""
+    return torch.load(path, map_location="cpu", weights_only=True)
+
+
+def with_own_settings(saved: dict[str, Any], optimizer: torch.optim.Optimizer) -> dict[str, Any]:
+    """Give a saved optimizer's moments this job's learning rate in place of the saved one."""
+    return {**saved, "param_groups": optimizer.state_dict()["param_groups"]}

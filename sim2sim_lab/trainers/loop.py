@@ -11,11 +11,10 @@ from pathlib import Path
 from omegaconf import DictConfig
 
 from hydra_sim2sim import ExperimentTracker
-from sim2sim_lab.checkpoints import PARTIAL, checkpoint_name, find_checkpoint, iteration_of, reading
-from sim2sim_lab.checks import checked_policy, record_env
+from sim2sim_lab.checkpoints import PARTIAL, find_checkpoint, iteration_of, reading
+from sim2sim_lab.checks import Policy, checked_policy, on_lists, record_env
 from sim2sim_lab.env import Env
 from sim2sim_lab.errors import LabError
-from sim2sim_lab.policy import Policy, on_lists
 from sim2sim_lab.trainers import trainer_class
 from sim2sim_lab.trainers.base import Trainer
 from sim2sim_lab.trainers.progress import training_progress
@@ -33,13 +32,15 @@ def train(cfg: DictConfig, tracker: ExperimentTracker, source: Path | None) -> b
     Returns False if Ctrl-C ended the run early. Either way, the last iteration is saved.
     """
     trainer_type = trainer_class(cfg.algo.name)
-    with closing(Env(cfg, num_envs=cfg.algo.num_envs, seed=cfg.seed, training=True)) as env:
+    with closing(Env(cfg, num_envs=cfg.algo.num_envs, seed=cfg.seed)) as env:
+        for note in (*env.robot.notes, *env.simulation.notes):
+            log.warning("%s: %s", env.robot.path.name, note)
         try:
             trainer = trainer_type(cfg, env)
         except (TypeError, ValueError) as error:  # how the libraries refuse an argument
             raise LabError(f"algo={cfg.algo.name} does not accept its config: {error}") from error
         done = _resume(trainer, source, cfg, env) if source else 0
-        record_env(tracker, cfg, env)
+        record_env(tracker, cfg)
         return _learn(cfg.algo, trainer, tracker, done)
 
 
@@ -50,7 +51,7 @@ def _resume(trainer: Trainer, source: Path, cfg: DictConfig, env: Env) -> int:
     def load() -> Policy:
         with reading(checkpoint, cfg.algo.name):
             trainer.resume(checkpoint)
-            return trainer.load(checkpoint, cfg.algo, env.obs_groups_spec["actor"], env.action_dim)
+            return trainer.load(checkpoint, cfg.algo, env.widths["actor"], env.action_dim)
 
     checked_policy(source, cfg, env, load)
     log.info("Continuing from %s for %s more iterations", checkpoint, cfg.algo.max_iterations)
@@ -67,7 +68,7 @@ def _learn(algo: DictConfig, trainer: Trainer, tracker: ExperimentTracker, done:
         show(iteration, steps, scalars)
         stopping = interrupted.is_set()
         if stopping or iteration == algo.max_iterations or iteration % algo.save_interval == 0:
-            _save(trainer, tracker, run_dir / checkpoint_name(done + iteration, trainer.suffix))
+            _save(trainer, tracker, run_dir / f"model_{done + iteration}{trainer.suffix}")
         if stopping:
             raise _InterruptedError(done + iteration)
 

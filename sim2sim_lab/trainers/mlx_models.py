@@ -5,9 +5,11 @@ from itertools import pairwise
 
 import mlx.core as mx
 import mlx.nn as nn
+import numpy as np
+import torch
 from omegaconf import DictConfig
 
-from sim2sim_lab.errors import LabError
+from sim2sim_lab.settings import require_known
 
 # Not those of `mlx.nn`: they are compiled, which on a CPU runs a C++ compiler.
 ACTIVATIONS = {
@@ -15,6 +17,7 @@ ACTIVATIONS = {
     "elu": lambda x: mx.where(x > 0, x, mx.expm1(mx.minimum(x, 0))),
     "tanh": mx.tanh,
 }
+_IN_TORCH = {"relu": torch.nn.ReLU, "elu": torch.nn.ELU, "tanh": torch.nn.Tanh}
 
 
 class Normalizer(nn.Module):
@@ -41,10 +44,7 @@ class Normalizer(nn.Module):
 class Mlp(nn.Module):
     def __init__(self, algo: DictConfig, inputs: int, outputs: int) -> None:
         super().__init__()
-        if algo.policy.activation not in ACTIVATIONS:
-            raise LabError(
-                f"algo.policy.activation must be one of {', '.join(ACTIVATIONS)}, not {algo.policy.activation!r}."
-            )
+        require_known("algo.policy.activation", [algo.policy.activation], ACTIVATIONS)
         self.activation = ACTIVATIONS[algo.policy.activation]
         self.normalizer = Normalizer(inputs) if algo.obs_normalization else None
         self.layers = [nn.Linear(*widths) for widths in pairwise([inputs, *algo.policy.hidden_dims, outputs])]
@@ -68,3 +68,16 @@ class ActorCritic(nn.Module):
     def log_prob(self, mean: mx.array, actions: mx.array) -> mx.array:
         """Up to a constant, which cancels in PPO's ratio."""
         return (-0.5 * mx.square((actions - mean) * mx.exp(-self.log_std)) - self.log_std).sum(axis=-1)
+
+
+def as_torch(actor: Mlp, activation: str) -> torch.nn.Module:
+    """Copy an actor into a torch module, since MLX cannot write ONNX."""
+    modules: list[torch.nn.Module] = []
+    for layer in actor.layers:
+        modules += [torch.nn.Linear(*layer.weight.shape[::-1]), _IN_TORCH[activation]()]
+        modules[-2].load_state_dict({name: torch.from_numpy(np.array(layer[name])) for name in ("weight", "bias")})
+    network = torch.nn.Sequential(*modules[:-1])
+    if actor.normalizer is not None:
+        mean, spread = (torch.from_numpy(np.array(each)) for each in (actor.normalizer.mean, actor.normalizer.spread()))
+        network.register_forward_pre_hook(lambda _, inputs: (inputs[0] - mean) / spread)
+    return network.eval()

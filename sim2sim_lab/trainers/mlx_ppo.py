@@ -1,7 +1,7 @@
 """`algo=mlx_ppo`: clipped PPO (Schulman et al., 2017) on MLX, with safetensors checkpoints."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import mlx.core as mx
 import mlx.nn as nn
@@ -10,14 +10,10 @@ import numpy as np
 from omegaconf import DictConfig
 
 from sim2sim_lab.env import Env
-from sim2sim_lab.policy import Observations, Policy
 from sim2sim_lab.settings import require_known
-from sim2sim_lab.trainers.base import AfterIteration, Trainer, critic_group
-from sim2sim_lab.trainers.mlx_models import ActorCritic, Mlp
+from sim2sim_lab.trainers.base import Actor, AfterIteration, Trainer
+from sim2sim_lab.trainers.mlx_models import ActorCritic, Mlp, as_torch
 from sim2sim_lab.trainers.monitor import Monitor
-
-if TYPE_CHECKING:
-    import torch
 
 Batch = dict[str, mx.array]
 
@@ -41,8 +37,7 @@ class MlxPpoTrainer(Trainer):
         self._algo, self._learner = cfg.algo, cfg.algo.learner
         mx.random.seed(cfg.seed)
         self._monitor = Monitor(env, cfg.seed)
-        self._critic = critic_group(env.obs_groups_spec)
-        widths = env.obs_groups_spec["actor"], env.obs_groups_spec[self._critic], env.action_dim
+        widths = env.widths["actor"], env.widths["critic"], env.action_dim
         self._model = ActorCritic(cfg.algo, *widths)
         self._optimizer = optim.Adam(self._learner.learning_rate, bias_correction=True)
 
@@ -54,19 +49,19 @@ class MlxPpoTrainer(Trainer):
 
     def _collect(self) -> Batch:
         model, monitor = self._model, self._monitor
-        rows, rewards, dones, values = [], [], [], [self._value(monitor.obs[self._critic])]
+        rows, rewards, dones, values = [], [], [], [self._value(monitor.obs["critic"])]
         for _ in range(self._algo.num_steps_per_env):
-            row = {"actor": mx.array(monitor.obs["actor"]), "critic": mx.array(monitor.obs[self._critic])}
+            row = {"actor": mx.array(monitor.obs["actor"]), "critic": mx.array(monitor.obs["critic"])}
             mean = model.actor(row["actor"])
             actions = mean + mx.exp(model.log_std) * mx.random.normal(mean.shape)
             rows.append(row | {"actions": actions, "log_prob": model.log_prob(mean, actions)})
             step = monitor.step(np.array(actions))
             if step.truncated.any():  # running out of time is no failure
-                unreached = self._value(step.final_obs[self._critic][step.truncated])
+                unreached = self._value(step.final_obs["critic"][step.truncated])
                 step.reward[step.truncated] += self._learner.gamma * unreached
             rewards.append(step.reward)
             dones.append(step.terminated | step.truncated)
-            values.append(self._value(step.obs[self._critic]))
+            values.append(self._value(step.obs["critic"]))
 
         gains = advantages(np.array(rewards), np.array(values), np.array(dones), self._learner.gamma, self._learner.lam)
         batch = {name: mx.concatenate([row[name] for row in rows]) for name in rows[0]}
@@ -105,8 +100,8 @@ class MlxPpoTrainer(Trainer):
         }
         return sum(losses.values(), mx.array(0.0)), losses
 
-    def act(self, obs: Observations) -> np.ndarray:
-        return np.array(self._model.actor(mx.array(obs["actor"])))
+    def act(self, obs: np.ndarray) -> np.ndarray:
+        return np.array(self._model.actor(mx.array(obs)))
 
     def save(self, path: Path) -> None:
         self._model.save_weights(str(path))
@@ -116,27 +111,16 @@ class MlxPpoTrainer(Trainer):
         self._model.load_weights(list(_read(path).items()))
 
     @classmethod
-    def load(cls, path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> Policy:
-        actor = _load_actor(path, algo, obs_dim, action_dim)
-        return lambda obs: np.array(actor(mx.array(obs["actor"])))
-
-    @classmethod
-    def load_network(cls, path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> "torch.nn.Module":
-        from sim2sim_lab.trainers.mlx_to_torch import TorchMlp
-
-        return TorchMlp(_load_actor(path, algo, obs_dim, action_dim), algo.policy.activation).eval()
+    def load(cls, path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> Actor:
+        actor, saved = Mlp(algo, obs_dim, action_dim), _read(path)
+        actor.load_weights([(name.removeprefix("actor."), saved[name]) for name in saved if name.startswith("actor.")])
+        return Actor(as_torch(actor, algo.policy.activation))
 
 
 def _read(path: Path) -> dict[str, mx.array]:
     saved = cast(dict[str, mx.array], mx.load(str(path), format="safetensors"))
     mx.eval(saved)  # read all of it now, so that a truncated file fails here
     return saved
-
-
-def _load_actor(path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> Mlp:
-    actor, saved = Mlp(algo, obs_dim, action_dim), _read(path)
-    actor.load_weights([(name.removeprefix("actor."), saved[name]) for name in saved if name.startswith("actor.")])
-    return actor
 
 
 def advantages(rewards: np.ndarray, values: np.ndarray, dones: np.ndarray, gamma: float, lam: float) -> np.ndarray:

@@ -1,7 +1,8 @@
 """`algo=ppo`: rsl-rl's `OnPolicyRunner`."""
 
 import io
-from contextlib import redirect_stdout
+import logging
+from contextlib import closing, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -12,37 +13,52 @@ from rsl_rl.runners import OnPolicyRunner
 from tensordict import TensorDict
 
 from sim2sim_lab.env import Env
-from sim2sim_lab.policy import Observations
-from sim2sim_lab.trainers.base import AfterIteration, critic_group
+from sim2sim_lab.env.mirror import MOMENTS, find_mirror
+from sim2sim_lab.trainers.base import Actor, AfterIteration, Trainer, read_checkpoint, with_own_settings
 from sim2sim_lab.trainers.monitor import Monitor
 from sim2sim_lab.trainers.rsl_models import actor_network, mean_action, model_configs
-from sim2sim_lab.trainers.torch_trainer import TorchTrainer, read_checkpoint, with_own_settings
+
+log = logging.getLogger(__name__)
 
 
-class PpoTrainer(TorchTrainer):
+class PpoTrainer(Trainer):
+    """It adds `algo.mirror`, and the schedule `linear`, under which the rate falls to a tenth in the second half."""
+
     def __init__(self, cfg: DictConfig, env: Env) -> None:
         self._algo = algo = cfg.algo
         torch.set_num_threads(algo.num_threads)
         torch.manual_seed(cfg.seed)
         self._monitor = Monitor(env, cfg.seed)
+        schedule = algo.learner.get("schedule", "adaptive").replace("linear", "fixed")
         runner_cfg = {
             "num_steps_per_env": algo.num_steps_per_env,
-            "obs_groups": {"actor": ["actor"], "critic": [critic_group(env.obs_groups_spec)]},
-            "algorithm": {"class_name": "PPO", **algo.learner},
+            "obs_groups": {"actor": ["actor"], "critic": ["critic"]},
+            "algorithm": {"class_name": "PPO", "symmetry_cfg": _symmetry(cfg), **algo.learner, "schedule": schedule},
+            "check_for_nan": False,  # The env checks.
             **model_configs(algo),
         }
         with redirect_stdout(io.StringIO()):  # it prints both networks
             self._runner = OnPolicyRunner(_VecEnv(self._monitor), runner_cfg)
+        alg = self._runner.alg
+        alg.optimizer.param_groups[0]["fused"] = True
+        for weights in alg.actor.mlp[-1].parameters():  # The first policy holds the default pose.
+            weights.data *= 0.01
 
     def learn(self, after_iteration: AfterIteration) -> None:
+        alg, shares = self._runner.alg, iter(np.linspace(2.1, 0.1, self._algo.max_iterations).clip(max=1).tolist())
+
         def report(runner: OnPolicyRunner, iteration: int, losses: dict[str, float], stats: dict[str, float]) -> None:
+            if self._algo.learner.get("schedule") == "linear":
+                alg.learning_rate = alg.optimizer.param_groups[0]["lr"] = (
+                    next(shares) * self._algo.learner.learning_rate
+                )
             scalars = {f"Loss/{name}": value for name, value in losses.items()}
             after_iteration(self._monitor.steps, scalars | stats | self._monitor.take_scalars())
 
         self._runner.iteration_callbacks.append(report)
         self._runner.learn(self._algo.max_iterations)
 
-    def act(self, obs: Observations) -> np.ndarray:
+    def act(self, obs: np.ndarray) -> np.ndarray:
         return mean_action(self._runner.alg.get_policy(), obs)
 
     def save(self, path: Path) -> None:
@@ -55,8 +71,30 @@ class PpoTrainer(TorchTrainer):
         self._runner.current_learning_iteration = saved["iter"]
 
     @classmethod
-    def load_network(cls, path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> torch.nn.Module:
-        return actor_network(read_checkpoint(path)["actor_state_dict"], algo, obs_dim, action_dim)
+    def load(cls, path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> Actor:
+        return Actor(actor_network(read_checkpoint(path)["actor_state_dict"], algo, obs_dim, action_dim))
+
+
+def _symmetry(cfg: DictConfig) -> dict[str, Any] | None:
+    """rsl-rl's settings for learning from the mirror image of each step too."""
+    if not cfg.algo.get("mirror"):
+        return None
+    with closing(Env(cfg, MOMENTS, training=False)) as env:
+        found = find_mirror(env)
+    if not found:
+        log.info("algo.mirror has no effect: the robot, its settings or its gait are not the same left and right.")
+        return None
+    swaps = {name: (torch.from_numpy(order), torch.from_numpy(sign).float()) for name, (order, sign) in found.items()}
+
+    def doubled(name: str, rows: torch.Tensor) -> torch.Tensor:
+        return torch.cat([rows, rows.index_select(1, swaps[name][0]) * swaps[name][1]])
+
+    def augment(env: object, obs: TensorDict | None, actions: torch.Tensor | None) -> tuple[Any, Any]:
+        if obs is not None:
+            obs = TensorDict({name: doubled(name, rows) for name, rows in obs.items()}, batch_size=[2 * len(obs)])
+        return obs, None if actions is None else doubled("actions", actions)
+
+    return {"data_augmentation_func": augment, "use_data_augmentation": True}
 
 
 class _VecEnv:

@@ -12,11 +12,9 @@ from omegaconf import DictConfig
 from rsl_rl.models import MLPModel
 from tensordict import TensorDict
 
-from sim2sim_lab.policy import Observations
-
 
 def model_configs(algo: DictConfig) -> dict[str, dict[str, Any]]:
-    """The `actor` and `critic` sections of a runner's config."""
+    """Give the `actor` and `critic` sections of a runner's config."""
     critic = {
         "class_name": "rsl_rl.models.MLPModel",
         "hidden_dims": list(algo.policy.hidden_dims),
@@ -28,13 +26,14 @@ def model_configs(algo: DictConfig) -> dict[str, dict[str, Any]]:
 
 
 @torch.no_grad()
-def mean_action(actor: MLPModel, obs: Observations) -> np.ndarray:
+def mean_action(actor: MLPModel, obs: np.ndarray) -> np.ndarray:
+    """Run an actor without its exploration."""
     (group,) = actor.obs_groups
-    return actor(TensorDict({group: torch.from_numpy(obs["actor"])})).numpy()
+    return actor(TensorDict({group: torch.from_numpy(obs)})).numpy()
 
 
 def actor_network(weights: dict[str, Any], algo: DictConfig, obs_dim: int, action_dim: int) -> torch.nn.Module:
-    """The deterministic actor with these weights, on plain tensors."""
+    """Build the deterministic actor with these weights, on plain tensors."""
     options = {name: value for name, value in model_configs(algo)["actor"].items() if name != "class_name"}
     actor = MLPModel(TensorDict(actor=torch.zeros(1, obs_dim)), {"actor": ["actor"]}, "actor", action_dim, **options)
     actor.load_state_dict(weights)

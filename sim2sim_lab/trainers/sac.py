@@ -9,23 +9,20 @@ from uni_rl.algos.common.normalization import EmpiricalNormalization
 from uni_rl.algos.sac.learner import SACActor, SACLearner
 
 from sim2sim_lab.env import Env
-from sim2sim_lab.policy import Observations
-from sim2sim_lab.trainers.base import AfterIteration, critic_group
+from sim2sim_lab.trainers.base import Actor, AfterIteration, Trainer, read_checkpoint, with_own_settings
 from sim2sim_lab.trainers.monitor import Monitor
-from sim2sim_lab.trainers.torch_trainer import TorchTrainer, read_checkpoint, with_own_settings
 
 
-class SacTrainer(TorchTrainer):
+class SacTrainer(Trainer):
     def __init__(self, cfg: DictConfig, env: Env) -> None:
         self._algo = algo = cfg.algo
         torch.set_num_threads(algo.num_threads)
         torch.manual_seed(cfg.seed)
         self._monitor = Monitor(env, cfg.seed)
-        self._critic = critic_group(env.obs_groups_spec)
         self._replay = Replay(max(algo.replay_size, env.num_envs))
         self._learner = SACLearner(
-            obs_dim=env.obs_groups_spec["actor"],
-            critic_obs_dim=env.obs_groups_spec[self._critic],
+            obs_dim=env.widths["actor"],
+            critic_obs_dim=env.widths["critic"],
             action_dim=env.action_dim,
             actor_hidden_dim=algo.policy.actor_hidden_dim,
             use_layer_norm=algo.policy.use_layer_norm,
@@ -47,11 +44,11 @@ class SacTrainer(TorchTrainer):
         step = self._monitor.step(actions)
         self._replay.add(
             obs=obs["actor"],
-            critic=obs[self._critic],
+            critic=obs["critic"],
             actions=actions,
             rewards=step.reward,
             next_obs=step.final_obs["actor"],
-            next_critic=step.final_obs[self._critic],
+            next_critic=step.final_obs["critic"],
             dones=step.terminated | step.truncated,
             truncated=step.truncated,
         )
@@ -63,8 +60,8 @@ class SacTrainer(TorchTrainer):
             self._learner.soft_update_target()
         return losses | self._learner.update_actor(batch)
 
-    def act(self, obs: Observations) -> np.ndarray:
-        normalized = self._learner.normalize_obs(torch.from_numpy(obs["actor"]))
+    def act(self, obs: np.ndarray) -> np.ndarray:
+        normalized = self._learner.normalize_obs(torch.from_numpy(obs))
         return self._learner.actor.explore(normalized, deterministic=True).numpy()
 
     def save(self, path: Path) -> None:
@@ -78,13 +75,13 @@ class SacTrainer(TorchTrainer):
         self._learner.load_state_dict(saved)
 
     @classmethod
-    def load_network(cls, path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> torch.nn.Module:
+    def load(cls, path: Path, algo: DictConfig, obs_dim: int, action_dim: int) -> Actor:
         state = read_checkpoint(path)
         actor = SACActor(obs_dim, action_dim, algo.policy.actor_hidden_dim, use_layer_norm=algo.policy.use_layer_norm)
         actor.load_state_dict(state["actor"])
         normalizer = EmpiricalNormalization(obs_dim, "cpu") if algo.obs_normalization else torch.nn.Identity()
         normalizer.load_state_dict(state["obs_normalizer"])
-        return torch.nn.Sequential(normalizer, actor.as_export_module()).eval()
+        return Actor(torch.nn.Sequential(normalizer, actor.as_export_module()).eval())
 
 
 class Replay:

@@ -83,7 +83,7 @@ def train(tmp_path_factory):
 def play(tmp_path_factory):
     def play(source, *arguments):
         flag = [] if source is None else [f"+sim2sim.source_run={source}"]
-        arguments = [*flag, "play.episodes=4", "play.seconds=0.4", *arguments]
+        arguments = [*flag, "play.episodes=4", "play.seconds=0.4", "play.diagnose=false", *arguments]
         return run_command(sim2sim_lab.commands.play.main, tmp_path_factory.mktemp("play"), arguments)
 
     return play

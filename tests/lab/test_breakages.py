@@ -1,7 +1,7 @@
 """Break a trained Go2 run in ways that no config shows. Each is caught before the rollout, by name."""
 
-import dataclasses
 import shutil
+from dataclasses import replace
 
 import mujoco
 import numpy as np
@@ -9,11 +9,12 @@ import pytest
 import torch
 
 from sim2sim_lab.checkpoints import list_checkpoints
-from sim2sim_lab.engines import ENGINES, motrix_engine
-from sim2sim_lab.env import observations
-from sim2sim_lab.env.actions import Actuation
+from sim2sim_lab.env.spec import TERMS
 from sim2sim_lab.robots import find_model
 from sim2sim_lab.trainers import TRAINERS, trainer_class
+from sim2sim_player.control.actions import Actuation
+from sim2sim_player.control.terms import BUILT_IN
+from sim2sim_player.engines import ENGINES, motrix_engine
 
 pytestmark = pytest.mark.slow
 
@@ -65,11 +66,11 @@ def test_swapped_actuators_are_an_error_naming_both_joints(play_edited, task):
 
 
 @on_both_engines
-def test_edited_keyframe_is_a_warning_naming_the_joint(play_edited, task):
+def test_edited_keyframe_is_an_error_naming_the_joint(play_edited, task):
     def bend(spec):
         spec.key("home").qpos[spec.compile().joint("RL_calf").qposadr[0]] -= 0.3
 
-    message = warnings(play_edited(bend, task))
+    message = play_edited(bend, task).refusal
 
     assert "RL_calf" in message
     assert "RR_calf" not in message
@@ -161,10 +162,14 @@ def test_other_dynamics_are_a_warning_that_says_what_they_are(play_edited, task,
     assert word in warnings(play_edited(edit, task))
 
 
-def test_engine_that_misreads_the_file_is_caught_by_the_foot_probes(trained, play, monkeypatch, tmp_path):
-    run, misread = trained(), tmp_path / "go2.xml"
-    misread.write_text(find_model("go2").read_text().replace('"RL_thigh" axis="0 1 0"', '"RL_thigh" axis="0 -1 0"'))
-    monkeypatch.setattr(motrix_engine, "_load", lambda mjcf: motrix_engine.motrixsim.load_model(misread))
+def test_engine_that_misreads_the_file_is_caught_by_the_foot_probes(trained, play, monkeypatch):
+    run, load = trained(), motrix_engine.MotrixEngine.__init__
+
+    def misread(engine, robot, scene, *arguments):
+        scene.joint("RL_thigh").axis *= -1
+        load(engine, robot, scene, *arguments)
+
+    monkeypatch.setattr(motrix_engine.MotrixEngine, "__init__", misread)
 
     message = play(run, MOTRIX).refusal
 
@@ -177,53 +182,43 @@ def test_engine_that_misreads_the_file_is_caught_by_the_foot_probes(trained, pla
     [(lambda a: 2 * a, "scale"), (lambda a: a + 1, "offset"), (lambda a: a.clip(-1, 1), "clip"), (np.fliplr, "order")],
 )
 def test_action_code_that_changed_is_an_error_naming_how(trained, play, monkeypatch, change, word):
-    run, targets = trained(), Actuation.targets
-    monkeypatch.setattr(Actuation, "targets", lambda self, actions: targets(self, change(actions)))
+    run, targets = trained(), Actuation.control
+    monkeypatch.setattr(Actuation, "control", lambda self, actions: targets(self, change(actions)))
 
-    assert f": {word}: " in play(run, MOTRIX).refusal
+    assert word in play(run, MOTRIX).refusal
 
 
 def blamed_terms(message):
     assert "CrossBackendIncompatibleError" in message
-    return {term for term in observations.TERMS if term in message}
+    return {term for term in TERMS if term in message}
 
 
-def test_base_velocity_in_the_world_frame_is_an_error_naming_the_term(trained, play, monkeypatch):
+def test_angular_velocity_in_the_world_frame_is_an_error_naming_the_term(trained, play, monkeypatch):
     run = trained()
-    monkeypatch.setitem(observations.TERMS, "base_lin_vel", lambda now: now.state.qvel[:, :3])
+    monkeypatch.setitem(BUILT_IN, "base_ang_vel", BUILT_IN["world_ang_vel"])
 
-    assert blamed_terms(play(run, MOTRIX).refusal) == {"base_lin_vel"}
+    assert blamed_terms(play(run, MOTRIX).refusal) == {"base_ang_vel"}
 
 
-def test_quaternion_read_as_xyzw_is_an_error_naming_the_terms(trained, play, monkeypatch):
+def test_clock_that_no_longer_rests_is_an_error_naming_the_term(trained, play, monkeypatch):
+    run, clock = trained(), BUILT_IN["gait_phase"]
+    monkeypatch.setitem(BUILT_IN, "gait_phase", lambda now, term: clock(now, replace(term, rest_below=0)))
+
+    assert blamed_terms(play(run, MOTRIX).refusal) == {"gait_clock"}
+
+
+def test_quaternion_unconverted_both_ways_is_caught_by_the_foot_probes(trained, play, monkeypatch):
     run = trained()
-    read_state = motrix_engine.MotrixEngine._read_state
+    monkeypatch.setattr(motrix_engine, "_wxyz_order", lambda size, starts: np.arange(size))
 
-    def misread(engine):
-        state = read_state(engine)
-        rotation = np.empty((len(state.qpos), 9))
-        for matrix, (x, y, z, w) in zip(rotation, state.qpos[:, 3:7], strict=True):  # they are w, x, y, z
-            mujoco.mju_quat2Mat(matrix, np.array([w, x, y, z], float))
-        return dataclasses.replace(state, rotation=rotation.reshape(-1, 3, 3))
-
-    monkeypatch.setattr(motrix_engine.MotrixEngine, "_read_state", misread)
-
-    assert blamed_terms(play(run, MOTRIX).refusal) == {"projected_gravity", "base_lin_vel"}
+    assert "probes.feet" in play(run, MOTRIX).refusal
 
 
-def test_quaternion_unconverted_both_ways_is_an_error_naming_the_terms(trained, play, monkeypatch):
-    run = trained()
-    monkeypatch.setattr(motrix_engine, "to_xyzw", lambda qpos: qpos)
-    monkeypatch.setattr(motrix_engine, "to_wxyz", lambda qpos: qpos)
-
-    assert blamed_terms(play(run, MOTRIX).refusal) == {"projected_gravity", "base_lin_vel"}
-
-
-@pytest.mark.parametrize("pair", [("base_ang_vel", "projected_gravity"), ("joint_pos", "last_action")])
+@pytest.mark.parametrize("pair", [("base_ang_vel", "projected_gravity"), ("joint_pos", "joint_vel")])
 def test_equal_width_terms_swapped_in_code_are_an_error_naming_both(trained, play, monkeypatch, pair):
     run = trained()
-    for name, function in zip(pair, [observations.TERMS[name] for name in reversed(pair)], strict=True):
-        monkeypatch.setitem(observations.TERMS, name, function)
+    for name, function in zip(pair, [BUILT_IN[TERMS[name]] for name in reversed(pair)], strict=True):
+        monkeypatch.setitem(BUILT_IN, TERMS[name], function)
 
     assert blamed_terms(play(run, MOTRIX).refusal) == set(pair)
 
@@ -268,5 +263,5 @@ def test_run_recorded_without_interface_and_probes_plays_with_them_unchecked(tra
 
     assert outcome.result["episodes"] == 4
     assert "Checked on the live env: dimensions\n" in outcome.err
-    unchecked = " ".join(line for line in outcome.err.splitlines() if "unchecked against" in line)
-    assert all(check in unchecked for check in ("joints", "default_pose", "observation probes", "policy probes"))
+    unchecked = outcome.err.partition("unchecked:")[2]
+    assert all(check in unchecked for check in ("joints", "default_pose", "probes.observations", "probes.policy"))

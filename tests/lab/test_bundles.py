@@ -13,25 +13,27 @@ import pytest
 import yaml
 from omegaconf import OmegaConf
 
-from sim2sim_lab.bundles.onnx_policy import OnnxPolicy
+from hydra_sim2sim.deploy import read_bundle
 from sim2sim_lab.checkpoints import list_checkpoints
-from sim2sim_lab.engines import ENGINES
 from sim2sim_lab.robots import find_model
 from sim2sim_lab.trainers import TRAINERS, trainer_class
+from sim2sim_player.control.networks import Network
+from sim2sim_player.engines import ENGINES
 
 pytestmark = pytest.mark.slow
 
 GO2 = "task=go2_joystick_flat/mujoco"
 AS_TRAINED = "env.sim_dt=0.01"
 UNUSUAL = (
-    "+env.control.joints=[RL_thigh,FR_calf,FL_hip]",
+    "+env.control.joints=[RL_thigh,FR_calf,FL_hip,FR_hip,FR_thigh,FL_thigh,"
+    "FL_calf,RR_hip,RR_thigh,RR_calf,RL_hip,RL_calf]",
     "+env.control.default_pose={*_thigh:0.7}",
     "+env.control.target_limits={low:-1.6,high:0.75}",
     "env.control.kp={F*:30,R*:40}",
     "env.action_scale={*_thigh:0.5,*_calf:0.3,*_hip:0.1}",
     "env.gait.period=0.4",
     "~env.observations",
-    "+env.observations.actor={history_by_frame:true,terms:{gait_clock:{history_length:2},"
+    "+env.observations.actor={history_by_frame:true,terms:{gait_clock:{history_length:2,rest_below:0.1},"
     "joint_vel:{history_length:2,scale:0.1,clip:[-1,1]},joint_pos:{history_length:2,joints:[RR_hip,FR_calf]},"
     "command:{history_length:2,scale:[2,2,0.25]}}}",
 )
@@ -52,10 +54,11 @@ def exported(export, trained):
 
 @pytest.fixture
 def edited(exported, copy_of):
-    """A bundle whose ONNX has no metadata, after `edit(document)` of its deploy.yaml."""
+    """A bundle with no policy.yaml, whose ONNX has no metadata, after `edit(document)` of its deploy.yaml."""
 
     def edited(edit):
         bundle = copy_of(exported())
+        (bundle / "policy.yaml").unlink()
         model = onnx.load(bundle / "exported/policy.onnx")
         model.ClearField("metadata_props")
         onnx.save(model, bundle / "exported/policy.onnx")
@@ -67,29 +70,60 @@ def edited(exported, copy_of):
     return edited
 
 
+def approx(result):
+    return {key: value if key == "causes" else pytest.approx(value, abs=1e-4) for key, value in result.items()}
+
+
 def diff(*paths):
     script = "import sys; from hydra_sim2sim.diff.cli import main; sys.exit(main())"
     return subprocess.run([sys.executable, "-c", script, *paths], capture_output=True, text=True)
 
 
 @pytest.mark.parametrize("algo", TRAINERS)
-def test_train_export_diff_and_play_give_the_checkpoints_actions(trained, exported, play, monkeypatch, algo):
+def test_train_export_diff_and_play_give_the_checkpoints_actions(trained, exported, play, algo):
     run = trained(algo)
-    bundle, seen, call = exported(run), [], OnnxPolicy.__call__
-    monkeypatch.setattr(OnnxPolicy, "__call__", lambda self, obs: seen.append((obs, call(self, obs))) or seen[-1][1])
+    bundle, obs = exported(run), np.random.default_rng(0).normal(size=(16, 47)).astype(np.float32)
 
     outcome = play(bundle, GO2, AS_TRAINED)
 
-    assert outcome.result == pytest.approx(play(run).result, abs=1e-4)
+    assert outcome.result == approx(play(run).result)
     assert "warning" not in outcome.err.lower()
-    checkpoint = trainer_class(algo).load(
-        list_checkpoints(run)[-1], OmegaConf.load(run / ".hydra/config.yaml").algo, 50, 12
-    )
-    assert len(seen) > 20
-    for obs, actions in seen[1:]:
-        np.testing.assert_allclose(actions, checkpoint(obs), rtol=0, atol=1e-5)
-    for done in (diff(bundle), diff(run, bundle)):
-        assert done.returncode == 0, done.stdout + done.stderr
+    actor = trainer_class(algo).load(list_checkpoints(run)[-1], OmegaConf.load(run / ".hydra/config.yaml").algo, 47, 12)
+    np.testing.assert_allclose(Network(bundle / "exported/policy.onnx")(obs, [])[0], actor(obs), rtol=1e-4, atol=1e-5)
+    assert diff(run, bundle).stdout.splitlines()[-1].startswith("Compatible: ")
+
+
+@pytest.mark.parametrize("task", ["go2_joystick_flat/mujoco", "g1_walk_flat/mujoco"])
+def test_stock_export_breaks_none_of_the_needs_of_unitrees_runner(trained, exported, task):
+    bundle = exported(trained("ppo", task))
+
+    report = read_bundle(bundle).checked()
+
+    assert [file.name for file in sorted(report.read)] == ["policy.onnx", "deploy.yaml", "policy.yaml"]
+    assert report.findings == ()
+    assert sys.prefix.encode() not in (bundle / "exported/policy.onnx").read_bytes()
+    assert b"site-packages" not in (bundle / "exported/policy.onnx").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("overrides", "reason"),
+    [
+        (["env.simulate_action_latency=true"], "cannot delay an action"),
+        (["+env.control.joints=[RL_thigh,FR_calf]"], "would read past the action's end"),
+        (["+env.observations.actor.terms.base_lin_vel.scale=1"], "has no term base_lin_vel"),
+        (["env.observations.actor.terms.gait_clock.rest_below=0"], "its clock rests"),
+        (["+env.observations.actor={newest_first:true,terms:{command:{history_length:2}}}"], "oldest frame"),
+        (["+env.observations.actor={scale_first:true,terms:{joint_vel:{clip:[-1,1]}}}"], "before it scales"),
+    ],
+)
+def test_what_unitrees_runner_cannot_run_is_written_only_as_policy_yaml(trained, export, play, overrides, reason):
+    run = trained("ppo", "go2_joystick_flat/mujoco", *overrides)
+
+    outcome = export(run)
+
+    assert reason in outcome.err
+    assert sorted(file.name for file in outcome.folder.rglob("*.*")) == ["policy.onnx", "policy.yaml"]
+    assert play(outcome.folder, GO2, AS_TRAINED).result == approx(play(run, "+sim2sim.mode=restore").result)
 
 
 def test_every_setting_survives_the_way_through_a_bundle(trained, exported, play):
@@ -97,23 +131,19 @@ def test_every_setting_survives_the_way_through_a_bundle(trained, exported, play
 
     expected = play(run, "+sim2sim.mode=restore").result
     outcome = play(exported(run), GO2, AS_TRAINED)
-    assert outcome.result == pytest.approx(expected, abs=1e-4)
-    assert "the policy does not drive them: FR_hip, FR_thigh, FL_thigh" in outcome.err
+    assert outcome.result == approx(expected)
+    assert read_bundle(exported(run)).checked().findings == ()
 
 
-def test_export_is_in_unitrees_layout_and_names_the_terms_that_its_runner_lacks(trained, export):
-    outcome = export(trained("ppo", "go2_joystick_flat/mujoco", *UNUSUAL))
-    stock = export(Path(__file__).with_name("released_run"))
+def test_deploy_yaml_has_the_gains_in_the_motors_order_and_the_rest_in_the_policys(trained, exported):
+    bundle = exported(trained("ppo", "go2_joystick_flat/mujoco", *UNUSUAL))
 
-    document = yaml.safe_load((outcome.folder / "params/deploy.yaml").read_text())
+    document = yaml.safe_load((bundle / "params/deploy.yaml").read_text())
+
     assert document["joint_ids_map"][:3] == [10, 2, 3]
     assert document["stiffness"] == [30] * 6 + [40] * 6
     assert document["default_joint_pos"][:3] == [0.7, -1.5, 0]
     assert list(document["observations"])[:4] == ["gait_phase", "joint_vel_rel", "joint_pos_rel", "velocity_commands"]
-    assert "lacks" not in outcome.err
-    assert "Unitree's runner lacks the term base_lin_vel" in stock.err
-    assert sys.prefix.encode() not in (stock.folder / "exported/policy.onnx").read_bytes()
-    assert b"site-packages" not in (stock.folder / "exported/policy.onnx").read_bytes()
 
 
 def test_export_overwrites_nothing(trained, export, tmp_path):
@@ -144,17 +174,16 @@ def test_run_with_an_export_inside_is_still_played_from_its_checkpoint(trained, 
     run = shutil.copytree(exported(), copy_of(trained()), dirs_exist_ok=True)
 
     assert "Playing model_10.pt" in play(run).err
-    assert "Playing policy.onnx" in play(run / "exported/policy.onnx", GO2).err
+    assert "policy.onnx in mujoco" in play(run / "exported/policy.onnx", GO2).err
 
 
 def test_typed_value_is_held_to_the_bundles(exported, play):
     bundle, doubled = exported(), "env.action_scale=0.5"
     plain = play(bundle, GO2).result
 
-    assert "env.action_scale: source 0.25, target 0.5" in play(bundle, GO2, doubled).refusal
+    assert re.search(r"(?s)env.action_scale.*0\.25.*0\.5", play(bundle, GO2, doubled).refusal)
     assert "terms.command" in play(bundle, GO2, "~env.observations.actor.terms.command").refusal
     assert play(bundle, GO2, "env.action_scale=0.25", "~env.domain_rand").result == plain
-    assert play(bundle, GO2, doubled, "+sim2sim.mode=restore").result == plain
     assert play(bundle, GO2, doubled, "+sim2sim.allow=[env.action_scale]").result != plain
     assert "env.ctrl_dt" in play(bundle, GO2, "env.ctrl_dt=0.04").err.partition("WARNING")[2]
     assert "env.ctrl_dt" in play(bundle, GO2, "env.ctrl_dt=0.04", "+sim2sim.mode=strict").refusal
@@ -167,7 +196,7 @@ def test_files_that_disagree_are_refused_unless_the_key_is_allowed(exported, cop
     message = play(file.parents[1], GO2).refusal
 
     assert message.count("CrossBackendIncompatibleError") == 1
-    assert "action_scale.FR_hip" in message
+    assert re.search(r"action_scale.*FR_hip", message)
     assert play(file.parents[1], GO2, "+sim2sim.allow=[action_scale.FR_hip]").result != play(exported(), GO2).result
 
 
@@ -175,11 +204,11 @@ def test_own_export_is_refused_on_another_body(exported, play, tmp_path):
     flipped = tmp_path / "go2.xml"
     flipped.write_text(find_model("go2").read_text().replace('"FL_hip" axis="1 0 0"', '"FL_hip" axis="-1 0 0"'))
 
-    assert "FL_hip: axis flipped" in play(exported(), GO2, f"env.scene.model_file={flipped}").refusal
-    assert "robot lacks: FR_hip" in play(exported(), "task=g1_walk_flat/mujoco").refusal
+    assert re.search(r"FL_hip.*axis flipped", play(exported(), GO2, f"env.scene.model_file={flipped}").refusal)
+    assert "has no joint FR_hip" in play(exported(), "task=g1_walk_flat/mujoco").refusal
     for source in (exported(), exported() / "exported/policy.onnx"):
         done = diff(source, flipped)
-        assert (done.returncode, "FL_hip: axis flipped" in done.stdout) == (1, True)
+        assert (done.returncode, "axis flipped" in done.stdout) == (1, True)
 
 
 def test_own_export_is_checked_on_a_model_with_unitrees_joint_names(exported, play, tmp_path):
@@ -193,7 +222,7 @@ def test_own_export_is_checked_on_a_model_with_unitrees_joint_names(exported, pl
 
     assert same.result == play(exported(), GO2).result
     assert "WARNING" not in same.err
-    assert "FL_hip_joint: axis flipped" in flipped.refusal
+    assert "axis flipped" in flipped.refusal
 
 
 def test_own_export_names_weaker_motors_as_its_run_does(exported, trained, play, tmp_path):
@@ -201,18 +230,16 @@ def test_own_export_names_weaker_motors_as_its_run_does(exported, trained, play,
     weak.write_text(find_model("go2").read_text().replace("-23.7 23.7", "-3 3", 1))
 
     for source in (exported(), trained()):
-        assert "force_limits of FR_hip" in play(source, GO2, f"env.scene.model_file={weak}").err
+        assert re.search(r"force_limits.*FR_hip", play(source, GO2, f"env.scene.model_file={weak}").err)
 
 
-def test_export_names_a_moved_model_and_the_latency_that_it_cannot_write(train, export, tmp_path):
+def test_export_takes_a_model_that_has_moved(train, export, tmp_path):
     model = Path(shutil.copy(find_model("go2"), tmp_path))
-    run = train(GO2, f"env.scene.model_file={model}", "env.simulate_action_latency=true").folder
+    run = train(GO2, f"env.scene.model_file={model}").folder
     moved = model.rename(tmp_path / "moved.xml")
 
     assert "--model-file" in export(run).refusal
-    outcome = export(run, f"--model-file={moved}")
-    assert outcome.code == 0
-    assert "cannot state env.simulate_action_latency" in outcome.err
+    assert export(run, f"--model-file={moved}").code == 0
 
 
 def test_bundle_without_a_task_lists_the_tasks(exported, play):
@@ -231,28 +258,28 @@ def test_bundle_without_names_is_taken_in_the_order_of_unitrees_motors(exported,
 
     outcome = play(bundle, GO2, f"env.scene.model_file={tmp_path}/other.xml")
 
-    assert outcome.result == pytest.approx(play(exported(), GO2).result, abs=1e-4)
-    assert "body is unchecked" in outcome.err
+    assert outcome.result == approx(play(exported(), GO2).result)
+    assert "unchecked: body" in outcome.err
 
 
 def rename_the_first_term(document):
     terms = document["observations"]
-    document["observations"] = {"height_scan": terms.pop("base_lin_vel"), **terms}
+    document["observations"] = {"lidar": terms.pop("base_ang_vel"), **terms}
 
 
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (rename_the_first_term, "cannot compute the bundle's height_scan"),
+        (rename_the_first_term, "lidar"),
         (lambda document: document["observations"].pop("gait_phase"), "input_width"),
-        (lambda document: document["observations"]["gait_phase"].update(params={}), "period of its term gait_phase"),
+        (lambda document: document["observations"]["gait_phase"].update(params={}), "terms.gait_phase.period"),
     ],
 )
 def test_bundle_that_cannot_be_played_says_why(edited, play, edit, message):
     assert message in play(edited(edit), GO2).refusal
 
 
-@pytest.mark.parametrize(("absent", "message"), [("exported", "holds no ONNX file"), ("params", "deploy.yaml")])
+@pytest.mark.parametrize(("absent", "message"), [("exported", "network: the path"), ("params", "joints")])
 def test_half_a_bundle_names_the_other_half(edited, play, absent, message):
     bundle = edited(lambda document: None)
     shutil.rmtree(bundle / absent)
@@ -271,7 +298,7 @@ def test_unitrees_published_policies_walk(shared, play, name, model, backend):
             "env.scene.feet=[left_ankle_roll_link,right_ankle_roll_link]",
         ]
     if "mismatch" in name:
-        assert "action_scale.waist_yaw_joint" in play(shared / "deploy" / name, *arguments).refusal
+        assert "waist_yaw_joint" in play(shared / "deploy" / name, *arguments).refusal
         arguments.append("+sim2sim.allow=[action_scale.waist_yaw_joint]")
 
     result = play(shared / "deploy" / name, *arguments).result

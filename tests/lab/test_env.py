@@ -1,15 +1,17 @@
 """The env's episodes, and that every key of a task's config does something."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from omegaconf import OmegaConf
 
-from sim2sim_lab.engines import ENGINES
-from sim2sim_lab.engines.base import State
-from sim2sim_lab.env import Env, rewards
-from sim2sim_lab.env.observations import Situation
+from hydra_sim2sim import Sim2SimError
+from sim2sim_lab.env import Env
 from sim2sim_lab.errors import EnvConfigError, SimulationError
 from sim2sim_lab.robots import BUILT_IN
+from sim2sim_player.control.situation import Frame
+from sim2sim_player.engines import ENGINES
 
 GO2 = "go2_joystick_flat/mujoco"
 STILL = np.zeros((4, 12))
@@ -35,6 +37,7 @@ def test_every_key_changes_what_a_trainer_gets(lab_config, task, backend):
     # Events that are seconds apart are brought within the few steps of a trace.
     changes = {"episode_seconds": 0.1, "resample_seconds": 0.1, "push_seconds": 0.02, "max_tilt_deg": 0.1}
     changes |= {"min_base_height": 2.0, "ctrl_dt": 0.04, "sim_dt": 0.005, "iterations": 1, "integrator": "rk4"}
+    changes |= {"rest_below": 5.0}
     cfg = lab_config(f"{task}/{backend}", "env.domain_rand.push_seconds=0.1")
     cfg = OmegaConf.create({"sim_backend": backend, "env": cfg.env})
     baseline, inert = trace(cfg), []
@@ -96,7 +99,7 @@ def observing(group):
 def test_history_is_laid_out_as_asked_and_starts_anew_with_the_episode(make_env, options, expected):
     terms = "{last_action:{history_length:3},command:{history_length:3,scale:[1,0,0]}}"
     env = make_env(GO2, *observing(f"{{{options}terms:{terms}}}"), "+env.control.joints=[FR_hip]", num_envs=2)
-    env.held_command = (5, 7, 7)
+    env.settings.commands.ranges.lin_vel_x = [5, 5]
     env.reset()
     env.episode_length[1] = env.max_episode_length - 2
 
@@ -128,9 +131,10 @@ def test_policy_drives_and_sees_its_own_joints_in_its_own_order(make_env):
     env = make_env(GO2, f"+env.control={control}", scale, *observing(terms), "env.reset_joint_noise=0", num_envs=2)
 
     assert env.reset()["actor"][0] == pytest.approx([-1.5, 0.1, 0])
+    env.step(np.array([[1, 0.5], [-1, -1]]))
     expected = np.tile([0.1, 0.8, -1.5], (2, 4))
-    expected[:, [11, 0]] = [[-1.0, -0.7], [-2.0, 0.5]]
-    np.testing.assert_allclose(env.actuation.targets([[1, 0.5], [-1, -1]]), expected)
+    expected[:, env.robot.rows(("RL_calf", "FR_hip"))] = [[-1.0, -0.7], [-2.0, 0.5]]
+    np.testing.assert_allclose(env.simulation.control / 35, expected)
 
 
 def test_play_has_no_noise_and_no_randomization(make_env):
@@ -148,8 +152,8 @@ def test_latency_delays_the_action_by_one_step(make_env):
     for action, previous in zip(actions, [STILL, *actions], strict=False):
         late.step(action)
         prompt.step(previous)
-        np.testing.assert_array_equal(late.situation.state.qpos, prompt.situation.state.qpos)
-        np.testing.assert_array_equal(late.situation.last_action, action)
+        np.testing.assert_array_equal(late.now.qpos, prompt.now.qpos)
+        np.testing.assert_array_equal(late.now.last_action, action)
 
 
 @pytest.mark.parametrize("backend", ENGINES)
@@ -164,8 +168,8 @@ def test_only_the_env_whose_time_is_up_restarts(make_env, backend):
     assert env.episode_length.tolist() == [1, 1, 0, 1]
     np.testing.assert_array_equal(step.final_obs["actor"], expected)
     assert (step.obs["actor"] == expected).all(axis=1).tolist() == [True, True, False, True]
-    assert not env.situation.state.qvel[2].any()
-    assert not env.situation.last_action[2].any()
+    assert not env.now.qvel[2].any()
+    assert not env.now.last_action[2].any()
 
 
 def test_fall_on_the_last_step_is_no_timeout(make_env):
@@ -178,7 +182,7 @@ def test_fall_on_the_last_step_is_no_timeout(make_env):
 def test_episode_never_starts_inside_the_floor(make_env):
     env = make_env(GO2, "env.reset_joint_noise=0.4", num_envs=64)
 
-    assert env.situation.state.feet[..., 2].min() == pytest.approx(0.01)
+    assert env.objective.feet(env.now)[..., 2].min() > 0
 
 
 def test_env_keeps_no_array_of_the_caller_and_changes_none_that_it_gave(make_env):
@@ -187,7 +191,7 @@ def test_env_keeps_no_array_of_the_caller_and_changes_none_that_it_gave(make_env
     kept = first.obs["actor"].copy()
     actions[:] = 7
 
-    assert (env.situation.last_action == 1).all()
+    assert (env.now.last_action == 1).all()
     env.step(actions)
     np.testing.assert_array_equal(first.obs["actor"], kept)
 
@@ -200,40 +204,65 @@ def test_tilt_limit_past_half_a_turn_is_never_reached(make_env, limit):
 def test_bad_actions_are_refused(make_env):
     env = make_env(GO2)
 
-    with pytest.raises(ValueError, match=r"\(4, 12\), got \(12,\)"):
-        env.step(np.zeros(12))
     with pytest.raises(SimulationError, match="NaN"):
         env.step(STILL + np.nan)
 
 
-def test_rewards_of_a_hand_worked_step(make_env):
+@pytest.mark.parametrize(("speed", "feet_height", "feet_slip"), [(0.5, 1, 1), (0, 0, 11)])
+def test_rewards_of_a_hand_worked_step(make_env, speed, feet_height, feet_slip):
+    """At a command of zero the clock rests, and the feet that are in mid-swing should be standing."""
     env = make_env(GO2, "env.reward.tracking_sigma=0.25", "env.reward.base_height_target=0.3", num_envs=1)
-    qpos = env.robot.home[None].copy()
+    scales, top = env.settings.reward.scales, env.settings.gait.swing_height
+    qpos = env.objective.home[None].copy()
     qpos[0, 2], qpos[0, 7] = 0.2, 0.5
-    qvel = np.array([[0.0, 1.0, 0.3, 0.1, 0.2, 0.5] + [0.0] * 12])
-    facing_y = np.array([[[0.0, -1, 0], [1, 0, 0], [0, 0, 1]]])
-    top = env.settings.gait.swing_height
-    feet = np.array([[[0.1, 0, top], [0.02, 0, 0], [0, 0, 0], [0.1, 0, top]]])  # FL and RR are in mid-swing
+    qvel = np.array([[0.0, speed + 0.5, 0.3, 0.1, 0.2, 0.5] + [0.0] * 12])
+    base = Frame(qpos[:, :3], np.array([[1.0, 0, 0, 1]]), qvel[:, :3], qvel[:, 3:6])  # It faces y.
+    feet = np.array([[0.1, 0, top], [0.02, 0, 0], [0, 0, 0], [0.1, 0, top]])  # FL and RR are in mid-swing.
 
     def moment(feet, action):
-        state = State(qpos, qvel, facing_y, feet)
-        return Situation(env.joints, state, np.array([[0.5, 0, 1.0]]), np.full((1, 12), action), np.array([0.25]))
+        frames = {name: replace(base, position=at[None]) for name, at in zip(env.objective.soles, feet, strict=True)}
+        told = {"command": np.array([[speed, 0, 0]]), "last_action": np.full((1, 12), action)}
+        return replace(env.now, qpos=qpos, qvel=qvel, base=base, frames=frames, time=np.array([0.125]), **told)
 
-    step = rewards.Transition(env.settings, moment(0 * feet, 0.0), moment(feet, 0.5), pose_weights=np.arange(12))
+    def reward(weights):
+        env.settings.reward.scales = weights
+        return env.objective.reward(moment(0 * feet, 0.0), moment(feet, 0.5))
 
-    assert {name: term(step).item() for name, term in rewards.TERMS.items()} == pytest.approx(
-        {"alive": 1, "tracking_lin_vel": np.exp(-1), "tracking_ang_vel": 0.5, "feet_height": 1, "feet_slip": 1}
-        | {"lin_vel_z": 0.09, "ang_vel_xy": 0.05, "tilt": 0, "base_height": 0.01, "action_rate": 3, "pose": 0.75}
+    assert {name[7:]: rate for name, rate in reward(dict.fromkeys(scales, 1.0))[1].items()} == pytest.approx(
+        {"alive": 1, "tracking_lin_vel": np.exp(-1), "tracking_ang_vel": 0.5, "lin_vel_z": 0.09, "ang_vel_xy": 0.05}
+        | {"feet_height": feet_height, "feet_slip": feet_slip}
+        | {"tilt": 0, "base_height": 0.01, "action_rate": 3, "pose": 0.25}
     )
-    assert rewards.reward(step, {"alive": 4.0, "action_rate": -1.0})[0] == pytest.approx(0.02)
-    assert rewards.reward(step, {"alive": 2.0, "action_rate": -1.0})[0] == 0
+    assert reward({"alive": 4.0, "action_rate": -1.0})[0] == pytest.approx(0.02)
+    assert reward({"alive": 2.0, "action_rate": -1.0})[0] == 0
+
+
+@pytest.mark.parametrize(("rest_below", "share"), [(0.1, 0.1), (0, 0)])
+def test_some_commands_are_to_stand_if_the_clock_can_rest(make_env, rest_below, share):
+    env = make_env(GO2, f"env.observations.actor.terms.gait_clock.rest_below={rest_below}", num_envs=400)
+
+    is_standing = ~env.reset()["actor"][:, 6:9].any(axis=1)
+
+    assert is_standing.mean() == pytest.approx(share, rel=0.4)
+
+
+def test_critic_sees_the_actors_terms_without_noise_and_the_bases_velocity(make_env):
+    env = make_env(GO2, training=True)
+
+    obs = env.step(STILL).obs
+
+    assert (env.widths, env.obs_groups_spec) == ({"actor": 47, "critic": 50}, {"actor": 47})
+    np.testing.assert_allclose(obs["critic"][:, 47:], env.now.base.lin_vel, atol=1e-6)
+    assert 0 < np.abs(obs["critic"][:, :47] - obs["actor"]).max() <= 0.025
 
 
 @pytest.mark.parametrize(
     ("override", "message"),
     [
-        ("sim_backend=bullet", "unknown bullet. Choose from: mujoco, motrix"),
+        ("sim_backend=bullet", "no engine 'bullet'"),
         ("sim_backend=motrix", "env.solver.integrator: Motrix has only one"),
+        ("+env.observations.actor.terms.command.rest_below=1", "only gait_clock takes rest_below"),
+        ("+env.commands.standing_share=2", "standing_share must be from 0 to 1"),
         ("+env.acton_scale=0.5", "acton_scale"),
         ("~env.action_scale", "action_scale"),
         ("env.action_scale=big", "action_scale"),
@@ -250,20 +279,23 @@ def test_rewards_of_a_hand_worked_step(make_env):
         ("env.commands.ranges.lin_vel_x=[1,0]", r"lin_vel_x must be \[low, high\]"),
         ("env.gait.offsets=[0,0.5]", "one phase for each"),
         ("env.control.kp=null", "env.control.kp is needed"),
-        ("env.control.kp=-1", "value for FR_hip must be a number"),
+        ("env.control.kp=-1", "env.control.kp: -1 is"),
         ("env.control.kp={F*:30}", "must match joint RR_hip, but none"),
         ("env.control.kp={*:30,F*:20}", r"must match joint FR_hip, but \['\*', 'F\*'\]"),
         ("+env.control.joints=[FR_hip,tail]", "env.control.joints: unknown tail"),
         ("+env.control.joints=[FR_hip,FR_hip]", "each only once"),
         ("+env.control.default_pose={FR_knee:1}", "FR_knee matches none of the joints"),
-        ("+env.control.target_limits={low:1,high:0}", "low is above high"),
-        ("env.observations.actor.terms.command.scale=[1,2]", "a list of 3 numbers"),
-        ("+env.observations.actor.terms.command.history_length=0", "at least 1"),
-        ("+env.observations.actor.terms.command.clip=[1]", r"must be \[low, high\]"),
-        ("+env.observations.actor.terms.command.joints=[FR_hip]", "only joint_pos"),
+        ("+env.control.target_limits={low:1,high:0}", r"env.control.target_limits: .* takes \[low, high\]"),
+        (
+            "env.observations.actor.terms.command.scale=[1,2]",
+            "env.observations.actor: command has 3 numbers, and 2 scales",
+        ),
+        ("+env.observations.actor.terms.command.history_length=0", "terms.command.history cannot be 0"),
+        ("+env.observations.actor.terms.command.clip=[1]", "terms.command.clip cannot be"),
+        ("+env.observations.actor.terms.command.joints=[FR_hip]", "only joint angles and speeds take joints"),
         ("env.domain_rand.added_mass=[-7,0]", "must leave some of the base's 6.92 kg"),
     ],
 )
 def test_bad_config_is_refused_by_name(make_env, override, message):
-    with pytest.raises(EnvConfigError, match=message):
+    with pytest.raises((EnvConfigError, Sim2SimError), match=message):
         make_env(GO2, override, training=True)

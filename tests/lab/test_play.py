@@ -13,17 +13,18 @@ from pathlib import Path
 import pytest
 import torch
 
+from sim2sim_lab import playing
 from sim2sim_lab.checkpoints import list_checkpoints
-from sim2sim_lab.engines import ENGINES
-from sim2sim_lab.evaluation import sources
 from sim2sim_lab.robots import find_model
 from sim2sim_lab.trainers import TRAINERS
+from sim2sim_player.engines import ENGINES
 
 pytestmark = pytest.mark.slow
 
 MOTRIX = "task=go2_joystick_flat/motrix"
 BOTH = "task=go2_joystick_flat/mujoco,go2_joystick_flat/motrix"
 RELEASED_RUN = Path(__file__).with_name("released_run")  # trained by release 0.1.0; never regenerate it
+FORMAT_2_RUN = Path(__file__).with_name("format_2_run")  # trained by the last release to write it; the same holds
 ALWAYS_FALLS = "env.min_base_height=1.0"
 
 
@@ -35,8 +36,8 @@ def test_every_trainer_crosses_engines_with_all_checks_and_no_alarm(trained, pla
 
     assert outcome.result["backend"] == target
     assert f"({algo}) in {target}" in outcome.err
-    assert "dimensions, interface, body, observation probes, policy probes, action probes, foot probes" in outcome.err
-    assert "0 warned, 0 unchecked" in outcome.err
+    assert "dimensions, interface, body, probes.observations, probes.policy, probes.actions, probes.feet" in outcome.err
+    assert "unchecked:" not in outcome.err
     assert "WARNING" not in outcome.err
 
 
@@ -44,8 +45,10 @@ def test_result_is_in_the_table_and_in_play_json(trained, play):
     outcome = play(trained(), MOTRIX, "play.speed=0.3", "play.episodes=3")
 
     result = outcome.result
-    header, row, _ = outcome.out.splitlines()
-    assert list(result) == header.split()[:6] == ["backend", "episodes", "falls", "commanded_speed", "speed", "return"]
+    header, row, _ = outcome.out.splitlines()[-3:]
+    assert (
+        list(result)[:6] == header.split()[:6] == ["backend", "episodes", "falls", "commanded_speed", "speed", "return"]
+    )
     assert row.split()[:8] == f"motrix 3 0 0.30 m/s {result['speed']:.2f} m/s {result['return']:.1f}".split()
     assert result["return"] > 0
 
@@ -110,7 +113,7 @@ def test_misspelt_limit_is_an_error_and_no_pass(trained, play):
 
 
 def test_speed_that_training_never_commanded_is_a_warning(trained, play):
-    assert "WARNING: play.speed=2 is outside" in play(trained(), "play.speed=2").err
+    assert "WARNING: The command 2 is outside" in play(trained(), "play.speed=2").err
 
 
 @pytest.mark.skipif(not ctypes.util.find_library("OSMesa"), reason="needs OSMesa (Debian: libosmesa6)")
@@ -138,7 +141,7 @@ def test_action_scale_edited_in_the_backend_file_is_refused_before_any_env(
     backend_file = lab_conf / "task/go2_joystick_flat/motrix.yaml"
     backend_file.write_text(backend_file.read_text().replace("\nenv:\n", "\nenv:\n  action_scale: 0.5\n"))
     envs = []
-    monkeypatch.setattr(sources, "Env", lambda *args, **kwargs: envs.append(args))
+    monkeypatch.setattr(playing, "Env", lambda *args, **kwargs: envs.append(args))
 
     message = play(run, f"--config-path={lab_conf}", *arguments).refusal
 
@@ -222,20 +225,35 @@ def test_a_difference_that_the_contract_lets_through_is_played_and_no_probe_refu
 
 
 @pytest.mark.parametrize("backend", ENGINES)
-def test_run_of_release_0_1_0_plays_with_the_body_unchecked(play, backend):
+def test_run_of_format_1_plays_with_its_own_terms_and_the_body_unchecked(play, backend):
     outcome = play(RELEASED_RUN, f"task=go2_joystick_flat/{backend}")
 
     assert outcome.result["episodes"] == 4
-    assert "0 warned" in outcome.err
-    assert "observation probes, policy probes\n" in outcome.err
-    warnings = [line for line in outcome.err.splitlines() if line.startswith("WARNING")]
-    assert all("unchecked against" in line for line in warnings)
-    assert all(name in " ".join(warnings) for name in ("body", "action probes", "foot probes"))
+    assert "probes.observations, probes.policy\n" in outcome.err
+    assert "warning:" not in outcome.err
+    assert all(name in outcome.err.partition("unchecked:")[2] for name in ("body", "probes.actions", "probes.feet"))
+
+
+@pytest.mark.parametrize("backend", ENGINES)
+def test_run_of_format_2_walks_with_all_of_its_probes_checked(play, backend):
+    outcome = play(FORMAT_2_RUN, f"task=go2_joystick_flat/{backend}", "play.seconds=3")
+
+    assert outcome.result["falls"] == 0
+    assert outcome.result["speed"] == pytest.approx(0.6, abs=0.1)
+    assert "body, probes.observations, probes.policy, probes.actions, probes.feet" in outcome.err
+    assert "warning:" not in outcome.err
+
+
+def test_sideways_and_turn_reach_the_policy(play):
+    result = play(FORMAT_2_RUN, "play.speed=0", "play.sideways=0.3", "play.turn=-0.5", "play.seconds=3").result
+
+    assert result["command"] == [0, 0.3, -0.5]
+    assert result["velocity"] == pytest.approx(result["command"], abs=0.15)
 
 
 @pytest.mark.parametrize("override", ["env.domain_rand.push_speed=50", "env.noise_config.joint_pos=9"])
 def test_an_override_that_only_training_reads_is_a_warning(trained, play, override):
-    assert f"WARNING: {override} has no effect" in play(trained(), override).err
+    assert f"WARNING: {override.split('=')[0]} has no effect" in play(trained(), override).err
 
 
 def test_moved_run_plays(trained, play, tmp_path):
@@ -245,7 +263,7 @@ def test_moved_run_plays(trained, play, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "override", ["play.episodes=0", "play.seconds=-1", "play.seconds=1e12", "play.speed=fast", "play.max_fall_rate=10"]
+    "override", ["play.episodes=0", "play.seconds=-1", "play.seconds=1e12", "play.turn=fast", "play.max_fall_rate=10"]
 )
 def test_a_bad_value_is_named(trained, play, override):
     assert f"{override.split('=')[0]} must be" in play(trained(), override).refusal

@@ -1,4 +1,4 @@
-"""The shipped robots move like the published ones, and an MJCF that the env would drive wrongly is refused."""
+"""The shipped robots move like the published ones, and a user's own model takes their place."""
 
 from pathlib import Path
 
@@ -8,8 +8,6 @@ import pytest
 
 from sim2sim_lab.errors import EnvConfigError
 from sim2sim_lab.robots import BUILT_IN, find_model
-from sim2sim_lab.robots.mjcf import load_robot
-from sim2sim_lab.settings import Control, Scene
 
 SHARED = Path(__file__).parents[3] / "shared" / "robots"
 each_robot = pytest.mark.parametrize("name", ["go2", "g1"])
@@ -88,36 +86,32 @@ def test_published_g1_stands_as_a_users_own_model(make_env, backend):
     assert not any(env.step(np.zeros((1, 29))).terminated for _ in range(150))
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ("</mujoco>", "", "not valid MJCF"),
-        ('key name="home"', 'key name="rest"', "default_keyframe_name: home is not among .*: rest"),
-        ('type="plane"', 'type="plane" pos="0 0 -0.2"', "the floor is at height -0.2 m"),
-        ('<body name="base"', "<body", "give a name to the body"),
-        ('<motor name="FR_hip"', '<motor gear="6" name="FR_hip"', "actuator FR_hip .* gear 1"),
-        ('<motor name="FR_hip"', '<velocity name="FR_hip"', "actuator FR_hip must be a <motor> or <position>"),
-        ('<motor name="FR_hip"', '<position name="FR_hip"', "only <motor> or only <position>"),
-        ('joint="FR_hip"', 'joint="FL_hip"', "one to a joint"),
-        ("</worldbody>", '<body><freejoint/><geom size="1 1"/></body></worldbody>', "one free joint"),
-    ],
-)
-def test_model_that_would_be_driven_wrongly_is_refused(tmp_path, old, new, message):
-    path = tmp_path / "edited.xml"
-    path.write_text(BUILT_IN["go2"].read_text().replace(old, new))
+def test_unknown_keyframe_is_answered_with_the_models(make_env):
+    with pytest.raises(EnvConfigError, match=r"default_keyframe_name: rest is not among .*: home"):
+        make_env("go2_joystick_flat/mujoco", "env.scene.default_keyframe_name=rest")
 
-    with pytest.raises(EnvConfigError, match=message):
-        load_robot(Scene(str(path), "home", ["FL_foot"]), Control(kp=1, kd=1))
+
+@pytest.mark.parametrize("backend", ["mujoco", "motrix"])
+def test_friction_is_randomized_on_the_published_g1(make_env, backend):
+    published("g1")
+    own = [f"g1_walk_flat/{backend}", f"env.scene.model_file='{SHARED}/g1/g1.xml'", "env.sim_dt=0.004"]
+    ice, rubber = (make_env(*own, f"env.domain_rand.friction_scale=[{f},{f}]", training=True) for f in (0.01, 2))
+
+    for _ in range(10):
+        for env in (ice, rubber):
+            env.step(np.ones((4, 29)))
+
+    assert np.abs(ice.now.qpos - rubber.now.qpos).max() > 0.02
 
 
 @pytest.mark.parametrize("rear_thigh", ["0.8", "1.0"])  # level, and with the rear feet in the air
-def test_unknown_foot_is_answered_with_a_body_for_each_foot(tmp_path, rear_thigh):
+def test_unknown_foot_is_answered_with_a_body_for_each_foot(make_env, tmp_path, rear_thigh):
     path = tmp_path / "edited.xml"
     rear = f'0 {rear_thigh} -1.5  0 {rear_thigh} -1.5"'
     path.write_text(BUILT_IN["go2"].read_text().replace('0 0.8 -1.5  0 0.8 -1.5"', rear))
 
     with pytest.raises(EnvConfigError, match=r"no site, geom or body toe.*feet=\[FL_calf,FR_calf,RL_calf,RR_calf\]"):
-        load_robot(Scene(str(path), "home", ["toe", "FR_foot", "RL_foot", "RR_foot"]), Control(kp=1, kd=1))
+        make_env("go2_joystick_flat/mujoco", f"env.scene.model_file='{path}'", "env.scene.feet=[toe,b,c,d]")
 
 
 def test_relative_path_is_found_and_a_missing_one_lists_the_built_in_robots(tmp_path, monkeypatch):

@@ -38,7 +38,7 @@ def test_run_holds_its_checkpoints_and_tensorboard_logs(trained, algo):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("extra", [[], ["~env.observations.actor.terms.base_lin_vel"]])
+@pytest.mark.parametrize("extra", [[], ["~env.observations.actor.terms.base_ang_vel"]])
 def test_training_shows_progress_and_ends_with_a_command_that_plays_the_run(train, play, tmp_path, extra):
     outcome = train(GO2, "env.episode_seconds=0.1", *extra, folder=tmp_path / "my run (2)")
 
@@ -128,7 +128,7 @@ def test_a_half_written_checkpoint_and_runs_in_subfolders_leave_a_folder_free(tr
 
 @pytest.mark.slow
 def test_play_command_of_a_continued_run_keeps_a_deleted_term_deleted(train, trained, play):
-    run = trained("ppo", "go2_joystick_flat/mujoco", "~env.observations.actor.terms.base_lin_vel")
+    run = trained("ppo", "go2_joystick_flat/mujoco", "~env.observations.actor.terms.base_ang_vel")
 
     outcome = train(f"+sim2sim.source_run={run}", "+sim2sim.mode=restore")
 
@@ -195,8 +195,8 @@ def test_a_failed_job_keeps_an_earlier_jobs_sidecar(train, trained, copy_of):
 
 def actions(checkpoint):
     algo = OmegaConf.load(checkpoint.parent / ".hydra/config.yaml").algo
-    obs = np.random.default_rng(0).normal(0, 0.1, (8, 50)).astype(np.float32)
-    return trainer_class(algo.name).load(checkpoint, algo, 50, 12)({"actor": obs})
+    obs = np.random.default_rng(0).normal(0, 0.1, (8, 47)).astype(np.float32)
+    return trainer_class(algo.name).load(checkpoint, algo, 47, 12)(obs)
 
 
 @pytest.mark.slow
@@ -268,7 +268,7 @@ def test_a_bad_value_is_named(train, override, message):
         ("ppo", "numpy", "lab"),
         ("ppo", "torch", "lab"),
         ("ppo", "mujoco", "lab"),
-        ("mlx_ppo", "motrixsim", "lab"),
+        ("mlx_ppo", "motrixsim", "motrix"),
         ("mlx_ppo", "mlx", "all"),
         ("sac", "uni_rl", "all"),
         ("appo", "uni_rl", "all"),

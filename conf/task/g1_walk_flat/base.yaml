@@ -1,9 +1,9 @@
 # @package _global_
-# What every backend shares. docs/robots.md explains each key.
+# What every backend shares. docs/reference/lab.md explains each key.
 task_name: g1_walk_flat
 
 algo:
-  max_iterations: 900  # a biped takes longer
+  max_iterations: 750  # a biped takes longer
 
 env:
   scene:
@@ -17,7 +17,16 @@ env:
   min_base_height: 0.55
   reset_joint_noise: 0.05
 
-  action_scale: 0.25
+  action_scale:  # small above the hips, where exploration would only shake the robot
+    "*_hip_pitch*": 0.45
+    "*_hip_roll*": 0.2
+    "*_hip_yaw*": 0.25
+    "*_knee*": 0.45
+    "*_ankle_*": 0.25
+    "waist_*": 0.05
+    "*_shoulder_*": 0.05
+    "*_elbow*": 0.05
+    "*_wrist_*": 0.05
   simulate_action_latency: false
   control:
     kp:
@@ -42,22 +51,21 @@ env:
       "*_elbow*": 3.0
       "*_wrist_*": 1.0
 
-  observations:
+  observations:  # only what Unitree's runner computes, and in the same way
     actor:
       terms:
-        base_lin_vel: {scale: 1.0}
         base_ang_vel: {scale: 0.25}
         projected_gravity: {scale: 1.0}
         command: {scale: 1.0}
         joint_pos: {scale: 1.0}
         joint_vel: {scale: 0.05}
         last_action: {scale: 1.0}
-        gait_clock: {scale: 1.0}
+        gait_clock: {scale: 1.0, rest_below: 0.1}
 
   commands:
     resample_seconds: 5.0
     ranges:
-      lin_vel_x: [0.0, 1.0]
+      lin_vel_x: [-0.3, 1.0]
       lin_vel_y: [-0.2, 0.2]
       ang_vel_z: [-0.4, 0.4]
 
@@ -69,11 +77,11 @@ env:
 
   reward:
     base_height_target: 0.76
-    tracking_sigma: 0.15
+    tracking_sigma: 0.12
     pose_weights:  # loose on the joints that stride
       "*_hip_pitch*": 0.05
       "*_hip_roll*": 1.0
-      "*_hip_yaw*": 2.0
+      "*_hip_yaw*": 0.5
       "*_knee*": 0.05
       "*_ankle_*": 0.3
       "waist_*": 5.0
@@ -81,10 +89,10 @@ env:
       "*_elbow*": 1.0
       "*_wrist_*": 1.0
     scales:
-      alive: 0.3
-      tracking_lin_vel: 2.5
-      tracking_ang_vel: 1.5
-      feet_height: 4.0
+      alive: -1.0  # so that standing still earns little, and a first step is worth its risk
+      tracking_lin_vel: 3.0
+      tracking_ang_vel: 2.5
+      feet_height: 6.0
       feet_slip: -0.2
       lin_vel_z: -0.5
       ang_vel_xy: -0.03
@@ -94,7 +102,6 @@ env:
       pose: -1.0
 
   noise_config:
-    base_lin_vel: 0.05
     base_ang_vel: 0.1
     projected_gravity: 0.02
     joint_pos: 0.01

@@ -1,5 +1,5 @@
 # @package _global_
-# What every backend shares. docs/robots.md explains each key.
+# What every backend shares. docs/reference/lab.md explains each key.
 task_name: go2_joystick_flat
 
 env:
@@ -20,17 +20,16 @@ env:
     kp: 35.0
     kd: 0.5
 
-  observations:
+  observations:  # only what Unitree's runner computes, and in the same way
     actor:
       terms:
-        base_lin_vel: {scale: 1.0}
         base_ang_vel: {scale: 0.25}
         projected_gravity: {scale: 1.0}
         command: {scale: 1.0}
         joint_pos: {scale: 1.0}
         joint_vel: {scale: 0.05}
         last_action: {scale: 1.0}
-        gait_clock: {scale: 1.0}
+        gait_clock: {scale: 1.0, rest_below: 0.1}
 
   commands:
     resample_seconds: 5.0
@@ -63,7 +62,6 @@ env:
       pose: -1.0
 
   noise_config:
-    base_lin_vel: 0.05
     base_ang_vel: 0.1
     projected_gravity: 0.02
     joint_pos: 0.01

@@ -1,1 +1,0 @@
-"""Roll out the policy of a run or a bundle, measure how it walks, and film it."""
