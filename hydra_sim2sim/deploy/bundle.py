@@ -50,16 +50,6 @@ class Bundle:
         return {k: v for k, v in stated if k not in _OF_THE_NETWORK and not (isinstance(v, list) and None in v)}
 
     @property
-    def files(self) -> tuple[Path, ...]:
-        """The files that were read."""
-        return tuple(self.report.read)
-
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        """A sentence for each warning."""
-        return self.report.warnings
-
-    @property
     def held(self) -> dict[str, dict[str, float]]:
         """The `default_pose`, `kp` and `kd` of each joint that the policy does not act on."""
         joints = to_plain(PolicySpec(held=self.spec.held)).get("held", {}).items()

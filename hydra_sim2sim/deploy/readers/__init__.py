@@ -1,1 +1,0 @@
-"""One reader for each format. Each turns a file into a `Description`."""
