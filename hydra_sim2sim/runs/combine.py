@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from hydra_sim2sim.runs.run import Run, between_jobs
+from hydra_sim2sim.runs.run import Run
 from hydra_sim2sim.runs.same_task import task_of
 from hydra_sim2sim.values.keys import Value, children, get
 
@@ -33,7 +33,7 @@ def disagreement(run: Run, other: Run) -> str | None:
     contract = replace(run.recorded_contract, recorded=levels, recorded_order=ordered)
     for difference in run.differences(other, contract):
         if difference.level.protected:
-            return between_jobs(difference)
+            return run.contrast(other, difference)
     ours, theirs = ({**each.dimensions, **each.interface} for each in (run, other))
     if _states(run) == _states(other):
         ours["observation probes"], theirs["observation probes"] = (e.probes.get("observations") for e in (run, other))

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from hydra_sim2sim.contract.clauses import Loading
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.runs import origin, saved_config
 from hydra_sim2sim.runs.combine import combine, disagreement
@@ -22,14 +23,14 @@ _JSON_WEIGHTS = re.compile(r"(model|weights|checkpoint|ckpt|policy)[-_]?\d*\.jso
 _WAY_OUT = "Give a run folder, or a checkpoint or saved config inside one."
 
 
-def open_run(path: str | os.PathLike[str], *, files: str = "", last: bool = False) -> Run:
+def open_run(path: str | os.PathLike[str], loading: Loading | None = None, *, files: str = "") -> Run:
     """Read the run at a folder, or at a checkpoint, record or saved config inside one.
 
     Args:
         path: What the user named.
-        files: A glob for the checkpoints that a folder stands for. The default is that of the run's framework, or
-            else the usual suffixes.
-        last: Let a folder stand for its last checkpoint alone, which becomes the run's `checkpoint`.
+        loading: The `[checkpoint]` table of an app that is about to load the run; an empty one means that of the run's
+            framework. A folder stands for the `files` that it names. If it `needs_file`, a folder of several jobs
+            stands for the last of them, which becomes the run's `checkpoint`.
 
     Returns:
         The run. It has no `file` if no saved config describes its checkpoints.
@@ -37,7 +38,7 @@ def open_run(path: str | os.PathLike[str], *, files: str = "", last: bool = Fals
     Raises:
         Sim2SimError: If the path is no run, or if jobs with different configs could be meant.
     """
-    return combine(_open(path, files, last))
+    return combine(_open(path, Loading(files=files) if files else loading))
 
 
 def narrowed(run: Run, checkpoint: Path) -> Run:
@@ -49,7 +50,7 @@ def narrowed(run: Run, checkpoint: Path) -> Run:
     Raises:
         Sim2SimError: If a job with another config wrote it, or could have.
     """
-    found = _open(checkpoint, "", False)
+    found = _open(checkpoint, None)
     is_listed = run.file and run.file.resolve() in {job.file.resolve() for job in (found, *found.others) if job.file}
     # Where no record lists the file, the user's word for a config is as good as any.
     if run.named and (is_listed or not found.file or (not found.files and found.folder == run.folder)):
@@ -65,14 +66,7 @@ def narrowed(run: Run, checkpoint: Path) -> Run:
     return replace(run, checkpoint=checkpoint, unchecked_origin=None if run.named else doubt, others=others)
 
 
-def leads_to(path: Path, run: Run) -> bool:
-    try:
-        return bool(narrowed(run, path))
-    except Sim2SimError:
-        return False
-
-
-def _open(path: str | os.PathLike[str], files: str, last: bool) -> Run:
+def _open(path: str | os.PathLike[str], loading: Loading | None) -> Run:
     if path is None or not os.fspath(path):
         raise Sim2SimError(f"The source run's path is empty. {_WAY_OUT}")
     start = Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100 (resolve() would leave a linked run)
@@ -81,9 +75,9 @@ def _open(path: str | os.PathLike[str], files: str, last: bool) -> Run:
             raise Sim2SimError(f"The source run {start} does not exist. {_WAY_OUT}")
         if start.is_file() and _is_config(start):
             if run := _read_config(start):
-                return origin.settle(run, files, last)
+                return origin.settle(run, loading)
             start = start.parent
-        return origin.trace(*(_of_folder(start) if start.is_dir() else _of_file(start)), files, last)
+        return origin.trace(*(_of_folder(start) if start.is_dir() else _of_file(start)), loading)
     except OSError as error:
         raise Sim2SimError(f"Cannot read the source run {start}: {error.strerror}.") from None
 

@@ -8,6 +8,7 @@ import contextlib
 from dataclasses import replace
 from pathlib import Path
 
+from hydra_sim2sim.contract.clauses import Loading
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.runs import saved_config
 from hydra_sim2sim.runs.combine import combine, disagreement
@@ -28,24 +29,24 @@ def recorded_jobs(folder: Path) -> list[Run]:
     return sorted(jobs, key=lambda job: (bool(job.config), job.files is not None))
 
 
-def trace(jobs: list[Run], part: Path | None, files: str, last: bool) -> Run:
+def trace(jobs: list[Run], part: Path | None, loading: Loading | None) -> Run:
     """Find the jobs that may have written what a path stands for.
 
     Args:
         jobs: All the jobs of one folder.
         part: The file or the subfolder that was named; None for the whole folder.
-        files: As for `open_run`.
-        last: As for `open_run`.
+        loading: As for `open_run`.
 
     Returns:
         The latest of them, with the rest as its `others`. They have yet to be combined.
     """
-    weights = [part] if part and part.is_file() else _checkpoints(part or jobs[-1].folder, jobs[-1], files)
-    if last and weights:
-        weights, part = weights[-1:], weights[-1]
+    weights = [part] if part and part.is_file() else _checkpoints(part or jobs[-1].folder, jobs[-1], loading)
     writers = {file: [job for job in jobs if _may_have_written(job, file)] for file in weights}
     records = {job.file for each in writers.values() for job in each}
     *others, run = [job for job in jobs if job.file in records] or _stand_ins(jobs, weights) or [Run(jobs[-1].folder)]
+    is_picked = len(weights) > 1 and loading and _table(run, loading).needs_file
+    if is_picked and any(disagreement(run, other) for other in others):
+        return trace(jobs, weights[-1], loading)
     unproven = [file for file, each in writers.items() if doubt(run, file.name, each)]
     if unproven:
         more = f" and {count(len(unproven) - 1, 'other file')}" if len(unproven) > 1 else ""
@@ -58,18 +59,20 @@ def doubt(run: Run, name: str, writers: list[Run]) -> str | None:
     ended = [job.files.ended for job in writers if job.files]
     if run.file is None or (ended and all(ended)):
         return None
-    cause = "a job that is still running, or was killed, may have written" if ended else "no record shows which job wrote"
+    cause = (
+        "a job that is still running, or was killed, may have written" if ended else "no record shows which job wrote"
+    )
     return f"{cause} {name}. If you know that this is its config, name {short(run.file)} as the run"
 
 
-def settle(run: Run, files: str, last: bool) -> Run:
+def settle(run: Run, loading: Loading | None) -> Run:
     """Take a record that the user named as the run. Beside other jobs' checkpoints, it comes with its own last."""
     try:
         jobs = [job for job in recorded_jobs(run.folder) if job.file != run.file]
     except Sim2SimError:  # Naming a record is the way around a damaged one beside it.
         jobs = []
     rivals = [job for job in jobs if disagreement(run, job)]
-    weights = _checkpoints(run.folder, run, files) if jobs or last else []
+    weights = _checkpoints(run.folder, run, loading) if jobs else []
     own = [file for file in weights if _may_have_written(run, file)]
     # The ranks of a training, and our tracker beside UniLab's, each recorded a part of what is known.
     allies = [job for job in jobs if not disagreement(run, job) and all(_may_have_written(job, file) for file in own)]
@@ -77,7 +80,7 @@ def settle(run: Run, files: str, last: bool) -> Run:
         run = replace(combine(replace(run, others=tuple(allies if own or not weights else ()))), others=())
     claims = {file: [job for job in rivals if _may_have_written(job, file)] for file in weights}
     if not any(claims.values()):
-        return replace(run, named=True, checkpoint=(own or weights)[-1] if last and weights else None)
+        return replace(run, named=True)
     # A job with no end claims all that came later. One that has ended really saw the file appear.
     likely = [file for file in own if len(own) == 1 or not any(job.files and job.files.ended for job in claims[file])]
     if likely := [file for file in own if not claims[file]] or likely:
@@ -106,6 +109,10 @@ def _stand_ins(jobs: list[Run], weights: list[Path]) -> list[Run]:
     return [job for job in jobs if job.files and any(map(has_suffix, job.files.written))] or jobs
 
 
-def _checkpoints(folder: Path, run: Run, files: str) -> list[Path]:
-    profile = run.recorded_contract.profile
-    return checkpoint_files(folder, files or (profile.checkpoint.files if profile and profile.checkpoint else ""))
+def _checkpoints(folder: Path, run: Run, loading: Loading | None) -> list[Path]:
+    return checkpoint_files(folder, _table(run, loading).files)
+
+
+def _table(run: Run, loading: Loading | None) -> Loading:
+    """The app's own `[checkpoint]` table, or else that of the run's framework."""
+    return loading if loading and loading != Loading() else run.recorded_contract.setting("checkpoint") or Loading()

@@ -67,10 +67,6 @@ class Run:
     """The records of other jobs that may have written its checkpoints."""
 
     @property
-    def warnings(self) -> tuple[str, ...]:
-        return (self.unchecked_origin,) if self.unchecked_origin else ()
-
-    @property
     def lacks_snapshot(self) -> bool:
         return self.snapshot is None
 
@@ -110,7 +106,15 @@ class Run:
         """Raise if the jobs that wrote the checkpoints differ at a key that this contract checks."""
         for other in self.others:
             if found := self.differences(other, contract):
-                raise self.ambiguous(between_jobs(found[0]))
+                raise self.ambiguous(self.contrast(other, found[0]))
+
+    def contrast(self, other: "Run", difference: Difference) -> str:
+        """Word a difference between two jobs, of which neither is the source."""
+        ours, theirs = (
+            f"{value} in {job.file.name if job.file else job.folder}"
+            for job, value in zip((self, other), difference.sides(), strict=True)
+        )
+        return f"{dotted(difference.key)} is {ours} and {theirs}"
 
     def ambiguous(self, disagreement: str) -> Sim2SimError:
         """Build the refusal that lists the records which could be meant."""
@@ -137,11 +141,6 @@ class Run:
                 if snapshot is not None:
                     snapshot = frozenset(_moved(key, old, new) for key in snapshot)
         return replace(self, config=config, snapshot=snapshot, levels=levels, ordered=ordered)
-
-
-def between_jobs(difference: Difference) -> str:
-    """Word a difference between two jobs, of which neither is the source."""
-    return "{} is {} in one and {} in another".format(dotted(difference.key), *difference.sides())
 
 
 def _moved(key: Key, old: Key, new: Key) -> Key:

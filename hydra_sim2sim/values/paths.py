@@ -11,27 +11,11 @@ _FILE_IN_A_FOLDER = re.compile(r".*[/\\][^/\\]+\.[A-Za-z]\w{0,7}")
 
 
 def is_path(key: Key, value: Value) -> bool:
-    """Whether a value is a path, going by its key's name or by its own shape."""
+    """Tell whether a value is a path, going by its key's name or by its own shape."""
     if not isinstance(value, str) or not value or "${" in value:
         return False
     name = next((segment for segment in reversed(key) if isinstance(segment, str)), "")
     return bool((_PATH_KEY.search(name) and re.search(r"[./\\]", value)) or _FILE_IN_A_FOLDER.fullmatch(value))
-
-
-def without_folders(text: str) -> str:
-    """The file's name if the text has the shape of a local path, and otherwise the whole text."""
-    is_local = _FILE_IN_A_FOLDER.fullmatch(text) and not re.match(r"\w+://", text)
-    return re.split(r"[/\\]", text)[-1] if is_local else text
-
-
-def may_be_one_file(one: str, other: str) -> bool:
-    """Whether two paths end in the same name, with either kind of slash, and are not two unlike files here."""
-    if PureWindowsPath(one).name != PureWindowsPath(other).name:
-        return False
-    try:
-        return not (Path(one).is_file() and Path(other).is_file()) or filecmp.cmp(one, other, shallow=False)
-    except OSError:
-        return True
 
 
 def same_file(one: str, other: str) -> bool | None:

@@ -58,7 +58,7 @@ def test_jobs_that_save_their_checkpoints_elsewhere_never_lose_a_sidecar(project
     assert (run / "run_config.json").read_bytes() == first
     with pytest.raises(
         Sim2SimError,
-        match=r"0.5 in one and 0.25 in another, so it is ambiguous.*\n.*run_config.json\n.*run_config.1.json",
+        match=r"0.5 in run_config.1.json and 0.25 in run_config.json, so.*\n.*run_config.json\n.*run_config.1.json",
     ):
         project.play(run)
     assert project.play(run / "run_config.1.json").env.action_scale == 0.5

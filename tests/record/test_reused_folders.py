@@ -11,6 +11,7 @@ import pytest
 from hydra.core.hydra_config import HydraConfig
 
 from hydra_sim2sim import CrossBackendIncompatibleError, ExperimentTracker, Sim2SimError
+from hydra_sim2sim.contract.clauses import Loading
 from hydra_sim2sim.runs import files, narrowed, open_run
 
 STRICT = "+sim2sim.mode=strict"
@@ -43,7 +44,7 @@ def test_each_checkpoint_of_a_fine_tune_in_place_leads_to_its_own_job(project, r
     assert project.play(run / "model_2.pt").env.action_scale == 0.5
     with pytest.raises(CrossBackendIncompatibleError, match="action_scale"):
         project.play(run / "model_2.pt", "+sim2sim.mode=strict")
-    with pytest.raises(Sim2SimError, match=r"env\.action_scale is 0\.5 in one and 0\.25 in another.*ambiguous"):
+    with pytest.raises(Sim2SimError, match=r"env\.action_scale is 0\.5 in \S+ and 0\.25 in .*ambiguous"):
         project.play(run)
     (run / "model_1.pt").unlink()
     assert scale(run) == 0.5
@@ -80,7 +81,7 @@ def test_a_resumed_run_is_ambiguous_only_if_a_checked_key_changed(project, run):
     project.train("seed=2", task=saving("model_2.pt"))
     assert project.play(run, "+sim2sim.mode=strict").env.action_scale == 0.25
     assert project.play(run / "model_2.pt", "+sim2sim.deny=[seed]").seed == 2
-    with pytest.raises(Sim2SimError, match=r"seed is 2 in one and 1 in another.*ambiguous"):
+    with pytest.raises(Sim2SimError, match=r"seed is 2 in \S+ and 1 in .*ambiguous"):
         project.play(run, "+sim2sim.deny=[seed]")
 
 
@@ -101,8 +102,8 @@ def test_a_folder_stands_for_the_files_that_match_or_for_the_last(project, run):
     project.train(*FINE_TUNE, task=saving("policy.pt"))
     with pytest.raises(Sim2SimError, match="ambiguous"):
         open_run(run)
-    assert open_run(run, files="model_*").file == run / "run_config.json"
-    last = open_run(run, last=True)
+    assert open_run(run, Loading(files="model_*")).file == run / "run_config.json"
+    last = open_run(run, Loading(needs_file=True))
     assert (last.checkpoint, last.file) == (run / "policy.pt", run / "run_config.1.json")
 
 

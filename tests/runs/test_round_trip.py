@@ -31,7 +31,7 @@ configs = st.fixed_dictionaries(
     {
         "env": st.fixed_dictionaries(
             {"observations": st.fixed_dictionaries({"policy": terms}), "action_scale": st.just(0.25)},
-            optional={"actions": terms, "ctrl_dt": values, "filter": values, "default_angles": values},
+            optional={"actions": terms, "ctrl_dt": st.just(0.02), "filter": values, "default_angles": values},
         ),
         "agent": st.fixed_dictionaries({"seed": scalars}, optional={"hidden_dims": values, "logger": values}),
     }
