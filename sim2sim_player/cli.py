@@ -34,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="sim2sim-rollout",
-        description="Play an exported policy on a robot's model, and say how it does.",
+        description="Play an exported policy on a robot's model, say how it does and, if it fails, why.",
         epilog=_EPILOG,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -61,6 +61,12 @@ def _parser() -> argparse.ArgumentParser:
     add("--episodes", type=int, default=32, metavar="N", help="how many to play (default: 32)")
     add("--seconds", type=float, default=10.0, metavar="S", help="the length of each (default: 10)")
     add("--seed", type=int, default=0, metavar="N", help="draws each episode's starting pose (default: 0)")
+    add(
+        "--obstacles",
+        action="store_true",
+        help="keep the boxes and steps of a scene whose robot starts on a plane (default: leave them out)",
+    )
+    add("--no-diagnosis", action="store_true", help="after a failure, do not look for its cause")
     add("--video", type=Path, metavar="FILE", help="draw the earliest fall, or the first episode, as .mp4 or .gif")
     add("--plot", type=Path, metavar="FILE", help="plot velocity, tilt and torque, as .png, .svg or .pdf")
     add("--viewer", action="store_true", help="watch one robot in a window instead, and steer it with the arrow keys")
@@ -75,7 +81,12 @@ def _run(args: argparse.Namespace) -> int:
     from sim2sim_player.session import prepare
 
     session = prepare(
-        args.bundle, args.robot, command=args.command, overrides=parse_overrides(args.set), allow=args.allow
+        args.bundle,
+        args.robot,
+        command=args.command,
+        overrides=parse_overrides(args.set),
+        allow=args.allow,
+        obstacles=args.obstacles,
     )
     if args.viewer:
         from sim2sim_player.show.viewer import watch
@@ -89,8 +100,11 @@ def _run(args: argparse.Namespace) -> int:
     for engine in ("mujoco", "motrix") if args.engine == "both" else (args.engine,):
         with progress_bar(f"Playing in {engine}") as progress:
             options = {"episodes": args.episodes, "seconds": args.seconds, "seed": args.seed}
-            playbacks.append(play_session(session, engine=engine, progress=progress, **options))
+            playbacks.append(play_session(session, engine=engine, diagnose=False, progress=progress, **options))
     worst = max(playbacks, key=lambda each: (each.exit_code, each.falls))
+    if not args.no_diagnosis:
+        with progress_bar("Looking for the cause") as progress:
+            playbacks[playbacks.index(worst)] = worst = worst.diagnosed(args.seed, progress)
     if args.format == "json":
         emit(json.dumps(worst.plain() | {"engines": {each.engine: each.plain() for each in playbacks}}, indent=2))
     else:

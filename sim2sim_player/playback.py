@@ -1,30 +1,18 @@
 """The result of playing a policy in one engine, with its text, its JSON and its exit code."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hydra_sim2sim.text import count, one_line, table
 from hydra_sim2sim.values.keys import Value
+from sim2sim_player.diagnosis.result import Cause, Diagnosis
 from sim2sim_player.session import Session
-from sim2sim_player.trace import Trace
+from sim2sim_player.trace import SETTLING, Trace
 
 
-@dataclass(frozen=True)
-class Cause:
-    """Why a policy failed.
-
-    Attributes:
-        key: The key of the spec that is wrong, as `--set` names it.
-        message: What is wrong, and how to mend it.
-    """
-
-    key: str
-    message: str
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Playback:
     """How a policy did.
 
@@ -32,13 +20,20 @@ class Playback:
         session: What was played.
         engine: Where.
         trace: Every step of every episode.
-        causes: Why it failed, if it did and that was found out.
+        diagnosis: What was found out about a failure. None if it passed, or if nobody asked.
+        repaired: The first episodes again, with the causes repaired.
     """
 
     session: Session
     engine: str
     trace: Trace
-    causes: tuple[Cause, ...] = ()
+    diagnosis: Diagnosis | None = None
+    repaired: Trace | None = None
+
+    @property
+    def causes(self) -> tuple[Cause, ...]:
+        """Why it failed, if it did and that was found out."""
+        return self.diagnosis.causes if self.diagnosis else ()
 
     @property
     def episodes(self) -> int:
@@ -74,9 +69,18 @@ class Playback:
             return f"It falls in {self.falls} of {count(self.episodes, 'episode')}, {when}."
         return f"It stays up and follows {goal}." if trace.follows else f"It stays up, but does not follow {goal}."
 
+    def diagnosed(self, seed: int = 0, progress: Callable[[float], None] = lambda share: None) -> "Playback":
+        """Look for the cause, if it failed. `seed` is the one that it was played with."""
+        if self.trace.passed:
+            return self
+        from sim2sim_player.diagnosis.diagnosing import diagnose
+
+        diagnosis, repaired = diagnose(self.session, self.trace, engine=self.engine, seed=seed, progress=progress)
+        return replace(self, diagnosis=diagnosis, repaired=repaired)
+
     def plain(self) -> dict[str, Value]:
         """Give the result as JSON data."""
-        trace = self.trace
+        trace, after = self.trace, self.repaired
         return {
             "engine": self.engine,
             "passed": trace.passed,
@@ -90,7 +94,8 @@ class Playback:
             "clip_error": trace.error if trace.clip_error is not None and np.isfinite(trace.error) else None,
             "timestep": trace.timestep,
             "notes": list(self.notes),
-            "causes": [asdict(cause) for cause in self.causes],
+            **(self.diagnosis or Diagnosis()).plain(),
+            "repaired": after and {"episodes": after.episodes, "falls": after.falls, "speed": after.mean_velocity[0]},
         }
 
     def __str__(self) -> str:
@@ -100,16 +105,22 @@ class Playback:
 def side_by_side(playbacks: Sequence[Playback]) -> str:
     """Lay out the results of one session in several engines, for a terminal."""
     first = playbacks[0].trace
-    rows = [["", "told", *(each.engine for each in playbacks)]]
-    rows += [[f"falls in {first.seconds:.3g} s", "", *(f"{each.falls} of {each.episodes}" for each in playbacks)]]
+    traces = {each.engine: each.trace for each in playbacks}
+    traces |= {"repaired": each.repaired for each in playbacks if each.repaired}
+    rows = [["", "told", *traces]]
+    rows += [[f"falls in {first.seconds:.3g} s", "", *(f"{each.falls} of {each.episodes}" for each in traces.values())]]
     if first.clip_error is None:
         for axis, title in enumerate(("forward, m/s", "sideways, m/s", "turning, rad/s")):
-            numbers = first.command[axis], *(each.trace.mean_velocity[axis] for each in playbacks)
-            rows.append([title, *(f"{round(number, 2) + 0.0:.2f}" for number in numbers)])
+            figures = (_figure(each, each.mean_velocity[axis], 2) for each in traces.values())
+            rows.append([title, f"{first.command[axis]:.2f}", *figures])
     else:
-        rows.append(["off the clip, rad", "", *(f"{each.trace.error:.3f}" for each in playbacks)])
+        rows.append(["off the clip, rad", "", *(_figure(each, each.error, 3) for each in traces.values())])
     lines = [f"note: {note}" for note in dict.fromkeys(note for each in playbacks for note in each.notes)]
-    lines = [*map(one_line, lines), *table(rows)]
-    for each in playbacks:
-        lines += [f"{each.engine}: {each.verdict}", *(f"cause: {cause.message}" for cause in each.causes)]
-    return "\n".join(lines)
+    lines = [*map(one_line, lines), *table(rows), *(f"{each.engine}: {each.verdict}" for each in playbacks)]
+    return "\n".join([*lines, *(str(each.diagnosis) for each in playbacks if each.diagnosis)])
+
+
+def _figure(trace: Trace, number: float, digits: int) -> str:
+    """There is no figure if every episode fell before it had settled."""
+    is_measured = np.isfinite(trace.tilt[trace.time >= min(SETTLING, trace.time[-1] / 2)]).any()
+    return f"{round(number, digits) + 0.0:.{digits}f}" if is_measured else "-"

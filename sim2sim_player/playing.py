@@ -25,6 +25,8 @@ def play(
     episodes: int = 32,
     seconds: float = 10.0,
     seed: int = 0,
+    obstacles: bool = False,
+    diagnose: bool = True,
 ) -> Playback:
     """Play a policy on a robot, as `sim2sim-rollout` does.
 
@@ -39,12 +41,16 @@ def play(
         episodes: How many to play, each from a slightly different pose.
         seconds: The length of each.
         seed: Draws the poses.
+        obstacles: Whether to keep the boxes and steps of a scene whose robot starts on a plane.
+        diagnose: Whether to look for the cause, if it fails.
 
     Raises:
         Sim2SimError: A file cannot be read, the files disagree, something is missing, or the integration broke down.
     """
-    session = prepare(bundle, robot, command=command, overrides=overrides, allow=allow, network=network)
-    return play_session(session, engine=engine, episodes=episodes, seconds=seconds, seed=seed)
+    session = prepare(
+        bundle, robot, command=command, overrides=overrides, allow=allow, network=network, obstacles=obstacles
+    )
+    return play_session(session, engine=engine, episodes=episodes, seconds=seconds, seed=seed, diagnose=diagnose)
 
 
 def play_session(
@@ -54,6 +60,7 @@ def play_session(
     episodes: int = 32,
     seconds: float = 10.0,
     seed: int = 0,
+    diagnose: bool = True,
     progress: Callable[[float], None] = lambda share: None,
     frames: Sequence[str] = (),
     on_step: Callable[[Situation, Situation], None] = lambda before, after: None,
@@ -63,4 +70,5 @@ def play_session(
         raise Sim2SimError("Give at least one episode, a finite time above zero, and a seed that is not negative.")
     hooks = {"progress": progress, "frames": frames, "on_step": on_step}
     session, trace = sound_rollout(session, episodes=episodes, seconds=seconds, engine=engine, seed=seed, **hooks)
-    return Playback(session, engine, trace)
+    playback = Playback(session, engine, trace)
+    return playback.diagnosed(seed) if diagnose else playback

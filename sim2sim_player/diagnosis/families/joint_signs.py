@@ -1,0 +1,25 @@
+"""A joint turns the wrong way: in the action alone, or because its axis in the model is not the one in training."""
+
+from collections.abc import Iterator
+
+from hydra_sim2sim.policy.spec import JOINT_KINDS
+from sim2sim_player.diagnosis.repair import Odds, Repair, Suspect
+
+
+def repairs(suspect: Suspect) -> Iterator[Repair]:
+    """Turn each joint around, and each kind of joint in all legs, or in those of one side."""
+    limbs = suspect.limbs
+    sides = [[leg for leg in limbs.legs if (limbs.ends[leg][1] > 0) == left] for left in (True, False)]
+    groups = [*((name,) for name in suspect.names), *limbs.kinds]
+    groups += [kind for legs in sides for kind in zip(*legs, strict=False)]
+    for joints in dict.fromkeys(groups):
+        words, flipped = ", ".join(joints), suspect.scaling("action_scale", -1, joints)
+        if all(suspect.column("action_scale")[joint] < 0 for joint in joints):
+            yield Repair("action_scale", f"The action scale of {words} has the wrong sign", flipped)
+        flipped |= suspect.scaling("default_pose", -1, joints)
+        for term in suspect.terms(*JOINT_KINDS):
+            seen, scale = term.joints or (), term.scale or (1.0,)
+            pairs = zip(seen, scale * len(seen) if len(scale) == 1 else scale, strict=True)
+            flipped[f"terms.{term.name}.scale"] = [-each if joint in joints else each for joint, each in pairs]
+        mistake = f"The sign of {words} is flipped: the model's axis points the other way than in training"
+        yield Repair("action_scale", mistake, flipped, Odds.RARE)
