@@ -68,6 +68,7 @@ class Run:
 
     @property
     def lacks_snapshot(self) -> bool:
+        """Whether the run saved no `contract_snapshot`."""
         return self.snapshot is None
 
     @property
@@ -83,7 +84,7 @@ class Run:
         )
 
     def saw(self, key: Key) -> bool:
-        """Whether the run would hold a value for this key, had it been set."""
+        """Tell whether the run would hold a value for this key, had it been set."""
         if key and key[0] in self.unsaved:
             return False
         return self.complete or any(key[: len(saved)] == saved for saved in self.snapshot or ())
@@ -127,7 +128,7 @@ class Run:
         return Sim2SimError(f"{cause}, and {disagreement}, so it is ambiguous. Name {way_out}:{listing(files)}")
 
     def renamed(self, contract: Contract, today: Value = None) -> "Run":
-        """The run with its keys at today's paths, except those that `today` still has at the old ones."""
+        """Move the run's keys to today's paths, except those that `today` still has at the old ones."""
         if not contract.renamed:
             return self
         config, snapshot, levels, ordered = copy.deepcopy(self.config), self.snapshot, self.levels, self.ordered
@@ -156,7 +157,7 @@ def _prune(config: dict[Value, Value], key: Key) -> None:
 
 
 def follow(raw: dict[Value, Value], file: Path) -> dict[Value, Value]:
-    """A saved config's own values, with plain references followed."""
+    """Return a saved config's own values, with plain references followed."""
     try:
         values: dict[Value, Value] = Followed({key: raw[key] for key in raw if key not in ("hydra", "sim2sim")}).values
     except Sim2SimError as error:

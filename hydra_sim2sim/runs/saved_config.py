@@ -1,4 +1,4 @@
-"""Pick the reader for a file, and the file for a folder that has no sidecar."""
+"""Pick the reader for a file, and the file for a folder that has no record."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -34,7 +34,7 @@ def read_file(file: Path) -> Run:
 
 
 def read_folder(folder: Path, *, near: bool = True, with_hydra: bool = True) -> Run | None:
-    """The config that the folder holds besides any sidecar.
+    """Read the config that a folder holds besides any record.
 
     `near` is false for a folder far above a checkpoint. A file with a common name must then prove to be a run's.
     """
@@ -58,7 +58,7 @@ def read_folder(folder: Path, *, near: bool = True, with_hydra: bool = True) -> 
 
 
 def has_files(folder: Path) -> bool:
-    """Whether a folder has a file with the name of a saved config. Nothing is read."""
+    """Tell whether a folder has a file with the name of a saved config. Nothing is read."""
     named = (folder / name for name in ("config.yaml", *_LOOSE))
     found = sidecar.find(folder) or isaac_lab.find(folder / "params") or hydra_folder.find(folder)
     return bool(found or wandb_files.find(folder) or any(file.is_file() for file in named))

@@ -81,7 +81,7 @@ def parse_mapping(text: str, path: Path, way_out: str = COPY_AGAIN) -> dict[Valu
 
 
 def shows_sorting(document: Value) -> bool:
-    """Whether its writer sorted the keys, as `yaml.dump` and W&B do. Their order then says nothing.
+    """Tell whether a document's writer sorted the keys, as `yaml.dump` and W&B do. Their order then says nothing.
 
     A few mappings may have escaped: an `OrderedDict`, or the top level after a line was added by hand.
     """

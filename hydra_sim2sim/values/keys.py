@@ -46,11 +46,12 @@ def dotted(key: Key) -> str:
 
 
 def parse_key(text: str) -> Key:
-    """The inverse of `dotted`."""
+    """Split a dotted key into its segments; the inverse of `dotted`."""
     return tuple(bare or json.loads(bracketed) for bare, bracketed in _SEGMENT.findall(text))
 
 
 def children(value: Value) -> list[tuple[Any, Value]]:
+    """List the segments and values directly inside a dict or a list; none for any other value."""
     if isinstance(value, dict):
         return list(value.items())
     if isinstance(value, list):
@@ -59,14 +60,14 @@ def children(value: Value) -> list[tuple[Any, Value]]:
 
 
 def walk(value: Value, key: Key = ()) -> Iterator[tuple[Key, Value]]:
-    """Every value in a tree with its key, parents first."""
+    """Yield every value in a tree with its key, parents first."""
     yield key, value
     for segment, child in children(value):
         yield from walk(child, (*key, segment))
 
 
 def spelling(container: Value, segment: Any) -> Any:
-    """The container's own key for `segment`, or None. JSON and the command line write the key 3 as "3"."""
+    """Find a container's key for `segment`, or None. JSON and the command line write the key 3 as "3"."""
     if isinstance(container, dict):
         if segment in container:
             return int(segment) if isinstance(segment, Index) else segment
@@ -88,6 +89,7 @@ def _spelled_alike(text: str) -> Iterator[Any]:
 
 
 def get(tree: Value, key: Key, default: Value = None) -> Value:
+    """Return the value at a key, or `default` if the tree has none there."""
     for segment in key:
         own = spelling(tree, segment)
         if own is None:
@@ -110,7 +112,7 @@ def put(tree: Value, key: Key, value: Value) -> None:
 
 
 def plain(value: Any) -> Value:
-    """A copy made only of what JSON can hold. Arrays and tensors become lists."""
+    """Copy a value as only what JSON can hold. Arrays and tensors become lists."""
     if isinstance(value, Enum):
         return value.name
     if hasattr(type(value), "tolist"):
@@ -125,7 +127,7 @@ def plain(value: Any) -> Value:
 
 
 def show(value: Value, width: int = 48) -> str:
-    """A value on one short line."""
+    """Write a value on one short line."""
     if value is None:
         return "absent"
     if isinstance(value, dict):

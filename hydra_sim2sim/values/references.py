@@ -31,7 +31,7 @@ class Followed:
             raise Sim2SimError("its ${...} references are nested too deeply to follow.") from None
 
     def chain(self, key: Key) -> list[Key]:
-        """`key`, then every key that its value was taken from, nearest first."""
+        """List `key`, then every key that its value was taken from, nearest first."""
         chain = [key]
         for link in chain:
             for depth in range(1, len(link) + 1):

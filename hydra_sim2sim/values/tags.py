@@ -12,12 +12,12 @@ _NUMPY_CODES = {"f2": "e", "f4": "f", "f8": "d", "i1": "b", "i2": "h", "i4": "i"
 
 
 def slice_text(start: Value, stop: Value, step: Value) -> str:
-    """A slice as Isaac Lab spells it for Hydra."""
+    """Spell a slice as Isaac Lab does for Hydra."""
     return f"slice({start},{stop},{step})"
 
 
 def tagged_value(tag: str, data: Value) -> Value:
-    """The value for a tag and the plain data beneath it. An unknown tag reads as that data."""
+    """Give the value for a tag and the plain data beneath it. An unknown tag reads as that data."""
     kind, _, name = tag.rpartition("python/")[2].partition(":")
     if kind in ("name", "module"):
         return name

@@ -111,7 +111,8 @@ def test_a_config_played_against_itself(writer, config, mode):
             played = OmegaConf.to_container(hydra.compose("round_trip", [f"+sim2sim.source_run={run}", *mode]))
         del played["sim2sim"]
         assert repr(played) == repr(for_hydra(config))
-        assert "0 restored" in report.getvalue()
+        assert "Compatible" in report.getvalue()
+        assert "restored" not in report.getvalue().splitlines()[-1]
         assert "source " not in report.getvalue()
 
         with contextlib.redirect_stdout(io.StringIO()) as output:

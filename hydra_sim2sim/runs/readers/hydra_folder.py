@@ -13,23 +13,25 @@ ORIGINAL = "original"
 
 
 def run_folder(folder: Path) -> Path:
-    """The run that a job's output folder belongs to. HumanoidVerse's output folder is `<run>/.hydra`."""
+    """Find the run of a job's output folder. HumanoidVerse's output folder is `<run>/.hydra`."""
     while folder.name == NAME or (folder.name, folder.parent.name) == (ORIGINAL, NAME):
         folder = folder.parent
     return folder
 
 
 def find(folder: Path) -> Path | None:
+    """Find a run's `.hydra/config.yaml`, preferring the one that we kept."""
     places = (folder / NAME / ORIGINAL, folder / NAME, folder / NAME / NAME / ORIGINAL, folder / NAME / NAME)
     return next((file for place in places if (file := place / "config.yaml").is_file()), None)
 
 
 def has_original(folder: Path) -> bool:
+    """Tell whether we kept an earlier job's files in a run."""
     return (file := find(folder)) is not None and file.parent.name == ORIGINAL
 
 
 def read(file: Path) -> Run:
-    """The job's config; or a run with no `file`, if the job only played the run in its own folder."""
+    """Read the job's config; or give a run with no `file`, if the job only played the run in its own folder."""
     folder, config, about = run_folder(file.parent), read_mapping(file), _about(file)
     source, output = get(config, ("sim2sim", "source_run")), get(about, ("runtime", "output_dir"))
     if isinstance(source, str) and (not isinstance(output, str) or Path(source).is_relative_to(output)):
@@ -49,7 +51,7 @@ def read(file: Path) -> Run:
 
 
 def is_working_folder(folder: Path) -> bool:
-    """Whether jobs write `.hydra/` here because they are started here, so that it is no run's own."""
+    """Tell whether jobs write `.hydra/` here because they are started here, so that it is no run's own."""
     file = find(folder)
     runtime = get(_about(file), ("runtime",)) if file else None
     return get(runtime, ("output_dir",), "") == get(runtime, ("cwd",))
@@ -65,7 +67,7 @@ def with_choices(run: Run) -> Run:
 
 
 def job_choices(hydra: Value) -> tuple[dict[str, str | None], list[str]]:
-    """From a job's plain `hydra` node: the app's config groups with their options, and those that were typed."""
+    """Give the app's config groups with their options, and those that were typed, from a plain `hydra` node."""
     saved = get(hydra, ("runtime", "choices"))
     choices = {
         str(group): None if option is None else str(option)

@@ -10,16 +10,17 @@ PARTS = ("env", "agent")
 
 
 def find(folder: Path) -> Path | None:
-    """The first of the two files that the folder has."""
+    """Find the first of the two files that the folder has."""
     return next((file for part in PARTS if (file := folder / f"{part}.yaml").is_file()), None)
 
 
 def is_renamed_env(file: Path, document: dict[Value, Value]) -> bool:
-    """Whether a file is a copy of an `env.yaml`, such as `env_old.yaml`."""
+    """Tell whether a file is a copy of an `env.yaml`, such as `env_old.yaml`."""
     return file.stem != "config" and {"scene", "sim", "decimation"} <= document.keys()
 
 
 def read(file: Path) -> Run:
+    """Read one of the two files, with the other if it lies beside it."""
     files = {part: file.with_name(f"{part}.yaml") for part in PARTS} if file.stem in PARTS else {"env": file}
     if file.stem in PARTS:
         files[file.stem] = file

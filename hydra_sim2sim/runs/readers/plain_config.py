@@ -10,10 +10,11 @@ SUFFIXES = (".yaml", ".yml", ".json")
 
 
 def is_apps_config(document: dict[Value, Value]) -> bool:
-    """Whether a file is one that Hydra composes from, and so only a part of any run's config."""
+    """Tell whether a file is one that Hydra composes from, and so only a part of any run's config."""
     return isinstance(document.get("defaults"), list)
 
 
 def as_run(document: dict[Value, Value], file: Path) -> Run:
+    """Take a file's whole content as a run's config."""
     folder = file.parent.parent if file.parent.name == "checkpoints" else file.parent
     return Run(folder, file, config=follow(document, file), keeps_order=not shows_sorting(document))

@@ -16,11 +16,13 @@ _SLICE = ("slice_start", "slice_stop", "slice_step")
 
 
 def find(folder: Path) -> list[Path]:
+    """List the configs that W&B saved in a folder, one for each job."""
     patterns = ("files/config.yaml", "wandb/files/config.yaml", "wandb/*run-*/files/config.yaml")
     return sorted(file for pattern in patterns for file in folder.glob(pattern))
 
 
 def recognises(document: dict[Value, Value]) -> bool:
+    """Tell whether a document has W&B's shape, whatever its file is called."""
     wrapped = (
         isinstance(entry, dict) and {"value"} <= entry.keys() <= {"desc", "value"} for entry in document.values()
     )
@@ -28,6 +30,7 @@ def recognises(document: dict[Value, Value]) -> bool:
 
 
 def as_run(document: dict[Value, Value], file: Path) -> Run:
+    """Unwrap what a job logged, in the layout of the run's own files if it is UniLab's or rsl-rl's."""
     logged: dict[Value, Value] = {}
     for name, entry in document.items():
         if name not in _OWN_KEYS:
