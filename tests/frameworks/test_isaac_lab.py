@@ -99,7 +99,8 @@ def test_stock_task_plays_with_nothing_changed(task, agent, tmp_path, capsys):
 
     report = capsys.readouterr().err
     assert with_flag == without_flag
-    assert re.search(r"\(Isaac Lab\): \d\d+ checked, 0 restored", report)
+    assert re.search(r"(?s)\(Isaac Lab\).* \d\d+ checked", report)
+    assert "restored" not in report
     assert ("warning:" in report) == (task in CHANGED_FOR_PLAY), report
     assert ("unchecked:" in report) == any(part in task for part in PARTLY_UNCHECKED), report
 
@@ -133,7 +134,7 @@ def test_value_that_would_not_arrive_is_refused(tmp_path, change, mode):
 def test_other_values_are_refused_by_default_and_arrive_when_restored(tmp_path):
     run = train(tmp_path / "run", G1, overrides=["env.actions.joint_pos.scale=0.1", "agent.actor.hidden_dims=[8]"])
 
-    with pytest.raises(CrossBackendIncompatibleError, match=r"joint_pos\.scale +source 0\.1 "):
+    with pytest.raises(CrossBackendIncompatibleError, match=r"joint_pos\.scale: source 0\.1, "):
         play(G1, f"+sim2sim.source_run={run}")
     env_cfg, agent_cfg = play(G1, f"+sim2sim.source_run={run}", "+sim2sim.mode=restore")
 
@@ -154,7 +155,9 @@ def test_another_backend_in_its_own_joint_order_gets_a_warning(tmp_path, capsys)
     play(G1, f"+sim2sim.source_run={run}", "physics=physx")
     assert "joint_ordering" not in capsys.readouterr().err
     play(G1, f"+sim2sim.source_run={run}", "physics=newton_mjwarp")
-    way_out = re.search(r"joint_ordering: null.* pass (\S+) .* with (\S+)", capsys.readouterr().err).groups()
+    way_out = re.search(
+        r"joint_ordering: null.* pass (\S+) .* with (\S+)", " ".join(capsys.readouterr().err.split())
+    ).groups()
 
     env_cfg, _ = play(G1, f"+sim2sim.source_run={run}", "physics=newton_mjwarp", *way_out)
 

@@ -1,5 +1,6 @@
 """UniLab 1.5.2, trained for two iterations and played with its own commands."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -11,6 +12,9 @@ import pytest
 HERE = Path(__file__).parent
 LEGS = {"FL": (1, 1), "FR": (1, -1), "RL": (-1, 1), "RR": (-1, -1)}
 RUNS = Path("logs/rsl_rl_ppo/Go2JoystickFlat")
+OUTPUTS = Path("outputs/sim2sim/Go2JoystickFlat")
+SHORT_PLAY = ("--render-mode", "record", "training.play_steps=2", "training.play_env_num=1")
+NO_PLAY = "training.no_play=true"
 
 
 def quadruped():
@@ -25,7 +29,7 @@ def quadruped():
         </body></body></body>"""
         for leg, (x, y) in LEGS.items()
     )
-    joints = [f"{leg}_{part}" for leg in ("FR", "FL", "RR", "RL") for part in ("hip", "thigh", "calf")]
+    joints = [f"{leg}_{part}" for leg in LEGS for part in ("hip", "thigh", "calf")]
     motors = "".join(f'<position name="{joint}" joint="{joint}_joint" kp="35"/>' for joint in joints)
     feet = "".join(
         f'<framepos name="{leg}_pos" objtype="geom" objname="{leg}"/>'
@@ -57,8 +61,8 @@ class UniLab:
     def __init__(self, folder):
         self.folder = folder
 
-    def run(self, command, sim, *arguments):
-        task = ["--algo", "ppo", "--task", "go2_joystick_flat", "--sim", sim]
+    def run(self, command, sim, *arguments, algo="ppo"):
+        task = ["--algo", algo, "--task", "go2_joystick_flat", "--sim", sim]
         line = [Path(sys.executable).with_name(command), *task, f"env.scene.model_file={self.folder / 'go2.xml'}"]
         done = subprocess.run(
             [*line, *arguments],
@@ -72,21 +76,14 @@ class UniLab:
         print(done.stdout)  # Shown if the test fails.
         return done
 
-    def train(self, name, *arguments):
-        short = [
-            "algo.num_envs=16",
-            "algo.max_iterations=2",
-            "training.no_play=true",
-            f"training.log_dir={RUNS / name}",
-        ]
-        done = self.run("train", "mujoco", *short, *arguments)
+    def train(self, name, *arguments, algo="ppo"):
+        short = ["algo.num_envs=16", "algo.max_iterations=2", f"training.log_dir={RUNS / name}"]
+        done = self.run("train", "mujoco", *short, *arguments, algo=algo)
         assert done.returncode == 0
         return done.stdout
 
-    def eval(self, sim, *arguments):
-        return self.run(
-            "eval", sim, "--render-mode", "record", "training.play_steps=2", "training.play_env_num=1", *arguments
-        )
+    def eval(self, sim, *arguments, algo="ppo"):
+        return self.run("eval", sim, *SHORT_PLAY, *arguments, algo=algo)
 
     def files(self, name):
         return {file: file.read_bytes() for file in (self.folder / RUNS / name).rglob("*") if file.is_file()}
@@ -97,8 +94,8 @@ def trained(tmp_path_factory):
     """Two runs. `B` is the newer, which UniLab loads when left to itself, and has another activation."""
     unilab = UniLab(tmp_path_factory.mktemp("unilab"))
     (unilab.folder / "go2.xml").write_text(quadruped())
-    unilab.train("A")
-    unilab.train("B", "algo.actor.activation=tanh")
+    unilab.train("A", NO_PLAY)
+    unilab.train("B", NO_PLAY, "algo.actor.activation=tanh")
     return unilab
 
 
@@ -109,9 +106,9 @@ def unilab(trained, tmp_path):
 
 
 def test_run_from_mujoco_is_the_one_that_plays_in_motrix_and_its_lost_gains_are_named(unilab):
-    other = unilab.files("B")
+    before = unilab.files("")
 
-    done = unilab.eval("motrix", f"+sim2sim.source_run={RUNS}/A")
+    done = unilab.eval("motrix", "+sim2sim.source_run=A")
 
     assert done.returncode == 0
     assert f"Loading latest model: {unilab.folder / RUNS}/A/model_1.pt" in done.stdout
@@ -119,9 +116,21 @@ def test_run_from_mujoco_is_the_one_that_plays_in_motrix_and_its_lost_gains_are_
     report = done.stdout.partition("Loading latest model")[0]
     assert "UniLab" in report
     assert "env.events.pd_gains" in report
+    assert (unilab.folder / OUTPUTS / "A/policy.onnx").is_file()
+    assert unilab.files("") == before
+
+
+def test_run_that_is_also_named_by_load_run_gets_its_export(unilab):
+    unilab.eval("mujoco", "+sim2sim.source_run=A", "--load-run", "A")
+
     assert (unilab.folder / RUNS / "A/policy.onnx").is_file()
-    assert unilab.files("B") == other
-    assert sorted(file.name for file in unilab.folder.iterdir() if file.suffix != ".log") == ["go2.xml", "logs"]
+    assert not (unilab.folder / OUTPUTS).exists()
+
+
+def test_another_algorithm_is_refused(unilab):
+    done = unilab.eval("mujoco", f"+sim2sim.source_run={RUNS}/A", "+sim2sim.mode=restore", algo="appo")
+
+    assert "algo.algo" in done.stdout.partition("CrossBackendIncompatibleError")[2]
 
 
 def test_checkpoint_that_the_flag_names_is_loaded_into_the_network_that_it_was_trained_with(unilab):
@@ -130,7 +139,7 @@ def test_checkpoint_that_the_flag_names_is_loaded_into_the_network_that_it_was_t
     done = unilab.eval("mujoco", f"+sim2sim.source_run={RUNS}/B/model_0.pt")
 
     assert f"Loading latest model: {unilab.folder / RUNS}/B/model_0.pt" in done.stdout
-    operators = {node.op_type for node in onnx.load(unilab.folder / RUNS / "B/policy.onnx").graph.node}
+    operators = {node.op_type for node in onnx.load(unilab.folder / OUTPUTS / "B/policy.onnx").graph.node}
     assert "Tanh" in operators
     assert "Elu" not in operators
 
@@ -152,13 +161,21 @@ def test_conflict_is_refused_before_the_env_exists(unilab, arguments, named):
     assert unilab.files("") == before
 
 
-def test_training_with_the_flag_fine_tunes_the_run_and_says_so(unilab):
-    before = unilab.files("A")
+@pytest.mark.parametrize(
+    ("algo", "option"), [("ppo", "mode=finetune"), ("ppo", "allow=[@objective]"), ("appo", "mode=finetune")]
+)
+def test_fine_tuned_run_is_the_one_that_is_played_and_exported(unilab, algo, option):
+    source = "A" if algo == "ppo" else "appo"
+    if algo != "ppo":
+        unilab.train(source, NO_PLAY, algo=algo)
+    before = unilab.files(source)
+    flags = [f"+sim2sim.source_run={RUNS / source}", f"+sim2sim.{option}", "reward.contact.weight=1"]
 
-    output = unilab.train(
-        "C", f"+sim2sim.source_run={RUNS}/A", "+sim2sim.allow=[@objective]", "reward.contact.weight=1"
-    )
+    output = unilab.train("C", *flags, *SHORT_PLAY, algo=algo)
 
-    assert "training starts from" in output
-    assert f"Resuming from {unilab.folder / RUNS}/A/model_1.pt" in output
-    assert unilab.files("A") == before
+    assert "training starts from" in " ".join(output.split())
+    assert algo != "ppo" or f"Resuming from {unilab.folder / RUNS}/A/model_1.pt" in output
+    saved = json.loads((unilab.folder / RUNS / "C/run_config.json").read_text())["config"]
+    assert (saved["algo"]["load_run"], saved["reward"]["contact"]["weight"]) == (str(unilab.folder / RUNS / source), 1)
+    assert (unilab.folder / RUNS / "C/policy.onnx").is_file()
+    assert unilab.files(source) == before
