@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from hydra_sim2sim.contract.difference import Difference, Kind
-from hydra_sim2sim.contract.period import control_period, formulas_naming
+from hydra_sim2sim.contract.period import control_period
 from hydra_sim2sim.contract.rules import Contract, Level
 from hydra_sim2sim.contract.spaces import as_saved, is_space_text
 from hydra_sim2sim.contract.terms import term_names
@@ -213,7 +213,7 @@ def _is_derived(key: Key, side: Value, contract: Contract) -> bool:
 
 def _with_period(found: list[Difference], source: Value, target: Value, contract: Contract) -> list[Difference]:
     """Give the keys behind the control period a note in Hz. Another step and count for the same period is harmless."""
-    if not any(formulas_naming(each.key, contract) for each in found):
+    if not any(contract.formulas.at(each.key) for each in found):
         return found
     ours, theirs = control_period(source, contract), control_period(target, contract)
     if ours is None or theirs is None:

@@ -217,9 +217,7 @@ ALLOWLIST = (
     "**.observations.**.enable_corruption",
     "**.domain_rand",
     "**.noise_config",
-    # They name joints, actions and observations without changing them. `.**.*` reaches every leaf.
-    "**.domain_rand.**.*",
-    "**.noise_config.**.*",
+    # Only what is inside these is allowed, since an observation term may have such a name.
     "**.noise_scales.**.*",
     "**.randomization_params.**.*",
     "**.events.**.*",

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property, lru_cache
+from functools import cache
 from typing import Generic, TypeVar
 
 from hydra_sim2sim.errors import Sim2SimError
@@ -24,91 +24,75 @@ class Pattern:
             segments.pop()
         self.text = text
         self.loose = loose
-        self.segments = tuple(map(self._spelled, segments))
-        self._longest_piece = _longest_piece("*".join(self.segments))
+        self.segments = tuple(_folded(each) if loose else each for each in segments)
         self.precision = (sum(each != "**" for each in segments), len("".join(self.segments).replace("*", "")))
 
     def matches(self, key: Key) -> bool:
-        """Whether the pattern names exactly this key."""
-        text = _joined(key, self.loose)
-        # Compiling costs far more than matching, and most patterns are ruled out without it.
-        return self._longest_piece in text and self._regex.fullmatch(text) is not None
-
-    def matches_segment(self, position: int, segment: object) -> bool:
-        ours, theirs = self.segments[position], self._spelled(segment)
-        if "*" not in ours:
-            return ours == theirs
-        return _longest_piece(ours) in theirs and re.fullmatch(_expression(ours), theirs) is not None
+        """Tell whether the pattern names exactly this key."""
+        return _regex(self.segments).fullmatch(self._joined(key)) is not None
 
     def find(self, tree: Value, key: Key = (), position: int = 0) -> Iterator[tuple[Key, Value]]:
-        """The keys of a config that the pattern names, with their values."""
+        """Find the keys of a config that the pattern names, with their values."""
         if position == len(self.segments):
             yield key, tree
-            return
-        any_depth = self.segments[position] == "**"
-        if any_depth:
+        elif self.segments[position] == "**":
             yield from self.find(tree, key, position + 1)
-        for segment, child in children(tree):
-            if any_depth and isinstance(child, dict | list):
-                yield from self.find(child, (*key, segment), position)
-            elif not any_depth and self.matches_segment(position, segment):
-                yield from self.find(child, (*key, segment), position + 1)
+            for name, child in children(tree):
+                if isinstance(child, dict | list):
+                    yield from self.find(child, (*key, name), position)
+        else:
+            wanted, hint = self.segments[position], _hint(self.segments[position])
+            for name, child in children(tree):
+                if hint in _squashed(str(name)) and _regex((wanted,)).fullmatch(self._joined((name,))):
+                    yield from self.find(child, (*key, name), position + 1)
 
-    @cached_property
-    def _regex(self) -> re.Pattern[str]:
-        parts = (_ANY_SEGMENTS if segment == "**" else _expression(segment) + _SEPARATOR for segment in self.segments)
-        return re.compile("".join(parts))
-
-    def _spelled(self, segment: object) -> str:
-        return folded(str(segment)) if self.loose else str(segment)
+    def _joined(self, key: Key) -> str:
+        return "".join((_folded(str(each)) if self.loose else str(each)) + _SEPARATOR for each in key)
 
 
 class PatternTable(Generic[_T]):
-    """Patterns, each with an entry. They are indexed by their last segment, so a lookup tries only a few."""
+    """Patterns, each with an entry. Compiling a pattern costs far more than ruling it out by its text."""
 
     def __init__(self, rows: Iterable[tuple[Pattern, _T]]) -> None:
-        self._by_ending: dict[str | None, list[tuple[Pattern, _T]]] = {None: []}
-        for row in rows:
-            ending = row[0].segments[-1]
-            self._by_ending.setdefault(None if "*" in ending else folded(ending), []).append(row)
-        self._candidates: dict[str, list[tuple[Pattern, _T]]] = {}
+        self._by_ending: dict[str, list[tuple[str, Pattern, _T]]] = {"*": []}
+        for each, entry in rows:
+            ending = "*" if "*" in each.segments[-1] else _squashed(each.segments[-1])
+            self._by_ending.setdefault(ending, []).append((_hint("*".join(each.segments)), each, entry))
 
     def at(self, key: Key) -> list[_T]:
-        """The entries of the patterns that name exactly this key."""
-        if not key:
-            return []
-        ending = str(key[-1])
-        if ending not in self._candidates:
-            rows = (*self._by_ending.get(folded(ending), ()), *self._by_ending[None])
-            self._candidates[ending] = [row for row in rows if row[0].matches_segment(-1, ending)]
-        return [entry for each, entry in self._candidates[ending] if each.matches(key)]
+        """Give the entries of the patterns that name exactly this key."""
+        text = _squashed(_SEPARATOR.join(map(str, key)))
+        rows = self._by_ending.get(text.rpartition(_SEPARATOR)[2], []) + self._by_ending["*"]
+        return [entry for hint, each, entry in rows if hint in text and key and each.matches(key)]
 
     def covers(self, key: Key) -> bool:
-        """Whether a pattern names this key or one above it."""
+        """Tell whether a pattern names this key or one above it."""
         return any(self.at(key[:depth]) for depth in range(len(key), 0, -1))
 
 
 @cache
 def pattern(text: str, loose: bool = False) -> Pattern:
+    """Parse a pattern, once."""
     return Pattern(text, loose)
 
 
-@lru_cache(maxsize=4096)
-def folded(name: str) -> str:
+def _folded(name: str) -> str:
     """One spelling for `action_scale`, `actionScale` and `ACTION_SCALE`. `_target_` is not `target`, and stays."""
-    return name if name.startswith("_") else name.replace("_", "").lower()
+    return name if name.startswith("_") else _squashed(name)
 
 
-@lru_cache(maxsize=256)
-def _joined(key: Key, loose: bool) -> str:
-    return "".join((folded(str(segment)) if loose else str(segment)) + _SEPARATOR for segment in key)
+def _squashed(text: str) -> str:
+    return text.replace("_", "").lower()
+
+
+def _hint(text: str) -> str:
+    """The longest text that every match has in it, once squashed."""
+    return max(_squashed(text).split("*"), key=len)
 
 
 @cache
-def _longest_piece(text: str) -> str:
-    return max(text.split("*"), key=len)
-
-
-@cache
-def _expression(segment: str) -> str:
-    return re.escape(segment).replace(r"\*", "[^\0]*")
+def _regex(segments: tuple[str, ...]) -> re.Pattern[str]:
+    parts = (
+        re.escape(each).replace(r"\*", "[^\0]*") + _SEPARATOR if each != "**" else _ANY_SEGMENTS for each in segments
+    )
+    return re.compile("".join(parts))

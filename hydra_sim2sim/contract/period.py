@@ -10,16 +10,17 @@ from hydra_sim2sim.values.keys import Key, Value
 
 
 class Period(NamedTuple):
+    """A control period in seconds, with the keys that it was worked out from."""
+
     seconds: float
     keys: frozenset[Key]
-    """Those that it was worked out from."""
 
     def __str__(self) -> str:
         return f"{1 / self.seconds:.6g} Hz"
 
 
 def control_period(config: Value, contract: Contract) -> Period | None:
-    """By the first formula in which each pattern names one positive number, at one key or several."""
+    """Work it out by the first formula in which each pattern names one positive number, at one key or several."""
     for formula in contract.entries("control_period"):
         seconds, keys = 1.0, set[Key]()
         for exponent, text in factors(formula):
@@ -32,8 +33,3 @@ def control_period(config: Value, contract: Contract) -> Period | None:
         else:
             return Period(seconds, frozenset(keys))
     return None
-
-
-def formulas_naming(key: Key, contract: Contract) -> list[str]:
-    formulas = contract.entries("control_period")
-    return [each for each in formulas if any(pattern(text, True).matches(key) for _, text in factors(each))]

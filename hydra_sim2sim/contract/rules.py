@@ -7,13 +7,15 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from hydra_sim2sim.contract import profiles
-from hydra_sim2sim.contract.clauses import OBJECTIVE_ALIAS, Clauses
+from hydra_sim2sim.contract.clauses import OBJECTIVE_ALIAS, Clauses, factors
 from hydra_sim2sim.contract.lists import ALLOWED_WHOLE, GENERIC
 from hydra_sim2sim.contract.patterns import Pattern, PatternTable, pattern
 from hydra_sim2sim.values.keys import Key, Value, children, walk
 
 
 class Level(IntEnum):
+    """The list that a key is on, from the least protected to the most."""
+
     UNLISTED = 0
     ALLOW = 1
     WATCH = 2
@@ -28,6 +30,7 @@ class Level(IntEnum):
 
     @property
     def checked(self) -> bool:
+        """Whether a difference is judged by the mode table."""
         return self >= Level.WATCH
 
 
@@ -46,6 +49,7 @@ class Rule(NamedTuple):
 
     @property
     def is_users(self) -> bool:
+        """Whether it comes from a `layering.toml` or the command line."""
         return self.rank > _PROFILE_RANK
 
 
@@ -63,75 +67,84 @@ class Contract:
     """The mappings that were `ordered` in a run's training."""
 
     def extended(self, *, allow: Iterable[str] = (), warn: Iterable[str] = (), deny: Iterable[str] = ()) -> "Contract":
-        """A contract in which these patterns beat all earlier ones."""
+        """Give a contract in which these patterns beat all earlier ones."""
         return self.adding(Clauses(allow=tuple(allow), warn=tuple(warn), deny=tuple(deny)))
 
     def adding(self, *clauses: Clauses) -> "Contract":
+        """Give a contract in which these clauses beat all earlier ones."""
         for name in (each.framework for each in clauses if each.framework is not None):
             profiles.check_name(name)
         return replace(self, added=(*self.added, *clauses))
 
     def for_config(self, *configs: Value, otherwise: str | None = None) -> "Contract":
-        """The contract with the profile that the user chose, or else the first that one of the configs fits."""
+        """Give the contract with the profile that the user chose, or else the first that one of the configs fits."""
         name = self.setting("framework") or next(filter(None, map(profiles.recognise, configs)), otherwise)
         name = name if name in profiles.profiles() else None
         return self if name == self.framework else replace(self, framework=name)
 
     @property
     def profile(self) -> Clauses | None:
+        """The profile in use, if any."""
         return profiles.profiles()[self.framework] if self.framework else None
 
     def setting(self, name: str) -> Any:
-        """A single-valued field of `Clauses`, as the highest rank gives it."""
-        return getattr(self.declaring(name), name, None)
-
-    def declaring(self, name: str) -> Clauses | None:
-        """The highest rank that gives a single-valued field."""
-        return next((each for each in self._ranked[::-1] if getattr(each, name) is not None), None)
+        """Look up a single-valued field of `Clauses`, as the highest rank gives it."""
+        return next((value for each in self._ranked[::-1] if (value := getattr(each, name)) is not None), None)
 
     def entries(self, name: str) -> list[Any]:
-        """A list field of `Clauses` from all ranks, the highest first."""
+        """Join a list field of `Clauses` from all ranks, the highest first."""
         return [entry for each in self._ranked[::-1] for entry in getattr(each, name)]
 
     def patterns(self, name: str) -> PatternTable[str]:
-        """A field of `Clauses` that holds patterns, from all ranks. Each pattern's entry is its text."""
+        """Join a field of `Clauses` that holds patterns, from all ranks. Each pattern's entry is its text."""
         if name not in self._tables:
             self._tables[name] = PatternTable((each, each.text) for _, each in self._patterns(name))
         return self._tables[name]
 
     @cached_property
+    def formulas(self) -> PatternTable[str]:
+        """The keys that a formula for the control period reads, each with that formula."""
+        return PatternTable(
+            (pattern(text, True), each) for each in self.entries("control_period") for _, text in factors(each)
+        )
+
+    @cached_property
     def renamed(self) -> dict[str, str]:
+        """The path that each key or task folder of older runs has today."""
         return self.table("renamed")
 
     def table(self, name: str) -> dict[str, Any]:
-        """A mapping field of `Clauses` from all ranks. Of two entries for one name, the higher rank's counts."""
+        """Join a mapping field of `Clauses` from all ranks. The higher rank's entry for a name counts."""
         return {entry: value for each in self._ranked for entry, value in getattr(each, name).items()}
 
     def default(self, key: Key) -> Value:
-        """The value that a key equals when it is absent."""
+        """Give the value that a key equals when it is absent."""
         texts = self.patterns("defaults").at(key)
         return next(
             (each.defaults[text] for each in self._ranked[::-1] for text in texts if text in each.defaults), None
         )
 
     def is_ordered(self, key: Key) -> bool:
+        """Tell whether the order of a mapping is declared to matter."""
         return key in self.recorded_order or bool(self.patterns("ordered").at(key))
 
     def is_objective(self, key: Key) -> bool:
+        """Tell whether a key changes only what the policy was trained for."""
         return self.patterns("objective").covers(key)
 
     def level(self, key: Key) -> Level:
+        """Tell which list a key is on."""
         rule = self.rule(key)
         return rule.level if rule else Level.UNLISTED
 
     def rule(self, key: Key) -> Rule | None:
-        """The rule that decides: by rank, then by the depth of its match, then by precision, then the strictest."""
+        """Find the rule that decides: by rank, then the depth of its match, then precision, then the strictest."""
         if key and key not in self._deciding:
             self._deciding[key] = self._decide(key)
         return self._deciding.get(key)
 
     def protected(self, tree: Value, key: Key = ()) -> Iterator[tuple[Key, Value]]:
-        """The outermost protected keys of a tree that have a value."""
+        """Find the outermost protected keys of a tree that have a value."""
         if self.level(key).protected:
             if tree is not None:
                 yield key, tree
@@ -140,7 +153,7 @@ class Contract:
             yield from self.protected(child, (*key, segment))
 
     def levels(self, tree: Value) -> dict[Key, Level]:
-        """What `recorded` needs in order to protect a config's keys as this contract does."""
+        """Give what `recorded` needs in order to protect a config's keys as this contract does."""
         keys = (key for key, _ in walk(tree) if self.level(key).protected)
         return {key: self.level(key) for key in keys if self._rules.at(key) or not self.level(key[:-1]).protected}
 

@@ -7,7 +7,6 @@ from functools import cached_property
 from hydra_sim2sim.contract.clauses import Clauses
 from hydra_sim2sim.contract.compare import compare
 from hydra_sim2sim.contract.difference import Difference
-from hydra_sim2sim.contract.period import formulas_naming
 from hydra_sim2sim.contract.rules import Contract, Level
 from hydra_sim2sim.restore import modes
 from hydra_sim2sim.restore.planning import Plan, Planner
@@ -54,12 +53,12 @@ class Judgement:
         decisions = list(map(self._decide, found))
         # The keys of the control period are restored together: the run's count with another step is a third period.
         kept = (each.difference for each in decisions if each.action != "restore" and each.difference.level.checked)
-        partial = {formula for each in kept for formula in formulas_naming(each.key, self.contract)}
+        partial = {formula for each in kept for formula in self.contract.formulas.at(each.key)}
         return [
             replace(each, action="warning", plan=Plan(objection="another key of the control period is kept"))
             if each.action == "restore"
             and each.difference.level < Level.DENY
-            and partial.intersection(formulas_naming(each.difference.key, self.contract))
+            and partial.intersection(self.contract.formulas.at(each.difference.key))
             else each
             for each in decisions
         ]
