@@ -19,7 +19,7 @@ CASES = [
     ("isaac-lab-slices", PLAY + "run", 0, r"Compatible: .*'joint_ids': 'slice\(None,None,None\)'"),
     ("subfolder-compared-with-itself", DIFF + "run run/send_to_robot", 1, r"scale.*0.2.*0.9"),
     ("env-yaml-outside-params", DIFF + "run export/env.yaml", 0, "Compatible: "),
-    ("env-yaml-outside-params", DIFF + "run export", 0, "Compatible: "),
+    ("env-yaml-outside-params", DIFF + "run export", 0, r"Compatible as far as checked: \d+ unchecked"),
     ("empty-folder-plays", PLAY + "run task=walk/motrix +sim2sim.mode=restore", 1, "nothing to (check|restore)"),
     ("ige-control-type", PLAY + "run/nn/last.pth task=FrankaCubeStack", 0, "controlType = joint_tor"),
     ("ige-task-not-followed", PLAY + "run/nn/last.pth", 0, "name = FrankaCubeStack.*controlType = joint_tor"),

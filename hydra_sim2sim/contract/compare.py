@@ -70,9 +70,7 @@ class _Comparison:
         is_one_file = is_path(key, source) and is_path(key, target) and same_file(source, target)
         if is_one_file is None:
             yield self._difference(key, source, target, "unchecked", note="the same name, but not both are here")
-        elif is_one_file:
-            yield self._difference(key, source, target, note="the same content", harmless=True)
-        else:
+        elif not is_one_file:
             yield from self._whole(key, source, target)
 
     def _respelled(self, text: str) -> str:

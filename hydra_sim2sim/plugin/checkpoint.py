@@ -49,7 +49,7 @@ def pin_checkpoint(
     app = _App(run, cfg, key, loading, typed, mode == "finetune")
     try:
         loaded, is_set, said = app.pin()
-        run = run if loaded in (run.folder, run.checkpoint) else narrowed(run, loaded)
+        run = run if loaded == (run.checkpoint or run.folder) else narrowed(run, loaded)
     except _NotSetError as reason:
         level, lead = ("warning", "training cannot start from the run, as ") if app.tunes else ("note", "")
         return run, [Finding(key or "checkpoint", level, f"{lead}the app picks its own checkpoint: {reason}")]  # type: ignore[arg-type]

@@ -12,6 +12,7 @@ from hydra_sim2sim.values.keys import dotted
 from hydra_sim2sim.values.secrets import masked
 
 OBJECTIVE = "the objective"
+ONE_SIDED = "on one side only"
 NEVER_SEEN = Finding("not looked at", "note", "the robot, its joint order and the observation's code")
 """What equal configs cannot show."""
 
@@ -41,7 +42,8 @@ def finding(judgement: Judgement, decision: Decision, sides: tuple[str, str] = (
     difference, action, plan = decision.difference, decision.action, decision.plan
     key, reason = difference.key, difference.note or _REASONS.get(difference.kind, "")
     if action == "unchecked" and not difference.note:
-        return Finding(dotted(judgement.lacking(key) or key), action, reason or _REASONS["unchecked"])
+        root = judgement.lacking(key)
+        return Finding(dotted(root or key), action, ONE_SIDED if root else reason or _REASONS["unchecked"])
     source, target = difference.source, difference.target
     if difference.kind == "order":
         source, target = map(list, zip(*difference.moved[:3], strict=True))

@@ -59,7 +59,7 @@ def compare_runs(
         fewest = min(sum(1 for _ in _checked_leaves(each.config, contract)) for each in (a, b))
         if report.inconclusive or len(report.checked) < _LEAST_SHARED * fewest:
             found = [
-                Finding(each.key, "unchecked", "on one side only") if _is_one_sided(each) else each for each in found
+                Finding(each.key, "unchecked", findings.ONE_SIDED) if _is_one_sided(each) else each for each in found
             ]
             report, errors = replace(report, inconclusive=report.inconclusive or _TWO_LAYOUTS), ()
     if errors and all(each.topic for each in errors):

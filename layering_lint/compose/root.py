@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import astuple
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -72,7 +73,9 @@ class Root:
 
     def apps(self, folder: str) -> list[App]:
         apps = []
-        for group, _, config_name, overrides in self.layout.declared_for(folder) or [DeclaredLayers(TASK_GROUP)]:
+        for group, _, config_name, overrides in map(
+            astuple, self.layout.declared_for(folder) or [DeclaredLayers(TASK_GROUP)]
+        ):
             group = TASK_GROUP if group.startswith(f"{TASK_GROUP}/") else group
             if config_name and not self.tree.file(normal(config_name)):
                 raise Sim2SimError(f"{self.path} has no {normal(config_name)}.yaml, which layering.toml names.")

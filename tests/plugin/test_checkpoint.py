@@ -148,6 +148,15 @@ def test_strict_mode_judges_the_origin_of_the_file_that_is_loaded(project, train
         project.play(run, "weights=a/model_2.pt", "+sim2sim.mode=strict")
 
 
+def test_named_export_does_not_vouch_for_another_jobs_weights(project, train):
+    project.append("layering.toml", '\n[checkpoint]\nfiles = "model_*.pt"')
+    train("a", "model_1.pt")
+    run = train("a", "policy.onnx", "env.action_scale=0.5")
+
+    with pytest.raises(CrossBackendIncompatibleError, match="action_scale"):
+        project.play(run / "policy.onnx")
+
+
 def test_key_that_needs_a_file_gets_the_last_one(gym):
     assert gym.play("A").checkpoint == str(gym.runs / "A/nn/last_ep_10.pth")
     assert gym.play("A/nn/last_ep_9.pth").checkpoint == str(gym.runs / "A/nn/last_ep_9.pth")

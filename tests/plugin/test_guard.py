@@ -182,6 +182,7 @@ def test_another_task_name_within_one_task_folder_warns(project, run, capsys, kn
     assert "warning: task_name: source Walk, target Stroll" in capsys.readouterr().err
     with refused("task_name"):
         project.play(run, "+sim2sim.mode=strict")
+    project.append("task/hop/mujoco.yaml", "task_name: Hop")
     with refused("another task"):
         project.compose("task=hop/mujoco", f"+sim2sim.source_run={run}")
 

@@ -63,7 +63,7 @@ def test_order_from_a_writer_that_sorts_is_never_restored(project, saved, capsys
     assert list(project.play(run, *mode).env.observations.actor.terms) == ["gyro", "gravity", "joints"]
     assert "unchecked: env.observations.actor.terms (their order is unknown" in capsys.readouterr().err
     project.edit(BASE, GRAVITY, "")
-    with refused("the order of env.observations.actor.terms is unknown"):
+    with refused(r"the\s+order\s+of\s+env.observations.actor.terms\s+is\s+unknown"):
         project.play(run, *mode)
 
 

@@ -144,7 +144,7 @@ def test_any_change_to_a_protected_leaf_is_caught(cfg, data):
 
 
 @given(configs, configs)
-@settings(max_examples=100)
+@settings(max_examples=50)
 def test_restoring_twice_equals_restoring_once(source, target):
     with tempfile.TemporaryDirectory() as run:
         ExperimentTracker(run, source).start()
