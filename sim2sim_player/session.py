@@ -66,11 +66,7 @@ def prepare(
     source = network or stated.network or ""
     missing = [] if source else ["network: the path of the ONNX or TorchScript file"]
     spec, notes = fit(stated, robot, [*missing, *unknown_terms(stated.terms or ())])
-    said = [
-        each
-        for each in report.findings
-        if each.label in ("warning", "allowed") or (each.level == "note" and not each.values)
-    ]
+    said = [each for each in report.findings if each.level != "unchecked" and (each.level != "note" or not each.values)]
     guesses = [_GUESSES.get(key, f"No file states {key}, so it is assumed.") for key in sorted(stated.assumed)]
     notes = [*map(sentence, said), *guesses, *notes, *robot.notes]
     return Session(robot, stated, spec, Network(source), tuple(command), tuple(notes))

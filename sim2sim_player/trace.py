@@ -9,7 +9,7 @@ SETTLING = 2.0
 """Seconds at the start that count toward no mean, or the first half of a shorter episode."""
 SPEED_TOLERANCE, YAW_TOLERANCE, SHARE_OF_COMMAND = 0.15, 0.25, 0.5
 """A policy follows if it is off by less than these m/s and rad/s, or by less than this share of the command."""
-CLIP_TOLERANCE = 0.2
+CLIP_TOLERANCE = 0.15
 """A policy follows a clip if its joints are off by less than this in the mean, in rad."""
 
 

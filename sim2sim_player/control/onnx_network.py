@@ -13,6 +13,9 @@ from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.text import short
 from sim2sim_player.control.networks import Exported, Forward, Memory
 
+_CLIP_FRAME = "time_step"
+"""The input with which BeyondMimic's and mjlab's exports look up their clip. The action does not depend on it."""
+
 
 def read(path: Path) -> Exported:
     """Open a network whose first input is the observation, and whose first output is the action.
@@ -25,21 +28,25 @@ def read(path: Path) -> Exported:
     except Exception as error:  # onnxruntime's errors share no base class.
         raise Sim2SimError(f"onnxruntime cannot load {short(path)}: {error}") from None
     (obs, *inputs), (action, *outputs) = original.get_inputs(), original.get_outputs()
-    pairs = {}
+    pairs: dict[str, str] = {}
+    constants = {}
     for each in inputs:
         fitting = [output for output in outputs if _shape(output) == _shape(each) and output.name not in pairs.values()]
-        if not fitting or len(each.shape) < 2:
+        if each.name == _CLIP_FRAME:
+            constants[each.name] = np.zeros(_shape(each), np.float32)
+        elif fitting and len(each.shape) > 1:
+            pairs[each.name] = fitting[0].name
+        else:
             raise Sim2SimError(
                 f"{short(path)} has a second input, {each.name} {each.shape}, that is no memory. The player gives one "
                 "observation: export the network with one, or pass play() a function that calls it."
             )
-        pairs[each.name] = fitting[0].name
     row_shape = _shape(obs)[1:]
 
     def forward_of(session: Any) -> Forward:
         def forward(batch: np.ndarray, memory: Memory) -> tuple[np.ndarray, Memory]:
             feed = {obs.name: batch.reshape(-1, *row_shape), **dict(zip(pairs, memory, strict=True))}
-            result, *memory = session().run([action.name, *pairs.values()], feed)
+            result, *memory = session().run([action.name, *pairs.values()], feed | constants)
             return result.reshape(len(batch), -1), memory
 
         return forward
@@ -54,7 +61,7 @@ def read(path: Path) -> Exported:
         model.graph.ClearField("value_info")
         return _session(model, path)
 
-    memory = [np.zeros(_shape(each), np.float32) for each in inputs]
+    memory = [np.zeros(_shape(each), np.float32) for each in inputs if each.name in pairs]
     return Exported(forward_of(lambda: original), forward_of(batched), memory, math.prod(row_shape or _shape(obs)))
 
 

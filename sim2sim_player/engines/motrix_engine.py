@@ -1,6 +1,7 @@
 """Motrix, through `motrixsim-core`."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -37,7 +38,7 @@ class MotrixEngine:
             _unpair_ground(scene)
         reference, count = scene.compile(), len(dynamics.mass)
         with _failures(f"MuJoCo reads {short(robot.path)}, but Motrix does not"):
-            model: Any = motrixsim.msd.build(motrixsim.msd.from_str(scene.to_xml(), file_path=str(robot.path)))
+            model: Any = motrixsim.msd.build(motrixsim.msd.from_str(_xml(scene), file_path=str(robot.path)))
         self._model, self._data = model, motrixsim.SceneData(model, batch=[count])
         self._rest, self._diverged = reference.qpos0, np.zeros(count, bool)
         self._sensors = [sensor.name for sensor in scene.sensors]
@@ -59,7 +60,7 @@ class MotrixEngine:
             self._data.actuator_ctrls = _native(control)
             self._model.step_n(self._data, nstep)
         qvel = self._data.dof_vel
-        if (broken := ~(np.abs(qvel) < MAX_SPEED).all(axis=1)).any():  # Left as they are, they would make it panic.
+        if (broken := ~(np.abs(qvel).max(axis=1) < MAX_SPEED)).any():  # Left as they are, they would make it panic.
             self._place(broken, np.tile(self._rest, (broken.sum(), 1)), np.zeros_like(qvel[broken]))
             self._diverged = self._diverged | broken
         return self._state()
@@ -94,6 +95,11 @@ class MotrixEngine:
             friction = np.tile(geom.friction, (len(dynamics.friction), 1))
             friction[:, 0] *= dynamics.friction
             geom.set_friction_override(data, _native(friction))
+
+
+def _xml(scene: mujoco.MjSpec) -> str:
+    """MuJoCo leaves out a damping ratio of 1, and Motrix insists on both numbers of a `solref`."""
+    return re.sub(r'( solref\w*="[^" ]+)"', r'\1 1"', scene.to_xml())
 
 
 def _unpair_ground(scene: mujoco.MjSpec) -> None:

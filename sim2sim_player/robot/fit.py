@@ -77,8 +77,25 @@ def fit(spec: PolicySpec, robot: Robot, also_missing: Sequence[str] = ()) -> tup
         for term in spec.terms or ()
     )
     spec = replace(spec, joints=joints, held=_held(spec, joints, robot, notes), terms=terms)
+    _require_sense(spec)
     _require_feet(spec, robot)
     return _filled(spec, **layout, action_delay=0, timestep=robot.scene.option.timestep), notes
+
+
+def _require_sense(spec: PolicySpec) -> None:
+    joints, terms = (*(spec.joints or ()), *spec.held), spec.terms or ()
+    faults = {
+        "joints must name each joint once": len({joint.name for joint in joints}) < len(joints),
+        "kp, kd and armature cannot be negative": any(min(j.kp or 0, j.kd or 0, j.armature or 0) < 0 for j in joints),
+        "timestep must be at least 0.00001 s": (spec.timestep or 1) < 1e-5,
+        "control_period must be at most 1 s": (spec.control_period or 0) > 1,
+        "action_delay must be at most 1000 steps": (spec.action_delay or 0) > 1000,
+        "a term's history and width must be at most 1000 and 10000": any(
+            (term.history or 1) > 1000 or (term.width or 1) > 10_000 for term in terms
+        ),
+    }
+    if broken := [rule for rule, is_broken in faults.items() if is_broken]:
+        raise Sim2SimError(f"This cannot be played: {'; '.join(broken)}.")
 
 
 def _require_feet(spec: PolicySpec, robot: Robot) -> None:

@@ -1,7 +1,5 @@
 """The ground of a model: all that collides and is fixed to the world."""
 
-import copy
-
 import mujoco
 import numpy as np
 
@@ -16,7 +14,7 @@ def collides(model: mujoco.MjModel) -> np.ndarray:
 
 
 class Ground:
-    """Measures heights with a ray from above.
+    """Measures heights with a ray from above. It changes how the model looks, though not its physics.
 
     Attributes:
         planes, obstacles: The ids of its geoms that are planes, and of the others.
@@ -26,7 +24,7 @@ class Ground:
         is_ground = collides(model) & (model.body_weldid[model.geom_bodyid] == 0)
         is_plane = model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE
         self.planes, self.obstacles = (np.flatnonzero(is_ground & each).tolist() for each in (is_plane, ~is_plane))
-        self._model = model = copy.copy(model)
+        self._model = model
         model.geom_matid, model.geom_rgba[:, 3] = -1, is_ground  # A ray passes through what is transparent.
         model.geom_size[is_plane, :2] = 0  # Contacts know no edge to a plane.
         self._data = mujoco.MjData(model)

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -142,7 +143,7 @@ def load_robot(path: str | os.PathLike[str], obstacles: bool = True) -> Robot:
     if not names or not all(names):
         raise Sim2SimError(f"{short(path)}: the robot needs hinge or slide joints, each with a name.")
     is_direct = model.actuator_trntype == mujoco.mjtTrn.mjTRN_JOINT
-    drivers = {model.joint(model.actuator_trnid[index, 0]).name: index for index in np.flatnonzero(is_direct)}
+    drivers = {model.joint(model.actuator_trnid[index, 0]).name: index for index in np.flatnonzero(is_direct).tolist()}
     stated = {name: _stated(model, name, drivers.get(name)) for name in names}
 
     for element in (*scene.sensors, *scene.keys, *scene.actuators):
@@ -161,7 +162,7 @@ def load_robot(path: str | os.PathLike[str], obstacles: bool = True) -> Robot:
 def _stated(model: mujoco.MjModel, name: str, actuator: int | None) -> JointSpec:
     joint = model.joint(name)
     limits = [model.jnt_actfrcrange[joint.id]] if model.jnt_actfrclimited[joint.id] else []
-    servo = {}
+    servo: dict[str, Any] = {}
     if actuator is not None:
         gear, gain = model.actuator_gear[actuator, 0], model.actuator_gainprm[actuator, 0]
         bias, control = model.actuator_biasprm[actuator], model.actuator_ctrlrange[actuator]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -12,7 +13,7 @@ from sim2sim_player.trace import Trace
 
 _AXES = ("forward, m/s", "sideways, m/s", "turning, rad/s")
 _FAINT_EPISODES = 8
-_LIMIT = {"color": "black", "linestyle": "--", "linewidth": 1}
+_LIMIT: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1}
 
 
 def write_plot(path: Path, robot: Robot, traces: Mapping[str, Trace]) -> None:

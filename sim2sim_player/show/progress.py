@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 _PATIENCE = 0.5
 
@@ -11,7 +12,8 @@ _PATIENCE = 0.5
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
     """Yield a function that takes the share that is done. The bar appears after half a second, on a terminal only."""
-    began, bars = time.monotonic(), []
+    began = time.monotonic()
+    bars: list[Any] = []
     with ExitStack() as stack:
 
         def update(share: float) -> None:

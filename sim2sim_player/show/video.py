@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import imageio.v2 as imageio
 import mujoco
@@ -16,7 +17,7 @@ from sim2sim_player.show.staging import Stage
 from sim2sim_player.trace import Trace
 
 FPS, WIDTH, HEIGHT = 25, 640, 480
-FORMATS = {".mp4": {"fps": FPS}, ".gif": {"duration": 1000 / FPS, "loop": 0}}
+FORMATS: dict[str, Any] = {".mp4": {"fps": FPS}, ".gif": {"duration": 1000 / FPS, "loop": 0}}
 
 
 def write_video(

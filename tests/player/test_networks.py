@@ -61,6 +61,14 @@ def test_an_onnx_memory_is_kept_for_each_episode(tmp_path):
     assert network.is_batched
 
 
+def test_the_input_that_looks_up_a_clip_is_no_memory(tmp_path):
+    nodes = [("Neg", ["obs"], ["action"]), ("Neg", ["time_step"], ["joint_pos"])]
+    network = Network(onnx_file(tmp_path / "a.onnx", nodes, {"time_step": [1, 1]}, {"joint_pos": [1, 1]}))
+
+    assert two_steps(network) == pytest.approx(-OBS)
+    assert (network.is_batched, network.memory(3)) == (True, [])
+
+
 def test_a_second_input_that_is_no_memory_is_refused(tmp_path):
     path = onnx_file(tmp_path / "a.onnx", [("Add", ["obs", "scan"], ["action"])], {"scan": [1, 2]})
 

@@ -6,7 +6,7 @@ import pytest
 
 from sim2sim_player.simulation import Physics, Simulation
 
-PAIR = '<worldbody><geom name="floor" type="plane" size="0 0 1"/></worldbody><contact><pair geom1="floor" geom2="slab" friction="0.5 0.5"/></contact>'  # noqa: E501
+PAIR = '<worldbody><geom name="floor" type="plane" size="0 0 1"/></worldbody><contact><pair geom1="floor" geom2="slab" friction="0.5 0.5" solref="0.015 1" solimp="0.91 0.95 0.001"/></contact>'  # noqa: E501
 
 
 @pytest.mark.parametrize(
