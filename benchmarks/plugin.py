@@ -4,6 +4,7 @@ Usage: python benchmarks/plugin.py [CONFIG_ROOT TASK RUN]
 Without arguments it measures this repository's conf/ against a run that it records.
 """
 
+import json
 import os
 import statistics
 import subprocess
@@ -14,9 +15,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 import hydra
+import yaml
 from omegaconf import OmegaConf
 
 from hydra_sim2sim import ExperimentTracker
+from hydra_sim2sim.restore.saved import compare_runs
+from hydra_sim2sim.runs import open_run
 
 # The same interpreter and packages on both sides: "stock" only hides our plugin from Hydra's scan.
 UNRELATED_APP = """
@@ -74,6 +78,26 @@ def restoring(folder: Path, keys: int) -> Callable[[], float]:
     return lambda: first_composition(root, "task=walk/mujoco", f"+sim2sim.source_run={folder / f'run_{keys}'}")
 
 
+def largest_configs(folder: Path) -> tuple[Callable[[], float], Callable[[], float]]:
+    """Time parsing two configs of 5 MB that are near the limit of values, and comparing them, in CPU seconds."""
+    files = [folder / f"{name}.yaml" for name in "ab"]
+    for scale, file in enumerate(files):
+        term = {"func": f"a_package.{'a_long_module_name.' * 8}term", "params": {"sensor": "imu_in_the_pelvis"}}
+        terms = {f"term_{n}": {**term, "scale": 1 if n % 100 else scale} for n in range(19_000)}
+        config = json.loads(json.dumps({"env": {"observations": {"policy": {"terms": terms}}}}))
+        file.write_text(yaml.dump(config, Dumper=yaml.CSafeDumper, sort_keys=False))
+
+    def timed(work: Callable[[], object]) -> float:
+        start = time.process_time()
+        work()
+        return time.process_time() - start
+
+    return (
+        lambda: timed(lambda: [yaml.load(file.read_text(), yaml.CSafeLoader) for file in files]),
+        lambda: timed(lambda: compare_runs(*map(open_run, files)).text()),
+    )
+
+
 def show(label: str, result: tuple[float, float, float]) -> None:
     print(f"{label:<34}{result[0] * 1e3:6.0f} ms ->{result[1] * 1e3:6.0f} ms   {result[2]:.3f}x")
 
@@ -82,7 +106,7 @@ def main(folder: Path) -> None:
     (folder / "app.py").write_text(UNRELATED_APP)
     (folder / "config.yaml").write_text("model: {depth: 50}\n")
     show(
-        "unrelated app, start to exit", paired(lambda: start_up(folder, "stock"), lambda: start_up(folder, "ours"), 400)
+        "unrelated app, start to exit", paired(lambda: start_up(folder, "stock"), lambda: start_up(folder, "ours"), 150)
     )
 
     if sys.argv[1:]:
@@ -94,9 +118,10 @@ def main(folder: Path) -> None:
     flag = (f"+sim2sim.source_run={run}", "+sim2sim.mode=restore")
     show(
         "composition, flag restoring",
-        paired(lambda: first_composition(root, task), lambda: first_composition(root, task, *flag), 15),
+        paired(lambda: first_composition(root, task), lambda: first_composition(root, task, *flag), 9),
     )
     show("restoring 300 keys, then 3,000", paired(restoring(folder, 300), restoring(folder, 3000), 3))
+    show("two 5 MB configs: parse, compare", paired(*largest_configs(folder), 1))
 
 
 if __name__ == "__main__":

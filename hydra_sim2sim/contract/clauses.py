@@ -67,6 +67,8 @@ class Loading:
 
 @dataclass(frozen=True)
 class Clauses:
+    """The patterns and settings of one rank of the contract."""
+
     deny: tuple[str, ...] = ()
     warn: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
@@ -131,12 +133,13 @@ class Clauses:
 
 @cache
 def factors(formula: str) -> list[tuple[int, str]]:
-    """The patterns of a formula such as `a.b / a.fps`, each with its exponent."""
+    """Split a formula such as `a.b / a.fps` into its patterns, each with its exponent."""
     parts = re.split(r"\s+([*/])\s+", formula.strip())
     return [(1 if sign == "*" else -1, text) for sign, text in zip(["*", *parts[1::2]], parts[::2], strict=True)]
 
 
 def read_toml(file: Path) -> dict[str, Any]:
+    """Read a TOML file of at most 1 MB."""
     try:
         return tomllib.loads(read_text(file, limit=1_000_000))
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -20,16 +20,21 @@ _HIDDEN_INPUT = re.compile(r"\$\{\s*((oc\.)?env\s*:|now\s*:|hydra\s*:|[^:{}]*\})
 
 
 def same(a: Any, b: Any) -> bool:
-    """Equality of leaves: 1 equals 1.0 but not true, and NaN equals NaN."""
+    """Tell whether two leaves are equal: 1 equals 1.0 but not true, and NaN equals NaN."""
     return isinstance(a, bool) == isinstance(b, bool) and (a == b or (a != a and b != b))
 
 
 def compare(
     source: Value, target: Value, contract: Contract, *, everything: bool = False, keeps_order: bool = True
 ) -> list[Difference]:
-    """The differences at checked keys, or at all keys, in the source's order.
+    """List the differences between two plain configs, in the source's order.
 
-    Without `keeps_order`, a side was saved with its keys sorted, and the order of terms is unchecked.
+    Args:
+        source: The config that trained the policy.
+        target: The config that would play it.
+        contract: Gives each key its level, and says what counts as equal.
+        everything: Whether to list differences at free keys too.
+        keeps_order: False if a side was saved with its keys sorted. The order of terms is then unchecked.
     """
     found = _without_copies(list(_Comparison(contract, keeps_order).values((), source, target)))
     found = [each for each in found if everything or each.level.checked]

@@ -13,6 +13,8 @@ _LABELS = {"order": " (same names, different order)", "unchecked order": " (orde
 
 @dataclass(frozen=True)
 class Difference:
+    """A key with its level, and the value that each side has there."""
+
     key: Key
     level: Level
     source: Value
@@ -30,6 +32,7 @@ class Difference:
 
     @property
     def is_unchecked(self) -> bool:
+        """Whether the values could not be shown to be either equal or different."""
         return self.kind in ("unchecked", "unchecked order")
 
     @property
@@ -38,7 +41,7 @@ class Difference:
         return [pair for pair in zip(self.source, self.target, strict=True) if str(pair[0]) != str(pair[1])]
 
     def sides(self) -> tuple[str, str]:
-        """Both values, each on one short line."""
+        """Show both values, each on one short line."""
         if self.kind != "order":
             return show(masked(self.key, self.source)), show(masked(self.key, self.target))
         more = ", ..." if len(self.moved) > 3 else ""
@@ -47,6 +50,7 @@ class Difference:
 
     @property
     def label(self) -> str:
+        """The dotted key, with a remark if it is the order that differs."""
         return dotted(self.key) + _LABELS.get(self.kind, "")
 
     def __str__(self) -> str:

@@ -14,17 +14,19 @@ NO_FRAMEWORK = "none"
 
 @cache
 def profiles() -> dict[str, Clauses]:
+    """Read every profile, by name."""
     files = sorted(Path(__file__).with_name("frameworks").glob("*.toml"))
     return {file.stem: parse_clauses(read_toml(file)) for file in files}
 
 
 def check_name(name: str) -> None:
+    """Raise unless the name is that of a profile, or `none`."""
     if name != NO_FRAMEWORK and name not in profiles():
         raise Sim2SimError(f"Unknown framework {name!r}. {suggestion(name, [*profiles(), NO_FRAMEWORK])}")
 
 
 def recognise(config: Value) -> str | None:
-    """The profile whose `recognise` keys the config has. Of several, the one that names the most."""
+    """Find the profile whose `recognise` keys the config has. Of several, the one that names the most."""
     fits = [
         (len(texts), name)
         for name, profile in profiles().items()

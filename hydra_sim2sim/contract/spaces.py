@@ -8,11 +8,12 @@ _OPENINGS = ('{"type": "python", "space": ', '{"type": "gymnasium", "space": ')
 
 
 def is_space_text(value: Value) -> bool:
+    """Tell whether a value is a space as Isaac Lab spells it for Hydra."""
     return type(value) is str and value.startswith(_OPENINGS)
 
 
 def as_saved(value: Value) -> Value:
-    """A space as a run saves it. It is `Unknown` if the run holds a pickled object, as for Gymnasium's classes."""
+    """Give a space as a run saves it: `Unknown` if that is a pickled object, as for Gymnasium's classes."""
     if not is_space_text(value):
         return value
     try:

@@ -26,7 +26,7 @@ _OPTIONS = CODE_KEYS | {
 
 
 def term_names(contract: Contract, key: Key, mapping: Value) -> list[Any]:
-    """The entries of `mapping` whose presence and order matter, in order; none for most mappings."""
+    """List the entries of `mapping` whose presence and order matter, in order; none for most mappings."""
     if not isinstance(mapping, dict) or contract.patterns("unordered").at(key):
         return []
     names = [name for name, value in mapping.items() if value is not None]

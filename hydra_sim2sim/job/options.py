@@ -23,6 +23,8 @@ Mode = Literal["guard", "restore", "strict", "finetune"]
 
 @dataclass(frozen=True)
 class Options:
+    """What a command asks for. docs/reference/contract.md describes each option."""
+
     source_run: str | None = None
     mode: Mode | None = None
     allow: tuple[str, ...] = ()
@@ -34,6 +36,7 @@ class Options:
 
     @classmethod
     def parse(cls, node: Any) -> "Options":
+        """Read a `sim2sim` node, or raise an error that names the option at fault."""
         try:
             given: Value = OmegaConf.to_container(node, resolve=True) if OmegaConf.is_config(node) else node
         except OmegaConfBaseException as error:
@@ -83,18 +86,19 @@ class Options:
         return report.judged(self.allow, self.deny, strict=self.mode == "strict")
 
     def adjust(self, contract: Contract) -> Contract:
-        """The contract with these options added. Its last clauses are then those of the command."""
+        """Add these options to a contract. Its last clauses are then those of the command."""
         outside = load_contract(Path(self.contract).expanduser()).added if self.contract else ()
         return contract.adding(*outside, Clauses(allow=self.allow, deny=self.deny, framework=self.framework))
 
 
 def source_run(cfg: DictConfig) -> Path | None:
-    """The absolute path that `+sim2sim.source_run` was given: a run folder, a checkpoint or a sidecar."""
+    """Give the absolute path that `+sim2sim.source_run` leads to, or None if the command has no such flag."""
     path = Options.of(cfg).source_run
     return Path(path) if path else None
 
 
 def checked_mode(mode: Any) -> Mode | None:
+    """Give the mode back, or raise an error that lists the valid ones."""
     if mode is not None and mode not in get_args(Mode):
         raise Sim2SimError(f"Unknown {NODE}.mode {mode!r}. {suggestion(str(mode), get_args(Mode))}")
     return mode

@@ -51,8 +51,8 @@ def pin_checkpoint(
         loaded, is_set, said = app.pin()
         run = run if loaded == (run.checkpoint or run.folder) else narrowed(run, loaded)
     except _NotSetError as reason:
-        level, lead = ("warning", "training cannot start from the run, as ") if app.tunes else ("note", "")
-        return run, [Finding(key or "checkpoint", level, f"{lead}the app picks its own checkpoint: {reason}")]  # type: ignore[arg-type]
+        said = f"{'training cannot start from the run, as ' * app.tunes}the app picks its own checkpoint: {reason}"
+        return run, [Finding(key or "checkpoint", "warning" if app.tunes else "note", said)]
     except Sim2SimError as conflict:
         if any(key in each.allow for each in contract.added):
             return run, [Finding(key, "error", str(conflict), outcome="allowed")]

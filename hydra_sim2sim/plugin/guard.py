@@ -110,7 +110,7 @@ def _check(
         raise Sim2SimError(f"With the run's values this job would write into {short(output)}. Give it a hydra.run.dir.")
     denied = (text for text in options.deny if text != OBJECTIVE_ALIAS)
     idle = (text for text in denied if not any(any(pattern(text).find(side)) for side in (run.config, values)))
-    unmatched = (Finding(f"{NODE}.deny", "warning", f"{text} matches no key") for text in idle)
+    unmatched = (Finding(f"{NODE}.deny", "warning", f"{text} matches no key of the config") for text in idle)
     report = replace(report, findings=(*report.findings, *composition.findings, *unmatched, *loading))
     report = vouched(report, run, options.mode)
     live_env.watch(cfg, run, options)

@@ -17,6 +17,8 @@ from hydra_sim2sim.values.keys import parse_key, plain
 
 @dataclass(frozen=True)
 class StackLayer(Layer):
+    """A layer, with how deliberately it was chosen."""
+
     intent: Intent
     groups: tuple[str, ...] = ()
     """The config groups whose options brought it in."""

@@ -57,8 +57,8 @@ def finding(judgement: Judgement, decision: Decision, sides: tuple[str, str] = (
     found = Finding(dotted(key), "note", "; ".join(map(str, filter(None, remarks))), values)
     level = difference.level if difference.level.checked else judgement.unadjusted.level(key)
     if action == "restore" or level != difference.level:
-        outcome = "restored" if action == "restore" else "allowed"
-        return replace(found, level="error" if level == Level.DENY else "warning", outcome=outcome)
+        found = replace(found, level="error" if level == Level.DENY else "warning")
+        return replace(found, outcome="restored" if action == "restore" else "allowed")
     if level.checked:
         return replace(found, level=action, topic=OBJECTIVE if difference.objective and action == "error" else "")
     if level == Level.UNLISTED and not judgement.contract.profile:  # Any such key may be part of the policy.

@@ -32,7 +32,9 @@ def contract_for(run: Run, target: Value, contract: Contract) -> Contract:
     unlisted = (key for key in run.snapshot or () if not contract.patterns("allow").covers(key))
     recorded = {**dict.fromkeys(unlisted, Level.WARN), **run.levels}
     levels = {key: max(level, contract.recorded.get(key, level)) for key, level in recorded.items()}
-    return replace(contract, recorded=contract.recorded | levels, recorded_order=contract.recorded_order | run.ordered)
+    return replace(
+        contract, recorded={**contract.recorded, **levels}, recorded_order=contract.recorded_order | run.ordered
+    )
 
 
 @dataclass(frozen=True)

@@ -63,8 +63,11 @@ def reconcile(
         cfg = composer.restore(cfg, list(edits.values()))
         judgement = replace(judgement, target=composer.target(LiveConfig(cfg, judgement.contract), judgement.contract))
         report = findings.report(judgement)
-    stuck = {"level": "error", "outcome": None, "reason": "the target does not keep the run's value"}
-    left = (replace(each, **stuck) if each.label == "restored" else each for each in report.findings)  # type: ignore[arg-type]
+    reason = "the target does not keep the run's value"
+    left = (
+        replace(each, level="error", outcome=None, reason=reason) if each.label == "restored" else each
+        for each in report.findings
+    )
     report = replace(report, findings=(*restored, *left, *_old_run_warning(judgement)), inconclusive="")
     noun = "denied key" if all(each.difference.level == Level.DENY for each in judgement.having("error")) else "key"
     headline = f"{short(run.folder)} was trained with other values for {count(len(report.errors), noun)}:"

@@ -15,6 +15,8 @@ Reader = Callable[[str], tuple[list[Value], str | None]]
 
 
 class Layering:
+    """Works out where each `base.yaml` of a layout is composed."""
+
     def __init__(self, layout: Layout, read: Reader) -> None:
         self.layout = layout
         self._read = read

@@ -14,6 +14,8 @@ from hydra_sim2sim.tree.task_folders import DeclaredLayers
 
 @dataclass(frozen=True)
 class Settings:
+    """What the `layering.toml` files of a tree say."""
+
     contract: Contract = field(default_factory=Contract)
     layers: tuple[DeclaredLayers, ...] = ()
     patterns: tuple[tuple[Path, str, str], ...] = ()
@@ -33,7 +35,7 @@ def load_settings(files: Iterable[Path]) -> Settings:
 
 
 def load_contract(file: str | PathLike[str]) -> Contract:
-    """The built-in contract with one `layering.toml` added."""
+    """Read a `layering.toml`, and give the built-in contract with it added."""
     return load_settings([Path(file)]).contract
 
 

@@ -11,6 +11,8 @@ Node: TypeAlias = Any
 
 
 class Positions:
+    """Finds the nodes and lines of keys in one parsed YAML file."""
+
     def __init__(self, top: Node) -> None:
         self.top = top
         self._entries: dict[int, dict[Value, tuple[Node, Node]]] = {}

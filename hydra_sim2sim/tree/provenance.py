@@ -12,6 +12,8 @@ MISSING = "???"
 
 @dataclass(frozen=True)
 class Layer:
+    """One file or override that a config was merged from."""
+
     name: str
     """A config path, or an override as it was typed."""
     package: Key
@@ -31,6 +33,8 @@ _L = TypeVar("_L", bound=Layer)
 
 @dataclass(frozen=True)
 class Setter(Generic[_L]):
+    """A layer that writes to a key."""
+
     layer: _L
     key: Key
     """The key asked about, or the one above it that the layer nulls or replaces."""

@@ -28,6 +28,8 @@ class DeclaredLayers:
 
 
 class Layout:
+    """Sorts the files of a tree into backend files, bases and the rest."""
+
     def __init__(self, tree: Tree, declared: Iterable[DeclaredLayers] = ()) -> None:
         self.tree = tree
         self.declared = tuple(declared)
