@@ -81,6 +81,16 @@ def test_a_recurrent_node_that_takes_one_step_needs_its_state(policy, check, tmp
     assert check(tmp_path).keys == keys
 
 
+def test_an_image_is_an_input_of_its_own(policy, check, edit, tmp_path):
+    file = edit(
+        policy.mjlab(tmp_path), "observations:\n", "observations:\n  eye: {terms: {rgb: {func: mdp.camera_rgb}}}\n"
+    )
+    file.with_name("agent.yaml").write_text("obs_groups: {actor: [actor, eye]}\nactor: {cnn_cfg: {kernel_size: 3}}")
+    policy.mjlab_onnx(tmp_path)
+    found = check(tmp_path)
+    assert (found.keys, "observations.eye" in found.unchecked, "observations" in found.checked) == ([], True, True)
+
+
 def test_unitrees_runner_gives_a_network_no_state(policy, check, tmp_path):
     rewired(policy.onnx(tmp_path), inputs=["h_in", "c_in"])
     policy.unitree(tmp_path)

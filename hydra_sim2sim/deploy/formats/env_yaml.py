@@ -10,9 +10,9 @@ from hydra_sim2sim.deploy.formats.env_joints import ISAAC_LAB, MJLAB, Dialect, E
 from hydra_sim2sim.deploy.reading import KnownJoints, Reading, joint_specs, term_width
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.policy.spec import JOINT_KINDS, UNCLIPPED, Kind, Motion, PolicySpec, Term, policy_group
-from hydra_sim2sim.report import Stated
+from hydra_sim2sim.report import Finding, Stated
 from hydra_sim2sim.values.documents import COPY_AGAIN
-from hydra_sim2sim.values.keys import Key, Value, children, get
+from hydra_sim2sim.values.keys import Key, Value, children, dotted, get
 
 NEEDS = frozenset({"decimation", "sim"})
 """The top-level keys by which such a file is recognised."""
@@ -51,6 +51,7 @@ def read(path: Path) -> Reading:
     return Reading(
         path,
         config.spec(KnownJoints()),
+        tuple(Finding(dotted(group), "unchecked", "it is an image") for group in config.images()),
         motor_names=motor_names,
         all_joints=config.order or [name for name in motor_names if name],
         patterns=config.joints.patterns(),
@@ -105,7 +106,8 @@ class EnvConfig:
 
     def spec(self, known: KnownJoints) -> PolicySpec:
         """Make the spec, with each pattern applied to the joints that are known."""
-        file, joints, groups = self.file, self.joints, self._groups()
+        file, joints, chosen = self.file, self.joints, self._groups()
+        groups = [group for group in chosen if group not in self.images()] or chosen
         names = joints.actuated(known.names) if known.of_model else known.names
         names = self.order or (names if known.complete else list(dict.fromkeys([*names, *self._spelled_out])))
         parts = [part for key in joints.joint_actions for part in joints.groups(key, names)]
@@ -144,6 +146,14 @@ class EnvConfig:
                 "normalizer": self.agent.place(normalizer),
             },
         )
+
+    def images(self) -> list[Key]:
+        """List the policy's groups that a convolutional actor takes as inputs of their own, beside its vector."""
+        functions = {
+            group: [self.file.get((*key, "func")) for key in self._term_keys(group)] for group in self._groups()
+        }
+        is_convolutional = self.agent.get(("actor", "cnn_cfg"))
+        return [group for group, own in functions.items() if is_convolutional and re.search("camera|image", str(own))]
 
     def _groups(self) -> list[Key]:
         """The observation groups that the policy sees, end to end. rsl_rl's `obs_groups` may name several."""
