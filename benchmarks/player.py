@@ -18,6 +18,7 @@ import sysconfig
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,9 +27,9 @@ import numpy as np
 import yaml
 
 from hydra_sim2sim.policy.spec import Term
-from sim2sim_player.playing import play_session
 from sim2sim_player.session import Session, prepare
 from sim2sim_player.simulation import Simulation
+from sim2sim_player.sound_rollout import sound_rollout
 
 ROOT = Path(__file__).resolve().parents[1]
 PUBLIC, POLICIES = ROOT / "tests/player/public", ROOT.parent / "shared/policies"
@@ -157,11 +158,12 @@ def main() -> None:
             if (own := PUBLIC / f"{name}.yaml").exists():
                 bundle = shutil.copy(own, shutil.copytree(folder, Path(scratch) / name) / "policy.yaml")
             session = prepare(bundle, folder / "robot.xml", overrides=index[name].get("set"))
-        play_session(session, episodes=1, seconds=1.0)
-        result, ours = rates(lambda session=session: play_session(session, seconds=seconds), 32 * seconds)
+        play = partial(sound_rollout, session, engine="mujoco")
+        play(episodes=1, seconds=0.1)
+        (_, result), ours = rates(partial(play, episodes=32, seconds=seconds), 32 * seconds)
         theirs = [rates(plain_loop(session, with_servos), PLAIN_SECONDS)[1] for with_servos in (False, True)]
         ratios.append((ours / theirs).ravel())
-        speed = f"{result.speed:.2f} m/s" if "speed" in index[name] else f"{result.trace.error:.3f} rad"
+        speed = f"{result.mean_velocity[0]:.2f} m/s" if "speed" in index[name] else f"{result.error:.3f} rad"
         print(f"| {name} | {result.falls} | {speed} | {ours[0]:.0f} |", *(f"{x:.1f} |" for x in ratios[-1]), flush=True)
     print("| Mean | | | |", *(f"{statistics.mean(column):.1f} |" for column in zip(*ratios, strict=True)))
 

@@ -56,16 +56,18 @@ def load_clip(spec: PolicySpec, robot: Robot) -> Clip | None:
     if not (spec.motion and spec.motion.file):
         return None
     motion, path, model = spec.motion, Path(spec.motion.file), robot.model
+    form = "BeyondMimic's arrays" if path.suffix == ".npz" else "rows of numbers with commas between them"
     try:
         if path.suffix == ".npz":
             data, order = np.load(path), spec.joint_names
             table = np.hstack([data["body_pos_w"][:, 0], data["body_quat_w"][:, 0], data["joint_pos"]])
             fps = motion.fps or data["fps"].item()
         else:
-            table, order, fps = np.loadtxt(path, delimiter=",", ndmin=2, encoding="utf-8-sig"), robot.joints, motion.fps
+            table = np.loadtxt(path, delimiter=",", comments="# ", quotechar='"', ndmin=2, encoding="utf-8-sig")
+            order, fps = robot.joints, motion.fps
             table[:, 3:7] = table[:, [6, 3, 4, 5]]
     except (OSError, ValueError, LookupError) as error:
-        raise Sim2SimError(f"Cannot read the clip {short(path)}: {error}") from None
+        raise Sim2SimError(f"Cannot read the clip {short(path)} as {form}: {error}") from None
     columns = tuple(match_joints(motion.joints or order, robot.joints).values())
     if table.shape[1] != 7 + len(columns):
         raise Sim2SimError(
@@ -74,7 +76,9 @@ def load_clip(spec: PolicySpec, robot: Robot) -> Clip | None:
         )
     table = table[round((motion.start or 0) * fps) :]
     if len(table) < 2 or not np.isfinite(table).all() or np.abs(np.linalg.norm(table[:, 3:7], axis=1) - 1).max() > 0.01:
-        raise Sim2SimError(f"{short(path)} needs two frames or more after motion.start, with unit quaternions.")
+        raise Sim2SimError(
+            f"{short(path)} needs two frames or more after motion.start, with finite numbers and unit quaternions."
+        )
 
     qpos = np.tile(model.qpos0, (len(table), 1))
     qpos[:, robot.qpos_index[robot.rows(spec.joint_names)]] = [joint.default_pose for joint in spec.joints or ()]
