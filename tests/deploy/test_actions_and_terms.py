@@ -44,7 +44,7 @@ def test_a_wheel_takes_a_velocity(policy, check, edit, tmp_path):
 def test_a_live_env_is_held_to_the_runs_action_type(policy, tmp_path):
     with pytest.raises(CrossBackendIncompatibleError, match=r"source\s+position .*\s+target\s+effort"):
         check_interface(policy.recorded(tmp_path), joints=list(policy.joints), action_type="effort")
-    with pytest.raises(Sim2SimError, match="action_type cannot be torque. Choose from"):
+    with pytest.raises(Sim2SimError, match=r"action_type cannot be torque\. Choose from"):
         check_interface(tmp_path, joints=list(policy.joints), action_type="torque")
 
 

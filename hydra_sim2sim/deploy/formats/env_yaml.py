@@ -1,7 +1,7 @@
 """The `env.yaml` and `agent.yaml` that a manager-based task of Isaac Lab or mjlab saves. They name few joints."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -60,16 +60,15 @@ def read(path: Path) -> Reading:
     )
 
 
-def describe(config: Value, place: str, *, agent: Value = None, joints: Sequence[str] = ()) -> PolicySpec:
+def describe(config: Value, place: str, *, agent: Value = None) -> PolicySpec:
     """Read an env's config as a spec.
 
     Args:
         config: What Isaac Lab or mjlab saves as `env.yaml`, as plain data.
         place: What findings call it.
         agent: What it saves as `agent.yaml`.
-        joints: All the robot's joints.
     """
-    return EnvConfig(Document(config, place), Document(agent or {}, place)).spec(KnownJoints(joints, bool(joints)))
+    return EnvConfig(Document(config, place), Document(agent or {}, place)).spec(KnownJoints())
 
 
 def term_kind(function: str, params: Mapping[str, Value], commands: Mapping[str, Value]) -> Kind | None:

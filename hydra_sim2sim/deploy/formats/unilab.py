@@ -1,6 +1,5 @@
 """The config of a UniLab run. Its env is laid out like mjlab's, and its pose and gains are in the model file."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from hydra_sim2sim.deploy.document import Document
@@ -16,16 +15,15 @@ def recognises(config: Value) -> bool:
     return bool(get(config, ("training", "sim_backend")) and get(config, ("algo", "algo_log_name")))
 
 
-def describe(config: Value, place: str, *, joints: Sequence[str] = ()) -> PolicySpec:
+def describe(config: Value, place: str) -> PolicySpec:
     """Read a whole composed config as a spec.
 
     Args:
         config: Plain data, with `env` and `algo` at its top.
         place: What findings call it.
-        joints: All the robot's joints, for a config that does not list them.
     """
     env, algo = (Document(config.get(name) or {}, place) for name in ("env", "algo"))
-    spec = EnvConfig(env, algo, UNILAB).spec(KnownJoints(joints, complete=bool(joints)))
+    spec = EnvConfig(env, algo, UNILAB).spec(KnownJoints())
     if get(config, ("training", "sim_backend")) in (None, "mujoco"):
         return spec
     # Another backend may observe the joints in another order than the config's. Motrix takes the model's actuators'.
