@@ -2,11 +2,13 @@
 
 import ctypes
 import gc
+import itertools
 import json
 import random
 import sys
 import time
 import timeit
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -18,12 +20,13 @@ import mujoco
 import numpy as np
 import psutil
 import stepping
+from robots import ROBOTS
 from workload import FULLPHYSICS, Workload, make_workload
 
 from pyx_pool import BatchEnvPool
 
 Job = dict[str, Any]
-SAMPLE_SECONDS = 0.01
+SAMPLE_SECONDS = 0.003
 CHAINED_CALLS = 3
 
 
@@ -40,33 +43,34 @@ def race(timers: dict[str, Callable[[], float]], rounds: int) -> dict[str, list[
     return samples
 
 
-def plain_loop(work: Workload, nstep: int) -> np.ndarray:
+def plain_loop(work: Workload, ncall: int, held: bool) -> np.ndarray:
     data, state = mujoco.MjData(work.model), work.state.copy()
-    for _ in range(nstep):
-        for row, control in zip(state, work.pd(state), strict=True):
+    for _ in range(ncall if held else ncall * work.nstep):
+        for row, control in zip(state, work.held if held else work.pd(state), strict=True):
             mujoco.mj_setState(work.model, data, row, FULLPHYSICS)
             data.ctrl[:], data.qacc_warmstart[:] = control, 0
-            mujoco.mj_step(work.model, data)
+            mujoco.mj_step(work.model, data, work.nstep if held else 1)
             mujoco.mj_getState(work.model, data, row, FULLPHYSICS)
     return state
 
 
 def time_steps(work: Workload, job: Job) -> dict[str, list[float]]:
     steps = stepping.ours(work, ctypes.CDLL(job["law"])) | stepping.PEERS[job["peer"]](work)
-    if not work.model.nsensor:  # the pool would have nothing to refresh, and win for nothing
+    if not work.model.nsensor or job["peer"] == "mjbatch-uni":  # nothing to refresh, or a peer that cannot
         steps = {name: step for name, step in steps.items() if not name.endswith("fresh")}
-    expected = plain_loop(work, 2 * work.nstep)
+    expected = {held: plain_loop(work, 2, held) for held in (False, True)}
     for name, step in steps.items():
         step(True)
-        reached = step(False)[:, : expected.shape[1]]
-        np.testing.assert_allclose(reached, expected, atol=1e-12, rtol=0, err_msg=f"{name} did other physics")
+        reached, plain = step(False)[:, : work.state.shape[1]], expected[name.endswith("control")]
+        np.testing.assert_allclose(reached, plain, atol=1e-12, rtol=0, err_msg=f"{name} did other physics")
+    ncall = CHAINED_CALLS if work.nbatch <= 16 else 1
 
     def timer(step: stepping.Step) -> float:
         step(True)
-        return timeit.timeit(partial(step, False), timer=getattr(time, job["clock"]), number=CHAINED_CALLS)
+        return timeit.timeit(partial(step, False), timer=getattr(time, job["clock"]), number=ncall)
 
     samples = race({name: partial(timer, step) for name, step in steps.items()}, job["rounds"])
-    return {name: [each / CHAINED_CALLS for each in seconds] for name, seconds in samples.items()}
+    return {name: [each / ncall for each in seconds] for name, seconds in samples.items()}
 
 
 def time_calls(work: Workload, job: Job) -> Iterator[tuple[str, dict[str, list[float]]]]:
@@ -79,9 +83,6 @@ def time_calls(work: Workload, job: Job) -> Iterator[tuple[str, dict[str, list[f
             who: partial(timeit.Timer(call, timer=getattr(time, job["clock"])).timeit, 10) for who, call in pair.items()
         }
         yield name, {who: [each / 10 for each in seconds] for who, seconds in race(timers, job["rounds"]).items()}
-    steps = time_steps(work.first(1), job)
-    peer = min((name for name in steps if name.startswith(job["peer"])), key=lambda name: np.median(steps[name]))
-    yield "step, nbatch=1", {"ours": steps["callback"], "theirs": steps[peer]}
 
 
 def memory(work: Workload) -> dict[str, float]:
@@ -108,10 +109,12 @@ def cells(job: Job) -> Iterator[dict[str, Any]]:
     if "memory" in job["kinds"]:  # first, while there is little freed memory for the pool to reuse
         yield {"kind": "memory", "name": "G1 (Playground)", **memory(make_workload("G1 (Playground)", wheels, 256))}
     for name in job["models"] if "step" in job["kinds"] else ():
-        work = make_workload(name, wheels, 256)
-        for nthread in job["threads"]:
-            seconds = time_steps(replace(work, nthread=nthread), job)
-            yield {"kind": "step", "name": name, "threads": nthread, "seconds": seconds}
+        sizes = job["envs"] if ROBOTS[name].lean or job["full"] else [each for each in job["envs"] if each <= 16]
+        work = make_workload(name, wheels, max([16, *sizes]))
+        for nbatch, nthread in itertools.product(sizes, job["threads"]):
+            if nthread <= nbatch:
+                seconds = time_steps(replace(work.last(nbatch), nthread=nthread), job)
+                yield {"kind": "step", "name": name, "envs": nbatch, "threads": nthread, "seconds": seconds}
     for nthread in job["threads"] if "call" in job["kinds"] else ():
         for visual, suffix in ((True, ""), (False, " (no meshes)")):
             work = replace(make_workload("Go1 on a height field", wheels, 256, visual), nthread=nthread)
@@ -120,6 +123,7 @@ def cells(job: Job) -> Iterator[dict[str, Any]]:
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "this model caps the solver")  # the defaults are what is measured
     job = json.loads(sys.argv[1])
     for cell in cells(job):
         print(json.dumps(cell | {"peer": job["peer"], "mujoco": mujoco.__version__}), flush=True)

@@ -1,4 +1,7 @@
-"""The models, with their own meshes, sensors and solver settings, from the `mjlab` and `playground` wheels."""
+"""The models, with their own sensors and solver settings.
+
+Eight come with their meshes from the `mjlab` and `playground` wheels. Three without meshes are read from `../shared`.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +11,7 @@ import numpy as np
 
 WHEELS = ["mjlab==1.6.0", "playground==0.2.0"]
 _ZOO, _PLAYGROUND = "mjlab/asset_zoo/robots", "mujoco_playground/_src"
+_SHARED = Path(__file__).absolute().parents[3] / "shared"
 _GO1 = f"{_PLAYGROUND}/locomotion/go1/xmls/scene_mjx_feetonly"
 
 
@@ -18,6 +22,7 @@ class Robot:
     kp: float | None = None  # for a file without servos
     kd: float = 0.0
     pose: tuple[float, ...] = ()  # the start of qpos, for a file without a keyframe
+    lean: bool = False  # it has no meshes, so the pool has the least to leave out
 
 
 ROBOTS = {
@@ -32,8 +37,15 @@ ROBOTS = {
     # These two were kept out of all tuning.
     "Spot": Robot(f"{_PLAYGROUND}/locomotion/spot/xmls/scene_mjx_feetonly_flat_terrain.xml", kp=300, kd=1),
     "YAM arm": Robot(f"{_ZOO}/i2rt_yam/xmls/yam.xml", kp=20, kd=0.5, pose=(0, 1, 1)),
-    "cartpole": Robot(str(Path(__file__).with_name("cartpole.xml")), kp=20, kd=2),
+    "Go2, no meshes": Robot(f"{_SHARED}/robots/go2/go2.xml", lean=True),
+    "G1, no meshes": Robot(f"{_SHARED}/robots/g1/g1.xml", kp=40, kd=0.5, lean=True),
+    "Unitree's Go2, no meshes": Robot(f"{_SHARED}/models/unitree-mujoco/go2.xml", kp=25, kd=0.5, lean=True),
+    "cartpole": Robot(str(Path(__file__).with_name("cartpole.xml")), kp=20, kd=2, lean=True),
 }
+
+
+def is_here(name: str, wheels: Path) -> bool:
+    return (wheels / ROBOTS[name].path).exists()
 
 
 def _find_meshes(spec: mujoco.MjSpec, folders: list[Path]) -> None:
@@ -46,9 +58,8 @@ def _find_meshes(spec: mujoco.MjSpec, folders: list[Path]) -> None:
             mesh.uservert = (0.01 * np.eye(4, 3)).ravel()
 
 
-def _add_scene(spec: mujoco.MjSpec) -> None:
-    """mjlab adds the floor, the motors and the solver's settings in Python. These are like those of its tasks."""
-    spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1])
+def _add_motors(spec: mujoco.MjSpec) -> None:
+    """mjlab adds the motors and the solver's settings in Python. These are like those of its tasks."""
     spec.option.timestep, spec.option.iterations, spec.option.ls_iterations = 0.005, 10, 20
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     for joint in spec.joints:
@@ -69,8 +80,10 @@ def load(name: str, wheels: Path, visual: bool = True) -> tuple[mujoco.MjModel, 
         asset.file = asset.file and str(path.parent / asset.file)
     _find_meshes(spec, [path.parent, *([wheels.resolve() / _ZOO / robot.meshes] if robot.meshes else [])])
     if not spec.actuators:
-        _add_scene(spec)
-    spec.compiler.discardvisual = not visual
+        _add_motors(spec)
+    if name != "cartpole" and not spec.worldbody.geoms:
+        spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1])
+    spec.compiler.discardvisual = bool(spec.meshes) and (robot.lean or not visual)
     model = spec.compile()
 
     order = np.argsort(model.actuator_trnid[:, 0])

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import report
-from robots import ROBOTS, WHEELS
+from robots import ROBOTS, WHEELS, is_here
 
 import pyx_pool
 
@@ -25,8 +25,8 @@ def pip_install(python: Path | str, *arguments: Path | str) -> None:
     subprocess.run([python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments], check=True)
 
 
-def prepare_venv(peer: str) -> Path:
-    folder = ROOT / ".venvs" / peer
+def prepare_venv(peer: str, venvs: Path) -> Path:
+    folder = venvs / peer
     if not (folder / "bin/pip").exists():
         venv.create(folder, with_pip=True)
     pip_install(folder / "bin/python", f"{peer}=={PEERS[peer]}", "psutil")
@@ -34,14 +34,17 @@ def prepare_venv(peer: str) -> Path:
 
 
 def measure(args: argparse.Namespace, scratch: Path) -> Iterator[report.Cell]:
-    pythons, wheels = {peer: prepare_venv(peer) for peer in args.peers}, ROOT / ".venvs/robots"
+    pythons, wheels = {peer: prepare_venv(peer, args.venvs) for peer in args.peers}, args.venvs / "robots"
     if not wheels.exists():
         pip_install(sys.executable, "--no-deps", "--target", wheels, *WHEELS)
     # Every venv imports the one build of pyx_pool that this Python has, and nothing else of this Python's.
     (scratch / "pyx_pool").symlink_to(Path(pyx_pool.__file__).parent)
     flags = "-O2", "-ffp-contract=off", "-shared", "-fPIC"
     subprocess.run([os.environ.get("CC", "cc"), *flags, HERE / "pd.c", "-o", scratch / "pd.so"], check=True)
-    job = {name: getattr(args, name) for name in ("models", "kinds", "threads", "rounds", "clock")}
+    job = {name: getattr(args, name) for name in ("kinds", "envs", "threads", "full", "rounds", "clock")}
+    job["models"] = [name for name in args.models if is_here(name, wheels)]
+    if missing := [name for name in args.models if name not in job["models"]]:
+        print(f"Left out, as their files are not here: {'; '.join(missing)}", file=sys.stderr)
     job |= {"law": str(scratch / "pd.so"), "wheels": str(wheels)}
     environment = os.environ | {"PYTHONPATH": str(scratch), "OPENBLAS_NUM_THREADS": "1"}
 
@@ -54,12 +57,18 @@ def measure(args: argparse.Namespace, scratch: Path) -> Iterator[report.Cell]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__,
+        epilog="Example: run.py --peers mujoco --models cartpole --kinds step",
+        formatter_class=argparse.ArgumentDefaultsHelpFormatter,
+    )
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS), help="which peers to run")
     parser.add_argument("--models", nargs="+", choices=ROBOTS, default=list(ROBOTS), help="which models to step")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS, help="what to measure")
+    parser.add_argument("--envs", nargs="+", type=int, default=[1, 16, 256], help="the batch sizes")
+    parser.add_argument("--full", action="store_true", help="step the robots with meshes in batches over 16 too")
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2], help="for every contender")
-    parser.add_argument("--rounds", type=int, default=11, help="in each cell")
+    parser.add_argument("--rounds", type=int, default=9, help="in each cell")
     parser.add_argument(
         "--clock",
         choices=["perf_counter", "process_time"],
@@ -67,6 +76,7 @@ def main() -> None:
         help="on a busy machine, use process_time and one thread",
     )
     parser.add_argument("--out", type=Path, default=ROOT / "outputs/pool-bench", help="for samples, tables and plot")
+    parser.add_argument("--venvs", type=Path, default=ROOT / ".venvs", help="where the peers and robots are installed")
     args = parser.parse_args()
 
     args.out.mkdir(parents=True, exist_ok=True)

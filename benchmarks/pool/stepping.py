@@ -1,4 +1,7 @@
-"""Each way to step the workload. All zero the warmstart before each substep, so all reach the same states.
+"""Each way to step the workload. All reach the same states.
+
+Under the PD law, all zero the warmstart before each substep. Those named "control" hold one control for the call, start
+it from a zero warmstart, and return no sensors.
 
 A contender takes a workload, and returns a function that makes one call of `nstep` substeps and gives the state rows.
 With `restart`, the call starts from the workload's states, and otherwise from where the last one ended.
@@ -56,11 +59,27 @@ def pool_step(
     return _chained(work, partial(make(work).step, nstep=work.nstep, control_callback=callback, **options))
 
 
+def pool_control(work: Workload, make: Callable[[Workload], Any] = our_pool) -> Step:
+    pool, control, nstep = make(work), work.held, work.nstep
+    return _chained(work, lambda state: pool.step(state, nstep=nstep, control=control))
+
+
+def _batch_control(work: Workload, batch: Any, rows: np.ndarray) -> Step:
+    ctrl, warmstart, control, nstep = batch.bind("ctrl"), batch.bind("qacc_warmstart"), work.held, work.nstep
+
+    def step() -> None:
+        ctrl[:], warmstart[:] = control, 0
+        batch.step(nstep=nstep)
+
+    return _in_place(work, rows, step)
+
+
 def ours(work: Workload, law: ctypes.CDLL) -> dict[str, Step]:
     pointers = [ctypes.c_void_p(array.ctypes.data) for array in (work.kp, work.target)]
     law.set_law(pointers[0], ctypes.c_double(work.kd), pointers[1], work.model.nu, work.qpos.start, work.qvel.start)
     return {
         "callback": pool_step(work),
+        "control": pool_control(work),
         "workers": pool_step(work, controller=PDController(work.kp, work.kd, work.target)),
         "callback, fresh": pool_step(work, post_step_forward_sensor="posvel"),
         "workers, fresh": pool_step(work, controller=law.control, post_step_forward_sensor="posvel"),
@@ -70,6 +89,7 @@ def ours(work: Workload, law: ctypes.CDLL) -> dict[str, Step]:
 def uni_runtime(work: Workload) -> dict[str, Step]:
     return {
         "mujoco-uni-runtime": pool_step(work, uni_pool),
+        "mujoco-uni-runtime, control": pool_control(work, uni_pool),
         "mujoco-uni-runtime, fresh": pool_step(work, uni_pool, post_step_forward_sensor=True),
     }
 
@@ -77,7 +97,7 @@ def uni_runtime(work: Workload) -> dict[str, Step]:
 def mjbatch_uni(work: Workload) -> dict[str, Step]:
     import mjbatch
 
-    batch = mjbatch.Batch(work.model, work.nbatch, work.nthread)
+    batch, other = (mjbatch.Batch(work.model, work.nbatch, work.nthread) for _ in range(2))
     warmstart = slice(work.state.shape[1], work.state.shape[1] + work.model.nv)  # it follows the physics state
 
     def callback(step: int, state: np.ndarray, ctrl: np.ndarray) -> None:
@@ -85,7 +105,8 @@ def mjbatch_uni(work: Workload) -> dict[str, Step]:
         state[:, warmstart] = 0
 
     return {
-        "mjbatch-uni": _in_place(work, batch.bind("state"), partial(batch.step, nstep=work.nstep, callback=callback))
+        "mjbatch-uni": _in_place(work, batch.bind("state"), partial(batch.step, nstep=work.nstep, callback=callback)),
+        "mjbatch-uni, control": _batch_control(work, other, other.bind("state")),
     }
 
 
@@ -123,8 +144,28 @@ def _mujoco_rollout(work: Workload) -> Step:
     return _chained(work, step)
 
 
+def _rollout_control(work: Workload) -> Step:
+    from mujoco.rollout import Rollout
+
+    rollout = Rollout(nthread=work.workers)
+    models, datas = [work.model] * work.nbatch, [mujoco.MjData(work.model) for _ in range(work.nthread)]
+    control = np.repeat(work.held[:, None], work.nstep, axis=1)
+    states = np.empty((work.nbatch, work.nstep, work.state.shape[1]))
+
+    def step(state: np.ndarray) -> np.ndarray:
+        rollout.rollout(models, datas, state, control, nstep=work.nstep, state=states, skip_checks=True)
+        return states[:, -1].copy()
+
+    return _chained(work, step)
+
+
 def mujoco_itself(work: Workload) -> dict[str, Step]:
+    from mujoco.batch import Batch
+
+    batch = Batch(work.model, work.nbatch, work.nthread)
     return {
+        "mujoco.batch, control": _batch_control(work, batch, batch.state),
+        "mujoco.rollout, control": _rollout_control(work),
         "mujoco.batch": _mujoco_batch(work, mujoco.mjtStage.mjSTAGE_NONE),
         "mujoco.batch, fresh": _mujoco_batch(work, mujoco.mjtStage.mjSTAGE_VEL),
         "persistent mujoco.batch, fresh": _mujoco_batch(work, mujoco.mjtStage.mjSTAGE_VEL, persistent=True),

@@ -35,8 +35,13 @@ class Workload:
         """Every peer's state rows also start with the time, qpos and qvel."""
         return self.kp * (self.target - state[:, self.qpos]) - self.kd * state[:, self.qvel]
 
-    def first(self, nbatch: int) -> "Workload":
-        return replace(self, state=self.state[:nbatch], target=self.target[:nbatch])
+    @property
+    def held(self) -> np.ndarray:
+        """Controls to hold for a whole call: gentle, so that no robot is thrown about."""
+        return 0.1 * self.pd(self.state)
+
+    def last(self, nbatch: int) -> "Workload":
+        return replace(self, state=self.state[-nbatch:], target=self.target[-nbatch:])
 
 
 def make_workload(name: str, wheels: Path, nbatch: int, visual: bool = True) -> Workload:

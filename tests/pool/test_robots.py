@@ -1,4 +1,4 @@
-"""Parity on the benchmark's real robots, in motion. `make bench-pool` fetches them."""
+"""Parity on the benchmark's real robots, in motion. `make bench-pool` fetches those that are not in ../shared."""
 
 import copy
 import importlib
@@ -12,7 +12,7 @@ from pyx_pool import BatchEnvPool, PDController
 
 ROOT = Path(__file__).resolve().parents[2]
 WHEELS = ROOT / ".venvs/robots"
-pytestmark = pytest.mark.skipif(not WHEELS.exists(), reason="the robots' wheels are not in .venvs/robots")
+pytestmark = pytest.mark.filterwarnings("ignore:this model caps the solver")
 
 with pytest.MonkeyPatch.context() as patch:
     patch.syspath_prepend(ROOT / "benchmarks/pool")
@@ -21,6 +21,8 @@ with pytest.MonkeyPatch.context() as patch:
 
 @pytest.fixture(scope="module", params=workload.robots.ROBOTS)
 def work(request):
+    if not workload.robots.is_here(request.param, WHEELS):
+        pytest.skip("its file is not here")
     return workload.make_workload(request.param, WHEELS, 10)
 
 
