@@ -7,7 +7,6 @@ import json
 import random
 import sys
 import time
-import timeit
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -28,17 +27,33 @@ from pyx_pool import BatchEnvPool
 Job = dict[str, Any]
 SAMPLE_SECONDS = 0.003
 CHAINED_CALLS = 3
+CLOSE = 1.05
 
 
-def race(timers: dict[str, Callable[[], float]], rounds: int) -> dict[str, list[float]]:
-    """Each contender's seconds in each round. A round runs all of them once, in a shuffled order."""
+def timed(call: Callable[[], object], number: int, job: Job) -> float:
+    """Return the seconds of one of `number` calls."""
+    clock = getattr(time, job["clock"])
+    start = clock()
+    for _ in range(number):
+        call()
+    return (clock() - start) / number
+
+
+def race(timers: dict[str, Callable[[], float]], number: int, rounds: int) -> dict[str, list[float]]:
+    """Return each contender's seconds in each round. A round runs all of them once, in a shuffled order.
+
+    The first contender is the pool's slowest. If a peer comes close to it, the race runs three times as long.
+    """
     samples: dict[str, list[float]] = {name: [] for name in timers}
     # This is also the warm-up.
-    repeats = max(1, round(SAMPLE_SECONDS / min(timer() for timer in timers.values())))
-    shuffle = random.Random(0)
-    for _ in range(rounds):
+    repeats = max(1, round(SAMPLE_SECONDS / number / min(timer() for timer in timers.values())))
+    shuffle, ours = random.Random(0), next(iter(timers))
+    peers = [name for name in timers if name.startswith(("mj", "mujoco", "persistent", "theirs"))]
+    for done in range(3 * rounds):
+        if done == rounds and all(np.median(np.divide(samples[peer], samples[ours])) > CLOSE for peer in peers):
+            break
         for name in shuffle.sample(list(timers), len(timers)):
-            time.sleep(0.001)  # lets the last contender's threads stop spinning
+            time.sleep(0.0005)  # lets the last contender's threads stop spinning
             samples[name].append(sum(timers[name]() for _ in range(repeats)) / repeats)
     return samples
 
@@ -67,10 +82,13 @@ def time_steps(work: Workload, job: Job) -> dict[str, list[float]]:
 
     def timer(step: stepping.Step) -> float:
         step(True)
-        return timeit.timeit(partial(step, False), timer=getattr(time, job["clock"]), number=ncall)
+        return timed(partial(step, False), ncall, job)
 
-    samples = race({name: partial(timer, step) for name, step in steps.items()}, job["rounds"])
-    return {name: [each / ncall for each in seconds] for name, seconds in samples.items()}
+    groups: dict[str, dict[str, Callable[[], float]]] = {}
+    for name, step in steps.items():
+        kind = next((kind for kind in ("control", "fresh") if name.endswith(kind)), "default")
+        groups.setdefault(kind, {})[name] = partial(timer, step)
+    return {name: each for timers in groups.values() for name, each in race(timers, ncall, job["rounds"]).items()}
 
 
 def time_calls(work: Workload, job: Job) -> Iterator[tuple[str, dict[str, list[float]]]]:
@@ -78,11 +96,9 @@ def time_calls(work: Workload, job: Job) -> Iterator[tuple[str, dict[str, list[f
     if job["peer"] == "mujoco-uni-runtime" and work.model.nmesh:
         del theirs["reset 256"]  # it copies the whole model for each env that it randomizes, which would take 10 GB
     for name in filter(theirs.__contains__, ours):
-        pair = {"ours": ours[name], "theirs": theirs[name]}
-        timers = {
-            who: partial(timeit.Timer(call, timer=getattr(time, job["clock"])).timeit, 10) for who, call in pair.items()
-        }
-        yield name, {who: [each / 10 for each in seconds] for who, seconds in race(timers, job["rounds"]).items()}
+        number = 1 if name.endswith(("256", "forward")) else 10
+        timers = {who: partial(timed, each[name], number, job) for who, each in (("ours", ours), ("theirs", theirs))}
+        yield name, race(timers, number, job["rounds"])
 
 
 def memory(work: Workload) -> dict[str, float]:
@@ -125,6 +141,7 @@ def cells(job: Job) -> Iterator[dict[str, Any]]:
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", "this model caps the solver")  # the defaults are what is measured
     job = json.loads(sys.argv[1])
+    gc.disable()
     for cell in cells(job):
         print(json.dumps(cell | {"peer": job["peer"], "mujoco": mujoco.__version__}), flush=True)
         gc.collect()

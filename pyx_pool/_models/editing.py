@@ -33,7 +33,8 @@ class FieldEditor:
             first = places[0]
             count, width = first.count, first.width
             values = field.checked(rows, first, (nenv, count * width), (nenv, *first.shape), (nenv, count, width))
-            self._check_rows(envs, field, places, None, values)
+            if field.has_fixed_rows:
+                self._check_rows(envs, field, places, None, values)
             changes.append((field, places, values))
         if nenv:
             write_entries(self.dispatcher, self.models.overlay, envs, changes, None, chunk)
@@ -45,7 +46,8 @@ class FieldEditor:
         first = places[0]
         rows = ids("indices", indices, first.count)
         values = field.checked(value, first, rows.shape if first.width == 1 else (*rows.shape, first.width))
-        self._check_rows(envs, field, places, rows, values)
+        if field.has_fixed_rows:
+            self._check_rows(envs, field, places, rows, values)
         write_entries(self.dispatcher, self.models.overlay, envs, [(field, places, values)], rows, 0)
 
     def _make_ready(self, envs: Ids, field: ModelField) -> list[Places]:
@@ -76,10 +78,7 @@ class FieldEditor:
     def _check_rows(
         self, envs: Ids, field: ModelField, places: list[Places], rows: Ids | None, values: np.ndarray
     ) -> None:
-        for each in places:
-            if each.refused is not None or each.warned is not None:
-                break
-        else:
+        if all(each.refused is None and each.warned is None for each in places):
             return
         before = read_entries(self.dispatcher, envs, places, rows)
         changed = (values.reshape(before.shape) != before).any(axis=2)

@@ -93,6 +93,7 @@ class ModelField:
     name: str
     settable: bool = True
     is_gain: bool = False
+    has_fixed_rows: bool = False
     is_asset: bool = False  # it may be large, so an env that changes it gets a model of its own
     is_real: bool = True  # it holds float64 values with no rule but their range
     needs_constants: bool = False
@@ -105,15 +106,13 @@ class ModelField:
         """Return where `model` keeps an array or an option. An option has one row."""
         if not self.name.startswith("opt."):
             array = getattr(model, self.name)
-            return Places(array, len(array), address_of(array) - model._address, refused=self._fixed_rows(model))
+            fixed = _FIXED_ROWS[self.name][0](model) if self.has_fixed_rows else None
+            return Places(array, len(array), address_of(array) - model._address, refused=fixed)
         name = self.name.removeprefix("opt.")
         if name in INTS:
             return Places(np.zeros((), np.int32), 1, 4 * INTS[name])
         value = np.asarray(getattr(model.opt, name))
         return Places(value, 1, WORD * WORDS[name] if name in WORDS else address_of(value) - model._address)
-
-    def _fixed_rows(self, model: mujoco.MjModel) -> np.ndarray | None:
-        return _FIXED_ROWS[self.name][0](model) if self.name in _FIXED_ROWS else None
 
     def refusal(self, rows: list[int]) -> str:
         """Say why `rows`, which `Places.refused` marks, cannot change."""
@@ -152,6 +151,7 @@ def _describe(name: str, example: object) -> ModelField:
     return ModelField(
         name,
         settable=dtype.kind == "f" or bool(_SETTABLE_INTEGERS.match(name)),
+        has_fixed_rows=name in _FIXED_ROWS,
         is_asset=name.startswith((*ASSETS, "bvh_")),
         is_real=dtype == np.float64 and not _QUATERNIONS.match(name),
         needs_constants=reshapes or bool(_FEEDING_CONSTANTS.match(name)),
@@ -165,7 +165,9 @@ def _describe(name: str, example: object) -> ModelField:
 _ARRAYS = {name: array for name in dir(PROBE) if isinstance(array := getattr(PROBE, name), np.ndarray)}
 _FIELDS = {name: _describe(name, array) for name, array in _ARRAYS.items()}
 _FIELDS |= {f"opt.{name}": _describe(f"opt.{name}", value) for name, value in OPTIONS.items()}
-_FIELDS |= {"gravity": _FIELDS["opt.gravity"]} | {name: ModelField(name, is_gain=True) for name in ("kp", "kd")}
+_FIELDS |= {"gravity": _FIELDS["opt.gravity"]} | {
+    name: ModelField(name, is_gain=True, has_fixed_rows=True) for name in ("kp", "kd")
+}
 
 SUPPORTED_FIELDS = tuple(name for name, field in _FIELDS.items() if field.settable)
 """The names that can be set for each env. Every other array of the model can be read."""

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyx_pool._models.pruning import prune
-from pyx_pool._native import BUFFER_WORD, Dispatcher, Places, address_of, set_constants
+from pyx_pool._native import BUFFER_WORD, Dispatcher, Places, SetConst, address_of
 from pyx_pool._native.layout import HEADER_WORDS, WORD, words_at
 
 Ids = NDArray[np.int64]
@@ -60,6 +60,10 @@ class Overlay:
         """Where mj_setConst might write."""
         return _spans_without_assets(self._shared)
 
+    @functools.cached_property
+    def _set_const(self) -> SetConst:
+        return SetConst(self._dispatcher, self._spans)
+
     def add_field(self, places: Places) -> None:
         """Make room for a field in every env."""
         if places.words is not None:
@@ -79,7 +83,7 @@ class Overlay:
 
     def set_constants(self, envs: Ids, reshaped: bool, chunk: int) -> None:
         """Run mj_setConst for `envs`. Whenever it changes words that are not stored yet, add them and run it again."""
-        while (missed := set_constants(self._dispatcher, envs, self._spans, reshaped, chunk)) is not None:
+        while (missed := self._set_const(envs, reshaped, chunk)) is not None:
             self._add(np.concatenate([first + np.arange(count) for first, count in self._spans])[missed])
 
     def write_into(self, model: mujoco.MjModel, env: int) -> None:

@@ -7,7 +7,7 @@ MuJoCo:        copies, binding, layout, sensors, arguments
 """
 
 from pyx_pool._native.arguments import address_of, check_range, choice, floats, ids, integer, one_id
-from pyx_pool._native.constants import set_constants
+from pyx_pool._native.constants import SetConst
 from pyx_pool._native.copies import BUFFER_WORD, Template
 from pyx_pool._native.dispatch import Dispatcher
 from pyx_pool._native.entries import NOWHERE, UNKNOWN, Places, read_entries, write_entries
@@ -24,6 +24,7 @@ __all__ = [
     "UNKNOWN",
     "Dispatcher",
     "Places",
+    "SetConst",
     "Template",
     "Turns",
     "address_of",
@@ -36,7 +37,6 @@ __all__ = [
     "integer",
     "one_id",
     "read_entries",
-    "set_constants",
     "site_jacobians",
     "step",
     "write_entries",

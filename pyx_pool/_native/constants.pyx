@@ -25,12 +25,29 @@ cdef bint FOLLOWS_GEOMETRY = "geom_size" in getattr(mujoco.MjModel, "_setconst_i
 
 
 cdef class SetConst(Kernel):
+    """`spans` has (first word, count) rows, which cover every word of the shared model that mj_setConst may write."""
+
+    cdef tuple arrays  # keeps the pointers below valid
     cdef int64_t* shared  # which nothing writes to
     cdef bint reshaped
     cdef int64_t* spans
     cdef Py_ssize_t nspan
     cdef unsigned char* missed  # one for each word of the spans
     cdef int64_t any_missed
+
+    def __cinit__(self, Dispatcher dispatcher, spans):
+        self.dispatcher, self.arrays = dispatcher, (spans, np.zeros(spans[:, 1].sum(), bool))
+        self.spans, self.nspan = <int64_t*>address(spans), len(spans)
+        self.missed = <unsigned char*>address(self.arrays[1])
+        self.shared = <int64_t*><size_t>dispatcher.shared_model._address
+
+    def __call__(self, env_ids, bint reshaped, Py_ssize_t chunk):
+        """Return a mask over the spans' words, of those that changed but are not in the overlay; or None if none."""
+        self.env_ids, self.reshaped = <int64_t*>address(env_ids), reshaped
+        if self.any_missed:
+            self.any_missed = self.arrays[1][:] = 0
+        self.dispatcher.run(self, len(env_ids), chunk)
+        return self.arrays[1] if self.any_missed else None
 
     cdef void run(self, Lane* lane, Py_ssize_t row) noexcept nogil:
         cdef int i
@@ -68,22 +85,3 @@ cdef class SetConst(Kernel):
                         ours[word] = self.shared[word]
                         atom_or(&missed[word - first], 1)
             missed += count
-
-
-def set_constants(Dispatcher dispatcher, env_ids, spans, bint reshaped, Py_ssize_t chunk):
-    """Return a mask over the words of `spans`, (first word, count) rows, that changed but are not in the overlay.
-
-    Without any such word, return None.
-    """
-    cdef SetConst kernel = SetConst()
-    cdef Py_ssize_t i, nword = 0
-    kernel.spans, kernel.nspan = <int64_t*>address(spans), len(spans)
-    for i in range(kernel.nspan):
-        nword += kernel.spans[2 * i + 1]
-    missed = np.zeros(nword, bool)
-    kernel.env_ids = <int64_t*>address(env_ids)
-    kernel.shared = <int64_t*><size_t>dispatcher.shared_model._address
-    kernel.reshaped = reshaped
-    kernel.missed = <unsigned char*>address(missed)
-    dispatcher.run(kernel, len(env_ids), chunk)
-    return missed if kernel.any_missed else None

@@ -17,7 +17,7 @@ for sanitizer in ${1:-address thread}; do
   rm -rf "$out"
   CFLAGS="$flags -g -fno-omit-frame-pointer -fwrapv" LDFLAGS=$flags \
     "$python" setup.py --quiet build_ext --build-lib "$out" --build-temp "$out/temp"
-  cp pyx_pool/*.py "$out/pyx_pool"
+  find pyx_pool -name "*.py" -exec cp --parents -t "$out" {} +
 
   # `python -m` imports from the current folder first. Python itself leaks at exit; test_soak.py looks for our leaks.
   # The sanitizer must find libstdc++ already loaded to intercept the bindings' exceptions.

@@ -1,14 +1,13 @@
-"""The examples in docs/pool.md run as they are written."""
+"""The examples in docs/guides/step-a-batch.md run as they are written."""
 
 import re
 from pathlib import Path
 
-PAGE = Path(__file__).resolve().parents[2] / "docs/pool.md"
+PAGE = Path(__file__).resolve().parents[2] / "docs/guides/step-a-batch.md"
 
 
 def test_the_examples_run_in_order():
     names = {}
     for example in re.findall(r"```python\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL):
-        if "numba" not in example:  # it is not a dependency
-            exec(example, names)
+        exec(example, names)
     names["pool"].close()
