@@ -160,7 +160,7 @@ def test_a_checkpoint_of_unknown_origin_plays_and_strict_says_which_record_to_na
     project.train(HALF, "+sim2sim.record=false", task=saving("model_1.pt"))
     project.play(run)
     assert "no record shows which job wrote model_1.pt" in capsys.readouterr().err
-    with pytest.raises(Sim2SimError, match=r"which job wrote model_1\.pt.*name run/run_config\.json"):
+    with pytest.raises(Sim2SimError, match=r"(?s)which job wrote model_1\.pt.*name\s+run/run_config\.json"):
         project.play(run, STRICT)
     project.play(run / "run_config.json", STRICT)
 

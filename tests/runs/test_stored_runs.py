@@ -76,7 +76,7 @@ def test_unilabs_file_opens_whole_and_a_job_in_its_folder_leaves_it_alone(projec
     run = open_run(folder)
     assert (run.saved_by, run.format, run.snapshot) == ("UniLab", None, {("env", "observations"), ("env", "ctrl_dt")})
     assert project.play(folder).env.action_scale == 0.5
-    with pytest.raises(Sim2SimError, match=r"which job wrote model_1\.pt.*name run/run_config\.json"):
+    with pytest.raises(Sim2SimError, match=r"(?s)which job wrote model_1\.pt.*name\s+run/run_config\.json"):
         project.play(folder, "env.action_scale=0.5", "+sim2sim.mode=strict")
     project.play(folder / "run_config.json", "env.action_scale=0.5", "+sim2sim.mode=strict")
 
