@@ -1,7 +1,7 @@
 """Give several descriptions of one policy the same names for the same joints and terms."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 
 from hydra_sim2sim.joints import match_joints
 from hydra_sim2sim.policy.spec import PolicySpec, Term
@@ -57,7 +57,9 @@ def _with_term_names(spec: PolicySpec, reference: PolicySpec) -> PolicySpec:
     taken = {term.name for term in reference.terms or ()}
     for term in terms:
         names.setdefault(term.name, f"{term.name} ({term.kind})" if term.name in taken else term.name)
-    keys = {f"terms.{old}.kind": f"terms.{new}.kind" for old, new in names.items()}
+    keys = {
+        f"terms.{old}.{each.name}": f"terms.{new}.{each.name}" for old, new in names.items() for each in fields(Term)
+    }
     return replace(
         spec,
         terms=tuple(replace(term, name=names[term.name]) for term in terms),

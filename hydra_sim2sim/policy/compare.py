@@ -91,7 +91,7 @@ def compare_specs(*sides: Sequence[PolicySpec], labels: Sequence[str] = ()) -> R
         overlaps |= is_compared
         if (key, subject) in differences or _is_proven(witnesses, len(sides)):
             checked.append(key)
-        elif _is_needed(key, witnesses) and subject not in held:
+        elif _is_needed(key, witnesses) and (witnesses or subject not in held):
             reason = _why_unchecked(witnesses, is_compared)
             findings.append(Finding(key, "unchecked", reason, subjects=(subject,) if subject else ()))
     if not acted or not any(spec.terms for spec in specs):  # There is no joint or term to list these under.

@@ -30,6 +30,7 @@ def compare_with_model(specs: Sequence[PolicySpec], model: Model, sides: tuple[s
     stated = tuple(
         JointSpec(name, **{field: _rounded(value) for field, value in values.items()})
         for name, values in model.joints.items()
+        if name in found.values()
     )
     report = compare_specs(
         specs, [PolicySpec(held=stated, body=model.body, places={"": short(model.path)})], labels=sides

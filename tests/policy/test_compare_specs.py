@@ -131,3 +131,15 @@ def test_a_value_read_from_a_label_can_be_contradicted_and_never_proven():
     assert keys(compare_specs([labelled], [from_plain({"action_type": "effort"}, DEPLOYED)]), "error") == [
         "action_type"
     ]
+
+
+def test_a_value_that_only_stands_in_stays_so_under_another_name():
+    gyro, speeds = DEPLOYED.terms
+    other = replace(DEPLOYED, terms=(replace(gyro, name="w", scale=(9,)), speeds), assumed=frozenset({"terms.w.scale"}))
+    report = compare_specs([TRAINED], [other])
+    assert (report.exit_code, report.unchecked) == (0, ("terms.*.scale",))
+
+
+def test_a_joint_that_only_one_side_holds_is_unchecked():
+    (found,) = compare_specs([TRAINED], [from_plain({"held": {"neck": {"kp": 5}}}, DEPLOYED)]).findings
+    assert (found.key, found.level, found.subjects) == ("kp", "unchecked", ("neck",))
