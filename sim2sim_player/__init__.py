@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from sim2sim_player.control.terms import register_term
+    from sim2sim_player.margins import find_margins
     from sim2sim_player.playback import Playback
     from sim2sim_player.playing import play
 
-__all__ = ["Playback", "play", "register_term"]
-_HOMES = {"Playback": "playback", "play": "playing", "register_term": "control.terms"}
+__all__ = ["Playback", "find_margins", "play", "register_term"]
+_HOMES = {"Playback": "playback", "find_margins": "margins", "play": "playing", "register_term": "control.terms"}
 
 
 def __getattr__(name: str) -> object:

@@ -18,7 +18,8 @@ _EPILOG = """exit code: 0 if it does what it is told, 1 if it falls or does not 
 
 examples:
   sim2sim-rollout examples/go2 --robot sim2sim_lab/robots/go2.xml --command 0.5 0 0
-  sim2sim-rollout policy.onnx --robot scene.xml --set control_period=0.02 --engine both --plot walk.png"""
+  sim2sim-rollout policy.onnx --robot scene.xml --set control_period=0.02 --engine both --plot walk.png
+  sim2sim-rollout examples/go2 --robot sim2sim_lab/robots/go2.xml --margins --plot margins.png"""
 _SUFFIXES = {"video": (".mp4", ".gif"), "plot": (".png", ".svg", ".pdf")}
 
 
@@ -58,8 +59,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--allow", action="append", default=[], metavar="KEY", help="let the bundle's files disagree here; repeatable")
     add("--engine", choices=("mujoco", "motrix", "both"), default="mujoco", help="where to play (default: mujoco)")
-    add("--episodes", type=int, default=32, metavar="N", help="how many to play (default: 32)")
-    add("--seconds", type=float, default=10.0, metavar="S", help="the length of each (default: 10)")
+    add("--episodes", type=int, metavar="N", help="how many to play (default: 32, and 4 at each level of a margin)")
+    add("--seconds", type=float, metavar="S", help="the length of each (default: 10, and 6 for a margin)")
     add("--seed", type=int, default=0, metavar="N", help="draws each episode's starting pose (default: 0)")
     add(
         "--obstacles",
@@ -67,8 +68,14 @@ def _parser() -> argparse.ArgumentParser:
         help="keep the boxes and steps of a scene whose robot starts on a plane (default: leave them out)",
     )
     add("--no-diagnosis", action="store_true", help="after a failure, do not look for its cause")
+    add("--margins", action="store_true", help="find how far friction, mass, gains, delay and pushes can go")
     add("--video", type=Path, metavar="FILE", help="draw the earliest fall, or the first episode, as .mp4 or .gif")
-    add("--plot", type=Path, metavar="FILE", help="plot velocity, tilt and torque, as .png, .svg or .pdf")
+    add(
+        "--plot",
+        type=Path,
+        metavar="FILE",
+        help="plot velocity, tilt and torque, or the margins, as .png, .svg or .pdf",
+    )
     add("--viewer", action="store_true", help="watch one robot in a window instead, and steer it with the arrow keys")
     add("--format", choices=("text", "json"), default="text", help="how to print the result (default: text)")
     return parser
@@ -76,6 +83,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _run(args: argparse.Namespace) -> int:
     _check_setup(args)
+    from sim2sim_player.margins import find_margins
     from sim2sim_player.playback import side_by_side
     from sim2sim_player.playing import play_session
     from sim2sim_player.session import prepare
@@ -97,19 +105,31 @@ def _run(args: argparse.Namespace) -> int:
         return 0
 
     playbacks = []
+    options = {name: value for name in ("episodes", "seconds", "seed") if (value := getattr(args, name)) is not None}
     for engine in ("mujoco", "motrix") if args.engine == "both" else (args.engine,):
         with progress_bar(f"Playing in {engine}") as progress:
-            options = {"episodes": args.episodes, "seconds": args.seconds, "seed": args.seed}
             playbacks.append(play_session(session, engine=engine, diagnose=False, progress=progress, **options))
     worst = max(playbacks, key=lambda each: (each.exit_code, each.falls))
     if not args.no_diagnosis:
         with progress_bar("Looking for the cause") as progress:
             playbacks[playbacks.index(worst)] = worst = worst.diagnosed(args.seed, progress)
+    margins = {}
+    for each in playbacks if args.margins and not worst.exit_code else ():
+        with progress_bar(f"Finding the margins in {each.engine}") as progress:
+            margins[each.engine] = find_margins(each, progress=progress, **options)
+
     if args.format == "json":
-        emit(json.dumps(worst.plain() | {"engines": {each.engine: each.plain() for each in playbacks}}, indent=2))
+        engines = {each.engine: each.plain() for each in playbacks}
+        engines |= {name: engines[name] | {"margins": each.plain()} for name, each in margins.items()}
+        emit(json.dumps(engines[worst.engine] | {"engines": engines}, indent=2))
     else:
-        emit(side_by_side(playbacks))
-    if args.plot:
+        skipped = ["It has no margins until it does what it is told."] if args.margins and not margins else []
+        emit("\n".join([side_by_side(playbacks), *map(str, margins.values()), *skipped]))
+    if args.plot and margins:
+        from sim2sim_player.show.margins_plot import write_margins_plot
+
+        write_margins_plot(args.plot, list(margins.values()))
+    elif args.plot:
         from sim2sim_player.show.plot import write_plot
 
         write_plot(args.plot, session.robot, {each.engine: each.trace for each in playbacks})
@@ -132,7 +152,7 @@ def _check_setup(args: argparse.Namespace) -> None:
         if path and (path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK)):
             raise Sim2SimError(f"Cannot write {short(path)}: name a file in a folder that exists and may be written.")
     is_headless = sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
-    if args.viewer and (args.engine == "both" or args.video or args.plot or args.format == "json"):
+    if args.viewer and (args.engine == "both" or args.video or args.plot or args.margins or args.format == "json"):
         raise Sim2SimError("--viewer shows one engine and measures nothing. Run it without the other outputs.")
     if args.viewer and is_headless:
         raise Sim2SimError("--viewer needs a display, and there is none. Use --video FILE instead.")

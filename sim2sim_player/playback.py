@@ -106,7 +106,7 @@ def side_by_side(playbacks: Sequence[Playback]) -> str:
     """Lay out the results of one session in several engines, for a terminal."""
     first = playbacks[0].trace
     traces = {each.engine: each.trace for each in playbacks}
-    traces |= {"repaired": each.repaired for each in playbacks if each.repaired}
+    traces |= [("repaired", each.repaired) for each in playbacks if each.repaired]
     rows = [["", "told", *traces]]
     rows += [[f"falls in {first.seconds:.3g} s", "", *(f"{each.falls} of {each.episodes}" for each in traces.values())]]
     if first.clip_error is None:

@@ -11,6 +11,7 @@ from hydra_sim2sim.policy.spec import PolicySpec
 from hydra_sim2sim.values.keys import Value
 from sim2sim_player.diagnosis.repair import Suspect
 
+_HUGE = 1e6
 _FEW = 3
 """Up to this many joints are set by name, and more by a list."""
 
@@ -36,11 +37,11 @@ class Changes:
 
     def column(self, name: str) -> list[Value]:
         """Give the new values of a joint field, in the new order."""
-        return [_plain(getattr(joint, name)) for joint in self.new.joints or ()]
+        return [_field(joint, name) for joint in self.new.joints or ()]
 
     def joints(self, name: str) -> dict[str, Value]:
         """Give the new value of a field for each joint whose value has changed."""
-        old = {joint.name: _plain(getattr(joint, name)) for joint in self.old.joints or ()}
+        old = {joint.name: _field(joint, name) for joint in self.old.joints or ()}
         return {
             joint: new for joint, new in zip(self.new.joint_names, self.column(name), strict=True) if new != old[joint]
         }
@@ -55,10 +56,10 @@ class Changes:
         if (order := [term.name for term in new.terms or ()]) != list(known):
             values["terms"] = order
         for term, name in ((term, name) for term in new.terms or () for name in TERM_FIELDS):
-            before, after = getattr(known[term.name], name), getattr(term, name)
-            follows = name == "joints" and (before, after) == (old.joint_names, new.joint_names)
+            before, after = _field(known[term.name], name), _field(term, name)
+            follows = name == "joints" and (before, after) == ([*old.joint_names], [*new.joint_names])
             if before != after and not follows:
-                values[f"terms.{term.name}.{name}"] = one_or_all(_plain(after)) if name == "scale" else _plain(after)
+                values[f"terms.{term.name}.{name}"] = one_or_all(after) if name == "scale" else after
         return values
 
     def overrides(self) -> Mapping[str, Value]:
@@ -79,8 +80,10 @@ def one_or_all(values: list[Value]) -> Value:
     return values[0] if all(each == values[0] for each in values) else values
 
 
-def _plain(value: Value) -> Value:
-    """Bounds that are the same either way are one number."""
-    if isinstance(value, tuple) and len(value) == 2 and isinstance(value[0], float) and value[0] == -value[1]:
-        value = value[1]
-    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=float)) if value != float("inf") else value
+def _field(part: object, name: str) -> Value:
+    """A field as plain data. Bounds that are the same either way are one number, and are finite as JSON needs."""
+    value = getattr(part, name)
+    if value and name.endswith(("clip", "limits")):
+        low, high = max(value[0], -_HUGE), min(value[1], _HUGE)
+        value = high if low == -high else (low, high)
+    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=float))

@@ -1,25 +1,27 @@
 """Find out why a policy failed: search for a cure, confirm it as the user played, and say what to edit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import count
 
+from hydra_sim2sim.errors import Sim2SimError
 from sim2sim_player.diagnosis.changes import Changes
 from sim2sim_player.diagnosis.clues import clues
 from sim2sim_player.diagnosis.edits import edits
 from sim2sim_player.diagnosis.families import FAMILIES
 from sim2sim_player.diagnosis.repair import Suspect
-from sim2sim_player.diagnosis.result import Cause, Diagnosis, set_options
+from sim2sim_player.diagnosis.result import Cause, Diagnosis, Edit, set_options
 from sim2sim_player.diagnosis.search import Search, best_of_each_key
-from sim2sim_player.diagnosis.verdict import GOOD, culprit, cures
+from sim2sim_player.diagnosis.verdict import GOOD, alternatives, culprit, cures
 from sim2sim_player.overrides import overridden
 from sim2sim_player.robot import fit
-from sim2sim_player.rollout import Variant, rollout
+from sim2sim_player.rollout import rollout
 from sim2sim_player.session import Session
 from sim2sim_player.trace import Trace
 
 _EPISODES, _SECONDS = 8, 10.0
 """A cure is confirmed on the first of the user's own episodes, up to this many and this long."""
-_USUAL_STEPS = 1000
+_HALFWAY = 400
+"""The steps after which the progress bar shows a half, since the length of a search is not known in advance."""
 
 
 def diagnose(
@@ -42,43 +44,53 @@ def diagnose(
         What was found and, if that is a cause, how the policy does once it is repaired.
     """
     steps = count(1)
-    search = Search(session, lambda: progress(1 - 0.5 ** (2 * next(steps) / _USUAL_STEPS)))
-    original = search.original
+    search = Search(session, lambda: progress(1 - 0.5 ** (next(steps) / _HALFWAY)))
+    original, costs = search.original, search.finals
 
-    def confirm(suspect: Suspect) -> Trace:
-        """Play the very `--set` that will be shown."""
-        overrides = Changes.of(session.stated, original, suspect).overrides()
+    def changes(suspect: Suspect) -> Changes:
+        return Changes.of(session.stated, original, suspect)
+
+    try:
+        search.singles()
+        if costs[original] >= GOOD and not culprit(costs, original):
+            search.pairs()
+    except Sim2SimError as error:  # The verdict on the policy stands all the same.
+        return Diagnosis(clues=(f"The search broke off: {error}", *clues(session, trace))), None
+
+    if found := culprit(costs, original):
+        overrides = changes(found).overrides()  # The very `--set` that is shown is what is confirmed.
         spec = fit(overridden(session.stated, {**overrides, "timestep": session.spec.timestep}), session.robot)[0]
-        length = {"episodes": min(trace.episodes, _EPISODES), "seconds": min(max(trace.seconds, 4), _SECONDS)}
-        variants = [Variant(spec, suspect.physics, session.command)]
-        return rollout(session.robot, variants, session.network, engine=engine, seed=seed, **length)[0]
+        episodes, seconds = min(trace.episodes, _EPISODES), min(trace.seconds, _SECONDS)
+        variants = [found.variant(spec, session.command)]
+        (after,) = rollout(
+            session.robot, variants, session.network, episodes=episodes, seconds=seconds, engine=engine, seed=seed
+        )
+        if after.passed:
+            others = [set_options(changes(each).overrides()) for each in alternatives(costs, found)]
+            others = [f"It does as well with {each}, so take the value from training." for each in others if each]
+            return Diagnosis(
+                _causes(found, changes(found)), overrides, helps=tuple(others[:1]), tried=search.tried
+            ), after
 
-    search.singles()
-    if search.finals[original] >= GOOD and not culprit(search.finals, original):
-        search.pairs()
-    if (found := culprit(search.finals, original)) and (after := confirm(found)).passed:
-        changes = Changes.of(session.stated, original, found)
-        return Diagnosis(_causes(found, changes), changes.overrides(), tried=search.tried), after
+    helps = []
+    for each in list(best_of_each_key(cures(costs, original)))[:3]:
+        options = set_options(changes(each).overrides())
+        mistakes = " ".join(f"{repair.mistake}?" for repair in each.repairs)
+        helps.append(f"{mistakes} It follows mild commands {f'with {options}' if options else 'once that is changed'}.")
+    odd = (*_mild_commands(costs[original], engine), *clues(session, trace))
+    return Diagnosis(clues=odd, helps=tuple(helps), tried=search.tried, families=tuple(FAMILIES)), None
 
-    odd = list(clues(session, trace))
-    if search.finals[original] < GOOD:
-        where = "" if engine == "mujoco" else f" or {engine}"
-        odd.insert(0, f"In MuJoCo it follows mild commands for 4 s, so this command{where} may be beyond its training.")
-    helps = [
-        f"{'. '.join(repair.mistake for repair in each.repairs)}? "
-        f"It walks {f'with {options}' if options else 'without that'}, which may only make up for something else."
-        for each in list(best_of_each_key(cures(search.finals, original)))[:3]
-        for options in [set_options(Changes.of(session.stated, original, each).overrides())]
-    ]
-    return Diagnosis(clues=tuple(odd), helps=tuple(helps), tried=search.tried, families=tuple(FAMILIES)), None
+
+def _mild_commands(cost: float, engine: str) -> Iterator[str]:
+    if cost < GOOD:
+        what = "this command" if engine == "mujoco" else f"this command, or {engine}'s physics,"
+        yield f"In MuJoCo it follows mild commands for a few seconds, so {what} may be beyond its training."
 
 
 def _causes(found: Suspect, changes: Changes) -> tuple[Cause, ...]:
-    """An edit goes with the last repair that set its key."""
-    owned: dict[object, list] = {repair: [] for repair in found.repairs}
+    """An edit goes with the last repair that set its key, or else with the one that moved the joints."""
+    owned: dict[object, list[Edit]] = {repair: [] for repair in found.repairs}
     for key, edit in edits(changes):
-        owners = [each for each in found.repairs if key in each.changes]
-        owned[(owners or [each for each in found.repairs if "joints" in each.changes] or found.repairs)[-1]].append(
-            edit
-        )
+        owner = max(found.repairs[::-1], key=lambda each: (key in each.changes, "joints" in each.changes))
+        owned[owner].append(edit)
     return tuple(Cause(each.key, f"{each.mistake}.", tuple(owned[each])) for each in found.repairs)

@@ -1,7 +1,7 @@
 """A description under suspicion, and a change to it that may be tried."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from hydra_sim2sim.values.keys import Value
 from sim2sim_player.diagnosis.limbs import Limbs, find_limbs
 from sim2sim_player.overrides import overridden
 from sim2sim_player.robot import Robot, fit
+from sim2sim_player.rollout import Variant
 from sim2sim_player.simulation import Physics
 
 
@@ -36,6 +37,7 @@ class Repair:
         changes: The new values, as `--set` takes them.
         odds: How likely it is.
         physics: A change to the model in place of one to the description.
+        built_in: The name of a term that gets its kind's function in place of the user's.
         only_helps: Whether a cure shows no more than that this helps. It is then never named as a cause.
     """
 
@@ -44,6 +46,7 @@ class Repair:
     changes: Mapping[str, Value]
     odds: Odds = Odds.USUAL
     physics: Physics = field(default_factory=Physics)
+    built_in: str = ""
     only_helps: bool = False
 
 
@@ -92,6 +95,14 @@ class Suspect:
     def physics(self) -> Physics:
         """How the model was changed."""
         return next((each.physics for each in self.repairs if each.physics != Physics()), Physics())
+
+    def variant(self, spec: PolicySpec, command: Sequence[float]) -> Variant:
+        """Add to a fitted spec the repairs that no description can state."""
+        restored = {each.built_in for each in self.repairs}  # A function is registered for a name.
+        terms = [
+            replace(term, name=f"built-in {term.name}") if term.name in restored else term for term in spec.terms or ()
+        ]
+        return Variant(replace(spec, terms=tuple(terms)), self.physics, command)
 
     @cached_property
     def names(self) -> tuple[str, ...]:

@@ -54,7 +54,7 @@ class Diagnosis:
         causes: One or two mistakes, or none if no repair clearly cures it.
         overrides: The values that repair them all, as `play` and `--set` take them.
         clues: What is odd about the description, the model or the trace. None of it is shown to be a cause.
-        helps: Changes under which it does better, but which may only make up for something else.
+        helps: Other changes under which it does well. They may only make up for something else.
         tried: How many repairs and pairs of repairs were played.
         families: What they changed.
     """
@@ -82,8 +82,9 @@ class Diagnosis:
             lines += [f"cause: {cause.message}", *(f"  {edit}" for edit in cause.edits)]
         lines += [f"  To try it first: {set_options(self.overrides)}"] if self.overrides else []
         if not self.causes:
-            lines += [f"No cause was found. {count(self.tried, 'repair')} were tried: {'; '.join(self.families)}."]
-            lines += [*(f"clue: {each}" for each in self.clues), *(f"helps: {each}" for each in self.helps)]
+            tried = f" None of {count(self.tried, 'repair')} clearly cures it: {'; '.join(self.families)}."
+            lines += [f"No cause was found.{tried if self.tried else ''}"]
+        lines += [*(f"clue: {each}" for each in self.clues), *(f"helps: {each}" for each in self.helps)]
         return "\n".join(map(one_line, lines))
 
 

@@ -34,7 +34,7 @@ class Search:
         self.finals: dict[Suspect, float] = {}
         self.tried = 0
         self._session, self._tick = session, tick
-        self._seen = {_identity(self.original)}
+        self._seen = {identity(self.original)}
         self._families: dict[Suspect, int] = {}
         self._singles: list[Suspect] = []
 
@@ -58,11 +58,11 @@ class Search:
             for repair in (each for each in family(suspect) if each.odds in odds and each.key not in done):
                 repaired = suspect.repaired(repair)
                 try:
-                    identity = _identity(repaired)
+                    plays_as = identity(repaired)
                 except Sim2SimError:  # The robot cannot stand like that, so it was not trained like that.
                     continue
-                if identity not in self._seen:
-                    self._seen.add(identity)
+                if plays_as not in self._seen:
+                    self._seen.add(plays_as)
                     self._families[repaired] = index
                     found.append(repaired)
         return found
@@ -94,8 +94,8 @@ def best_of_each_key(ranked: Iterable[Suspect]) -> Iterable[Suspect]:
     return best.values()
 
 
-def _identity(suspect: Suspect) -> object:
-    """What two suspects share if they play alike."""
+def identity(suspect: Suspect) -> object:
+    """Give what two suspects share if they play alike."""
     spec = suspect.spec
     scales = [(term.scale or (1.0,)) for term in spec.terms or ()]
     terms = [
@@ -103,4 +103,10 @@ def _identity(suspect: Suspect) -> object:
         for term, scale in zip(spec.terms or (), scales, strict=True)
     ]
     timing = spec.history_layout, spec.history_order, spec.control_period, spec.action_delay
-    return spec.joints, tuple(terms), timing, suspect.physics
+    return (
+        spec.joints,
+        tuple(terms),
+        timing,
+        suspect.physics,
+        frozenset(filter(None, (each.built_in for each in suspect.repairs))),
+    )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sim2sim_player.diagnosis.repair import Suspect
-from sim2sim_player.rollout import Variant, rollout
+from sim2sim_player.rollout import rollout
 from sim2sim_player.session import Session
 from sim2sim_player.trace import Trace
 
@@ -45,7 +45,7 @@ def costs(
     for whole in batches.values():
         for batch in (whole[start : start + _BATCH] for start in range(0, len(whole), _BATCH)):
             specs = {each: replace(each.spec, timestep=timestep) for each in batch}
-            variants = [Variant(specs[each], each.physics, command) for each in batch for command in trial.commands]
+            variants = [each.variant(specs[each], command) for each in batch for command in trial.commands]
             traces = rollout(
                 session.robot, variants, session.network, episodes=1, seconds=trial.seconds, progress=lambda _: tick()
             )

@@ -57,7 +57,7 @@ def known_orders(suspect: Suspect) -> dict[Order, str]:
         sides = {leg: [end > 0 for end in limbs.ends[leg]] for leg in limbs.legs}
         for first, front, left in product((0, 1), (True, False), (True, False)):
             rank = {leg: (side[0] != front, side[1] != left) for leg, side in sides.items()}
-            legs = sorted(limbs.legs, key=lambda leg: (rank[leg][first], rank[leg]))  # noqa: B023
+            legs = sorted(limbs.legs, key=lambda leg: (rank[leg][first], rank[leg]))
             words = ", ".join(leg[0] for leg in legs)
             orders.append(([*chain(*legs)], f"one leg after the other, from {words}"))
             orders.append(([*chain(*zip(*legs, strict=True))], f"one kind of joint after the other, from {words}"))

@@ -8,14 +8,18 @@ from sim2sim_player.diagnosis.repair import Odds, Repair, Suspect
 
 def repairs(suspect: Suspect) -> Iterator[Repair]:
     """Turn each joint around, and each kind of joint in all legs, or in those of one side."""
-    limbs = suspect.limbs
+    limbs, scales = suspect.limbs, suspect.column("action_scale")
+    if 0 < len(negative := [joint for joint, scale in scales.items() if scale < 0]) < len(scales):
+        changes = suspect.scaling("action_scale", -1, negative)
+        yield Repair("action_scale", f"The action scale of {', '.join(negative)} has the wrong sign", changes)
+        seen = [term for term in suspect.terms(*JOINT_KINDS) if min(term.scale or [1]) < 0]
+        changes = changes | {f"terms.{term.name}.scale": [*map(abs, term.scale or ())] for term in seen}
+        yield Repair("action_scale", f"The sign of {', '.join(negative)} is flipped in action and observation", changes)
     sides = [[leg for leg in limbs.legs if (limbs.ends[leg][1] > 0) == left] for left in (True, False)]
     groups = [*((name,) for name in suspect.names), *limbs.kinds]
     groups += [kind for legs in sides for kind in zip(*legs, strict=False)]
     for joints in dict.fromkeys(groups):
         words, flipped = ", ".join(joints), suspect.scaling("action_scale", -1, joints)
-        if all(suspect.column("action_scale")[joint] < 0 for joint in joints):
-            yield Repair("action_scale", f"The action scale of {words} has the wrong sign", flipped)
         flipped |= suspect.scaling("default_pose", -1, joints)
         for term in suspect.terms(*JOINT_KINDS):
             seen, scale = term.joints or (), term.scale or (1.0,)

@@ -33,7 +33,7 @@ def repairs(suspect: Suspect) -> Iterator[Repair]:
         yield repair([*rest[:new], names[old], *rest[new:]], words, Odds.RARE)
     kinds = {term.name: _SAME_PLACE.get(term.kind or "", term.kind) for term in terms}
     for known in _KNOWN:
-        ranked = sorted((name for name in names if kinds[name] in known), key=lambda name: known.index(kinds[name]))  # noqa: B023
+        ranked = sorted((name for name in names if kinds[name] in known), key=lambda name: known.index(kinds[name]))
         queue = iter(ranked)
         for order in (
             [next(queue) if name in ranked else name for name in names],

@@ -41,6 +41,11 @@ def repairs(suspect: Suspect) -> Iterator[Repair]:
             kind, words = _OTHER_KIND[term.kind]
             odds = Odds.LOOSE if kind.startswith("world") else Odds.RARE if kind == "joint_pos" else Odds.USUAL
             yield Repair(f"{key}.kind", words, {f"{key}.kind": kind}, odds, only_helps=odds is Odds.LOOSE)
+        for kind in _VECTORS if term.kind in _VECTORS else ():
+            is_twice = len(suspect.terms(term.kind or "")) > 1
+            if not suspect.terms(kind) and (is_twice or kind != "base_lin_vel"):
+                words = f"The term {term.name} holds the wrong quantity: the policy expects the {_TERMS[kind][0]} there"
+                yield Repair(f"{key}.kind", words, {f"{key}.kind": kind}, Odds.RARE)
     scaled = suspect.terms(*_LEGGED_GYM)
     for scales, words in ((_LEGGED_GYM, "those of legged_gym"), ({}, "none")):
         wrong = [term for term in scaled if {*(term.scale or [1.0])} != {*scales.get(term.kind or "", [1.0])}]
