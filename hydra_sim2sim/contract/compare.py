@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from hydra_sim2sim.contract.difference import Difference, Kind
+from hydra_sim2sim.contract.difference import Difference, DifferenceKind
 from hydra_sim2sim.contract.period import control_period
 from hydra_sim2sim.contract.rules import Contract, Level
 from hydra_sim2sim.contract.spaces import as_saved, is_space_text
@@ -65,7 +65,9 @@ class _Comparison:
         elif not same(source, target):
             yield from self._leaves(key, source, target)
 
-    def _difference(self, key: Key, source: Value, target: Value, kind: Kind = "value", **more: Any) -> Difference:
+    def _difference(
+        self, key: Key, source: Value, target: Value, kind: DifferenceKind = "value", **more: Any
+    ) -> Difference:
         level = self.contract.level(key)
         return Difference(key, level, source, target, kind, self.contract.is_objective(key), **more)
 

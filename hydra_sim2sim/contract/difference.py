@@ -7,7 +7,7 @@ from hydra_sim2sim.contract.rules import Level
 from hydra_sim2sim.values.keys import Key, Value, dotted, show
 from hydra_sim2sim.values.secrets import masked
 
-Kind = Literal["value", "order", "unchecked", "unchecked order"]
+DifferenceKind = Literal["value", "order", "unchecked", "unchecked order"]
 _LABELS = {"order": " (same names, different order)", "unchecked order": " (order)"}
 
 
@@ -20,7 +20,7 @@ class Difference:
     source: Value
     target: Value
     """None stands for null and absent alike. For an order, both sides are lists of names."""
-    kind: Kind = "value"
+    kind: DifferenceKind = "value"
     objective: bool = False
     """Whether it changes only what the policy was trained for."""
     note: str = ""

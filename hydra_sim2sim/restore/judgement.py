@@ -102,7 +102,10 @@ class Judgement:
             difference = replace(difference, kind="unchecked")
         origin, is_denied = self.target.origin(difference), difference.level == Level.DENY
         row = ("denied" if is_denied else "warned", self._case(difference, origin))
-        action = modes.action(("objective", "any"), self.column) if is_denied and difference.objective else None
+        # All of a reward term is part of the objective, even a parameter with a denied name.
+        weights = ((*difference.key[: depth + 1], "weight") for depth in range(len(difference.key)))
+        is_objective = is_denied and any(map(self.contract.is_objective, weights))
+        action = modes.action(("objective", "any"), self.column) if is_objective else None
         action = action or modes.action(row, self.column) or "error"
         plan = self._planner.plan(difference) if action == "restore" else Plan()
         if plan.objection:

@@ -128,7 +128,9 @@ class Planner:
             yield _unknown_order(edit.key)
         if not isinstance(edit, Assign):
             return
-        if edit.key != difference.key[: len(edit.key)] and self.contract.level(edit.key) == Level.ALLOW:
+        # An unlisted key may well be made from one that steers the job, such as `test` or `experiment_name`.
+        is_own = (level := self.contract.level(edit.key)) == Level.ALLOW or level < difference.level == Level.WATCH
+        if is_own and edit.key != difference.key[: len(edit.key)]:
             yield f"it is made from {dotted(edit.key)}, which is the target's own"
         if edit.value is _ABSENT:
             yield f"it is made from {dotted(edit.key)}, which the run lacks"

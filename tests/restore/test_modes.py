@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from unittest.mock import ANY
 
 import hydra
 import pytest
@@ -35,6 +36,7 @@ def test_fine_tuning_holds_the_policy_and_keeps_and_lists_the_rest(project, run,
     for old, new in {"scale: 0.25": "scale: 0.5", "dt: 0.02": "dt: 0.01", "2.0": "3.0", "0.1}": "0.2}"}.items():
         project.edit(BASE, old, new)
     project.append(MOTRIX, "algo: {policy: {activation: tanh}}\nreward: {alive: {weight: 1}, upright: null}")
+    project.append(BASE, "  smooth: {weight: 1, params: {action_scale: 2}}")
 
     cfg = project.play(run, FINETUNE, "env.commands.ranges.x=[-2,2]")
 
@@ -105,6 +107,16 @@ def test_a_reference_is_restored_at_its_end(frames):
         frames.play(run, "+sim2sim.allow=[frames]")
 
 
+def test_an_unlisted_key_is_not_restored_through_one_that_steers_the_job(project, capsys):
+    project.append("config.yaml", "experiment: play")
+    in_env(project, "label: ${experiment}")
+
+    cfg = project.play(project.train("experiment=first"))
+
+    assert cfg.experiment == cfg.env.label == "play"
+    assert "warning: env.label: source first, target play" in capsys.readouterr().err
+
+
 def test_a_reference_that_training_replaced_is_replaced_again(frames):
     cfg = frames.play(frames.train("env.history_length=5"))
 
@@ -161,21 +173,26 @@ def test_a_refusal_counts_the_objective_after_the_policy(project):
         project.play(run)
 
 
-def test_the_primary_config_may_be_in_a_subfolder(project):
-    project.write("play/walk.yaml", "# @package _global_\nenv: {action_scale: 0.5}")
-    project.write("../run/config.yaml", "env: {action_scale: 0.25}")
+@pytest.mark.parametrize("header", ["# @package _global_", ""])
+def test_the_primary_config_may_be_in_a_subfolder(project, header):
+    project.write("play/walk.yaml", f"{header}\nenv: {{action_scale: 0.25}}")
+    trained = project.compose(config_name="play/walk")
+    project.write("../run/config.yaml", OmegaConf.to_yaml(trained))
+    project.edit("play/walk.yaml", "0.25", "0.5")
 
-    assert project.compose("+sim2sim.source_run=run", config_name="play/walk").env.action_scale == 0.25
+    cfg = project.compose("+sim2sim.source_run=run", config_name="play/walk")
+
+    assert OmegaConf.to_container(cfg) == {**OmegaConf.to_container(trained), "sim2sim": ANY}
 
 
 @pytest.mark.skipif(hydra.__version__.startswith("1.3"), reason="aliases came with Hydra 1.4")
 def test_the_flag_and_its_options_may_be_aliases(project):
-    aliases = "{run: +sim2sim.source_run, exact: +sim2sim.mode=strict, scale: env.action_scale}"
+    aliases = "{run: sim2sim.source_run, exact: +sim2sim.mode=strict, scale: env.action_scale}"
     project.append("config.yaml", f"hydra: {{aliases: {aliases}}}")
     project.train(name="2026_01")
     project.edit(BASE, "action_scale: 0.25", "action_scale: 0.5")
 
-    assert project.compose("task=walk/motrix", "run=2026_01").env.action_scale == 0.25
+    assert project.compose("task=walk/motrix", "+run=2026_01").env.action_scale == 0.25
     for override in ("exact", "scale=1"):
         with refused(r"env\.action_scale"):
-            project.compose("task=walk/motrix", "run=2026_01", override)
+            project.compose("task=walk/motrix", "+run=2026_01", override)
