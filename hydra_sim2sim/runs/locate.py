@@ -23,7 +23,7 @@ _JSON_WEIGHTS = re.compile(r"(model|weights|checkpoint|ckpt|policy)[-_]?\d*\.jso
 _WAY_OUT = "Give a run folder, or a checkpoint or saved config inside one."
 
 
-def open_run(path: str | os.PathLike[str], loading: Loading | None = None, *, files: str = "") -> Run:
+def open_run(path: str | os.PathLike[str], loading: Loading | None = None) -> Run:
     """Read the run at a folder, or at a checkpoint, record or saved config inside one.
 
     Args:
@@ -38,7 +38,7 @@ def open_run(path: str | os.PathLike[str], loading: Loading | None = None, *, fi
     Raises:
         Sim2SimError: If the path is no run, or if jobs with different configs could be meant.
     """
-    return combine(_open(path, Loading(files=files) if files else loading))
+    return combine(_open(path, loading))
 
 
 def narrowed(run: Run, checkpoint: Path) -> Run:
