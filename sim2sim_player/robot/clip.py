@@ -63,7 +63,7 @@ def load_clip(spec: PolicySpec, robot: Robot) -> Clip | None:
             table = np.hstack([data["body_pos_w"][:, 0], data["body_quat_w"][:, 0], data["joint_pos"]])
             fps = motion.fps or data["fps"].item()
         else:
-            table = np.loadtxt(path, delimiter=",", comments="# ", quotechar='"', ndmin=2, encoding="utf-8-sig")
+            table = np.loadtxt(path, delimiter=",", comments="# ", ndmin=2, encoding="utf-8-sig")
             order, fps = robot.joints, motion.fps
             table[:, 3:7] = table[:, [6, 3, 4, 5]]
     except (OSError, ValueError, LookupError) as error:
