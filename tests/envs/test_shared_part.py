@@ -176,7 +176,7 @@ def test_a_stock_run_is_checked_as_far_as_its_config_states(tmp_path):
 
 def test_the_trainers_clip_counts_only_where_a_wrapper_shows_one(tmp_path):
     env = Env(poses=[[0.0] * 3])
-    env.cfg["actions"]["joint_pos"]["use_default_offset"] = False
+    env.cfg["actions"]["joint_pos"] |= {"use_default_offset": False, "offset": 0.0}
     (stock(tmp_path, env) / "params/agent.yaml").write_text("clip_actions: 2.0\nobs_normalization: true\n")
     assert "normalizer" not in check_env(tmp_path, env).unchecked
     assert "action_clip" in check_env(tmp_path, SimpleNamespace(env=env, clip_actions=2.0)).checked

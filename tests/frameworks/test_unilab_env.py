@@ -178,3 +178,14 @@ def test_the_g1_plays_on_motrix(tmp_path, algo, task):
     assert "Played 2 steps" in done.stdout
     assert "(the live env)" in done.stderr
     assert "probes" not in done.stderr
+
+
+def test_the_guides_script_shows_the_swap_with_unilab_alone(go2, monkeypatch, capsys):
+    guide = (Path(__file__).parents[2] / "docs/guides/frameworks.md").read_text()
+    script = guide.partition("```python\n")[2].partition("```")[0]
+    monkeypatch.setattr(sys, "argv", ["swap.py", f"env.scene.model_file={go2.parent}/go2.xml"])
+
+    exec(script, {})
+
+    assert "sim2sim" not in script
+    assert {"mujoco 2", "motrix 5"} <= set(capsys.readouterr().out.splitlines())
