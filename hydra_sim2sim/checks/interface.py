@@ -113,8 +113,3 @@ def as_interface(keywords: Mapping[str, Value]) -> dict[str, Value]:
     if "observations" in document and not any(document["terms"].values()):
         del document["terms"]  # It would replace the options that an earlier call recorded.
     return document
-
-
-def interface_differences(source: Value, target: Value) -> Report:
-    """Serve the lab's trained_robot.py until it is deleted."""
-    return compare_specs([replace(from_plain(source), from_training=True)], [from_plain(target)])
