@@ -133,8 +133,7 @@ def joint_outputs(actions: list[list[float]], hold: int, drive: Drive) -> dict[s
     The places of a vector are named `output[i]`.
     """
     steps = [list(action) for action in actions for _ in range(hold)]
-    given = drive(steps)
-    rows = plain(list(given) if isinstance(given, Iterator) else given)
+    rows = plain(list(given) if isinstance(given := drive(steps), Iterator) else given)
     if isinstance(rows, list) and len(rows) == len(steps):
         named = [
             row if isinstance(row, dict) else {f"output[{i}]": value for i, value in enumerate(as_vector(row))}

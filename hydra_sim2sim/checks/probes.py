@@ -64,8 +64,7 @@ def check_probes(
     Raises:
         CrossBackendIncompatibleError: A probe gives other values than in training.
     """
-    run = open_run(source_run_dir)
-    probes = stored_probes(run)
+    probes = stored_probes(run := open_run(source_run_dir))
     functions = dict(zip(WAYS_OUT, (observe, act, drive, locate_feet), strict=True))
     found: dict[str, Iterable[Finding]] = {}
     if observe and probes.observations:

@@ -15,6 +15,7 @@ from hydra_sim2sim.job.options import Mode, Options
 from hydra_sim2sim.policy import compare, plain, spec
 from hydra_sim2sim.report import Finding, Report, combine
 from hydra_sim2sim.runs import Run, open_run
+from hydra_sim2sim.values.keys import get
 
 FRAMEWORKS: dict[str, type[managed.ManagedEnv]] = {
     "unilab": unilab.UniLabEnv,
@@ -77,6 +78,12 @@ def compare_env(run: Run, env: Any) -> tuple[Report, str]:
     target = own.measured(live.spec()) if own else live.spec()
     if not any(each.body for each in (target, *sources)):
         remarks.append(Finding("body", "unchecked", "stated nowhere"))
+    seen = get(live.agent, ("obs_groups", "actor")) or ()
+    remarks += [
+        Finding(f"observations.{name}", "unchecked", "an image is not compared")
+        for name in live.env.observation_manager.active_terms
+        if name in seen and name not in target.group.split("+")
+    ]
     report = compare.compare_specs(sources, [target])
     report = combine(_with_probes(report, recorded, own) if own else report, Report(tuple(remarks)))
     reordered = [each.key for each in report.labelled("error") if each.reason.startswith("same names")]

@@ -184,6 +184,15 @@ def test_the_trainers_clip_counts_only_where_a_wrapper_shows_one(tmp_path):
         check_env(tmp_path, SimpleNamespace(env=env, clip_actions=1.0))
 
 
+def test_a_cameras_group_is_unchecked(tmp_path):
+    env = Env()
+    env.cfg["observations"]["camera"] = {"terms": {"depth": {"func": "tasks.camera_depth"}}}
+    env.observation_manager.active_terms["camera"] = ["depth"]
+    agent = {"obs_groups": {"actor": ["actor", "camera"]}, "actor": {"cnn_cfg": {"output_channels": [8]}}}
+    (stock(tmp_path, env) / "params/agent.yaml").write_text(yaml.dump(agent))
+    assert "observations.camera" in check_env(tmp_path, env).unchecked
+
+
 def test_a_randomized_pose_is_unchecked_and_no_difference(source):
     report = check_env(source, Env(poses=[POSE, [0.1, -1.05, 0.5]]))
     assert ("default_pose", ("knee",)) in [(each.key, each.subjects) for each in report.labelled("unchecked")]

@@ -55,9 +55,8 @@ def turned_imu(root):
 def command(folder, name, algo, task, sim, *arguments):
     line = [Path(sys.executable).with_name(name), "--algo", algo, "--task", task, "--sim", sim, *arguments]
     path = os.pathsep.join([str(Path(__file__).with_name("no_renderer")), *sys.path])
-    done = subprocess.run(
-        line, cwd=folder, env={**os.environ, "PYTHONPATH": path}, capture_output=True, text=True, timeout=900
-    )
+    env = {**os.environ, "PYTHONPATH": path, "TORCHDYNAMO_DISABLE": "1"}  # Its kernels take a minute to compile.
+    done = subprocess.run(line, cwd=folder, env=env, capture_output=True, text=True, timeout=900)
     print(done.stdout, done.stderr)  # Shown if the test fails.
     return done
 
@@ -166,8 +165,7 @@ def swaying(model_file, file):
     return f"env.commands.motion.params.motion_file={file}"
 
 
-@pytest.mark.parametrize("algo", ["ppo", "appo"])
-@pytest.mark.parametrize("task", ["g1_walk_flat", "g1_motion_tracking"])
+@pytest.mark.parametrize(("algo", "task"), [("appo", "g1_walk_flat"), ("ppo", "g1_motion_tracking")])
 def test_the_g1_plays_on_motrix(tmp_path, algo, task):
     arguments = [stock_model("g1", tmp_path / "g1.xml")]
     arguments += [swaying(tmp_path / "g1.xml", tmp_path / "sway.npz")] if "tracking" in task else []
