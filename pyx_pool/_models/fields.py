@@ -162,8 +162,8 @@ def _describe(name: str, example: object) -> ModelField:
     )
 
 
-_ARRAYS = {name: array for name in dir(PROBE) if isinstance(array := getattr(PROBE, name), np.ndarray)}
-_FIELDS = {name: _describe(name, array) for name, array in _ARRAYS.items()}
+_MEMBERS = {name: getattr(PROBE, name) for name in dir(PROBE) if not name.startswith("_")}
+_FIELDS = {name: _describe(name, array) for name, array in _MEMBERS.items() if isinstance(array, np.ndarray)}
 _FIELDS |= {f"opt.{name}": _describe(f"opt.{name}", value) for name, value in OPTIONS.items()}
 _FIELDS |= {"gravity": _FIELDS["opt.gravity"]} | {
     name: ModelField(name, is_gain=True, has_fixed_rows=True) for name in ("kp", "kd")
@@ -175,8 +175,8 @@ SUPPORTED_FIELDS = tuple(name for name, field in _FIELDS.items() if field.settab
 
 def find_field(name: str) -> ModelField:
     """Return the field of that name, or say which names are close to it."""
-    if isinstance(name, str) and name in _FIELDS:
-        return _FIELDS[name]
+    if field := _FIELDS.get(name):
+        return field
     ending = [each for each in SUPPORTED_FIELDS if each.endswith((f"_{name}", f".{name}"))]
     close = ending or difflib.get_close_matches(str(name), SUPPORTED_FIELDS)
     hint = f" Did you mean {' or '.join(map(repr, close))}?" if close else ""

@@ -24,12 +24,12 @@ cdef struct Api:
     int STATE_FORCES  # the user inputs that only mj_step2 reads
     int SPLIT_INTEGRATORS  # a bit for each integrator under which mj_step1 and mj_step2 equal mj_step
 
-cdef struct Layout:  # of the mjModel struct
+cdef struct ModelLayout:  # of the mjModel struct
     Py_ssize_t header_size, struct_size, nbody, nsite, body_geomnum, timestep  # in words
     Py_ssize_t disableflags, enableflags, integrator, iterations, bvactive  # in ints
 
 cdef Api mj
-cdef Layout at
+cdef ModelLayout at
 
 cdef bint call_trapped(Body body, void* argument, char* text, int* warned) noexcept nogil
 cdef void call_untrapped(Body body, void* argument) noexcept nogil

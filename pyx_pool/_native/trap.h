@@ -25,6 +25,11 @@ static struct {
   int warning_level, error_level;
 } trap_hooks;
 
+/* trap_clock reads it some forty times a step. The default TLS model calls into the loader for each, which is 5% of a
+ * small model's step; glibc keeps room for a few variables of this one. */
+#if defined(__GLIBC__) && defined(__x86_64__)
+__attribute__((tls_model("initial-exec")))
+#endif
 static __thread Trap *current_trap;
 
 static void trap_on_error(const char *text) {

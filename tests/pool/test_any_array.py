@@ -297,6 +297,7 @@ def test_new_geometry_equals_a_model_compiled_with_it(states, reference, name, o
         ("dof_damping", np.inf, "finite"),
         ("jnt_range", [np.nan, 1], "a number"),
         ("geom_quat", [1, 1, 0, 0], "unit quaternions"),
+        ("_sizes", 1, "must be an array of mjModel"),
         ("timestep", 1, "Did you mean 'opt.timestep'"),
     ],
 )
