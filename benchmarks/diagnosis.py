@@ -13,6 +13,7 @@ from collections import Counter
 from itertools import combinations
 from pathlib import Path
 
+import yaml
 from diagnosis_mistakes import LEGGED_LAB, MISTAKES, PAIRED, POLICY_YAML, RL_GYM, RL_SAR, UNITREE, Files, NotHere
 
 from hydra_sim2sim.errors import Sim2SimError
@@ -73,6 +74,22 @@ def planted(shared, name, scratch):
     yield from filter(None, map(plant, random.Random(name).sample(pairs, PAIRS)))
 
 
+def walks_after(edits, session):
+    """Make the edits in the files, and play those."""
+    for edit in edits:
+        file = Path(edit.place.partition(":")[0])
+        if file.suffix != ".yaml":
+            return False
+        node = whole = yaml.safe_load(file.read_text())
+        *path, last = edit.key.split(".")
+        for name in path:
+            node = node[name]
+        node[last] = {name: node[last][name] for name in edit.value} if edit.reorders else edit.value
+        file.write_text(yaml.safe_dump(whole, sort_keys=False))
+    edited = prepare(file, session.robot)
+    return not play_session(edited, episodes=1, seconds=4, diagnose=False).exit_code
+
+
 def judge(session, wrong):
     """Play one case, and give how it ended, what the diagnosis was worth, and what it said."""
     result = play_session(session, episodes=4, seconds=6)
@@ -81,6 +98,8 @@ def judge(session, wrong):
     named = {f"{kinds[key[1]]}.{key[2]}" if key[1:] else key[0] for key in parts}
     outcome = "falls" if result.falls else "does not follow" if result.exit_code else "walks"
     worth = "none" if not named else "wrong" if named - wrong else "right" if named == wrong else "one of two"
+    if worth == "right" and (edits := [edit for cause in result.causes for edit in cause.edits]):
+        worth = "right" if walks_after(edits, session) else "right, bad edit"
     return outcome, worth, " ".join(cause.message for cause in result.causes)
 
 
@@ -107,7 +126,7 @@ def main():
                 kind = ("no mistake", "one mistake", "two mistakes")[len(wrong)]
                 counts.setdefault(("held out" if name in HELD_OUT else "tuned", kind, outcome), Counter())[worth] += 1
                 print(f"{name}: {title}: {outcome}, {worth}, {spent[1]:.1f} s of CPU. {said[:110]}", flush=True)
-    worths = ("right", "one of two", "wrong", "none")
+    worths = ("right", "right, bad edit", "one of two", "wrong", "none")
     rows = [[*key, *(str(counts[key][worth]) for worth in worths)] for key in sorted(counts)]
     print("", *table([["policies", "planted", "it", *worths], *rows]), sep="\n")
     for title, seconds in zip(("by the clock", "of CPU"), zip(*clocks, strict=True), strict=False):

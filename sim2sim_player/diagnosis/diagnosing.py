@@ -66,7 +66,8 @@ def diagnose(
             session.robot, variants, session.network, episodes=episodes, seconds=seconds, engine=engine, seed=seed
         )
         if after.passed:
-            others = [set_options(changes(each).overrides()) for each in alternatives(costs, found)]
+            alike = [each for each in alternatives(costs, found) if _mistakes(each) == _mistakes(found)]
+            others = [set_options(changes(each).overrides()) for each in alike]
             others = [f"It does as well with {each}, so take the value from training." for each in others if each]
             return Diagnosis(
                 _causes(found, changes(found)), overrides, helps=tuple(others[:1]), tried=search.tried
@@ -75,16 +76,21 @@ def diagnose(
     helps = []
     for each in list(best_of_each_key(cures(costs, original)))[:3]:
         options = set_options(changes(each).overrides())
-        mistakes = " ".join(f"{repair.mistake}?" for repair in each.repairs)
-        helps.append(f"{mistakes} It follows mild commands {f'with {options}' if options else 'once that is changed'}.")
+        helps.append(
+            f"{_mistakes(each)} It follows mild commands {f'with {options}' if options else 'once that is changed'}."
+        )
     odd = (*_mild_commands(costs[original], engine), *clues(session, trace))
     return Diagnosis(clues=odd, helps=tuple(helps), tried=search.tried, families=tuple(FAMILIES)), None
 
 
+def _mistakes(suspect: Suspect) -> str:
+    return " ".join(f"{repair.mistake}?" for repair in suspect.repairs)
+
+
 def _mild_commands(cost: float, engine: str) -> Iterator[str]:
     if cost < GOOD:
-        what = "this command" if engine == "mujoco" else f"this command, or {engine}'s physics,"
-        yield f"In MuJoCo it follows mild commands for a few seconds, so {what} may be beyond its training."
+        what = "this command or scene" if engine == "mujoco" else f"this command, this scene or {engine}'s physics"
+        yield f"It follows mild commands for 4 s in MuJoCo. The mistake is slight, or {what} is beyond its training."
 
 
 def _causes(found: Suspect, changes: Changes) -> tuple[Cause, ...]:

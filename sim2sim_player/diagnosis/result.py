@@ -28,7 +28,8 @@ class Edit:
 
     def __str__(self) -> str:
         what = f"put {self.key} in the order" if self.reorders else f"set {self.key} to"
-        return f"{self.place}{self.place and ': '}{what} {flow(self.value)}"
+        place = "in your own --set" if self.place == "--set" else self.place
+        return f"{place}{place and ': '}{what} {flow(self.value)}"
 
 
 @dataclass(frozen=True)

@@ -8,15 +8,15 @@ from hydra_sim2sim.joints import match_joints
 from sim2sim_player.diagnosis.families import FAMILIES
 from sim2sim_player.diagnosis.repair import Odds, Suspect
 from sim2sim_player.diagnosis.trials import FALL, Trial, costs
-from sim2sim_player.diagnosis.verdict import handicap
+from sim2sim_player.diagnosis.verdict import doubt
 from sim2sim_player.overrides import overridden
 from sim2sim_player.session import Session
 
 _PROBES = ((0.5, 0.0, 0.0), (0.3, 0.2, 0.4), (0.4, -0.15, -0.4))
 """Mild commands that a walking policy knows. Some wrong repairs show only in a turn."""
 _SECOND_ROUND, _FINALISTS, _LEADS = 30, 6, 3
-_FAR_BEHIND = 1.8
-"""A suspect that costs this many times more than the best gets no long trial."""
+_FAR_BEHIND = 1.5
+"""A suspect that costs over this many times as much as the best gets no long trial."""
 
 
 class Search:
@@ -72,7 +72,7 @@ class Search:
         self.tried += len(suspects)
         first = self._ranked(suspects, Trial(seconds, _PROBES[:1]))
         second = self._ranked([each for each in first if first[each] < FALL][:_SECOND_ROUND], Trial(2.5, _PROBES[1:2]))
-        bound = min(FALL, _FAR_BEHIND * min(second.values(), default=0))
+        bound = min(FALL, _FAR_BEHIND * min(second.values(), default=0) + 0.1)
         finalists = [each for each in second if second[each] < bound][:_FINALISTS]
         finalists += [] if self.finals else [self.original]
         commands = _PROBES[:1] if self._session.spec.motion else _PROBES
@@ -82,7 +82,7 @@ class Search:
     def _ranked(self, suspects: list[Suspect], trial: Trial) -> dict[Suspect, float]:
         """The cost of each. The likelier of two that stay up comes first, and the later of two that fall."""
         found = costs(self._session, suspects, trial, self._tick)
-        ranks = {each: cost + 10 if cost >= FALL else cost * handicap(each) for each, cost in found.items()}
+        ranks = {each: cost + 10 if cost >= FALL else doubt(each, cost) for each, cost in found.items()}
         return {each: found[each] for each in sorted(ranks, key=ranks.__getitem__)}
 
 

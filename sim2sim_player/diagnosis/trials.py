@@ -1,11 +1,15 @@
 """Play many suspects at once, and give each one number for how badly it does."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sim2sim_player.control.actions import Actuation
 from sim2sim_player.diagnosis.repair import Suspect
+from sim2sim_player.engines.base import Dynamics
+from sim2sim_player.integration import stabilize
 from sim2sim_player.rollout import rollout
 from sim2sim_player.session import Session
 from sim2sim_player.trace import Trace
@@ -36,11 +40,15 @@ def costs(
     session: Session, suspects: Sequence[Suspect], trial: Trial, tick: Callable[[], None]
 ) -> dict[Suspect, float]:
     """Play each suspect in MuJoCo, and give its mean cost. `tick` is called at every step."""
-    batches: dict[object, list[Suspect]] = {}
-    for each in suspects:  # A batch shares its timestep and integrator, and one suspect must not change another's.
-        stiffer = _largest(each, "kp") > _largest_of(session, "kp") or _largest(each, "kd") > _largest_of(session, "kd")
-        batches.setdefault((each.spec.control_period, stiffer), []).append(each)
     timestep = max(session.spec.timestep or 0, _COARSE * trial.is_coarse)
+    batches: dict[object, list[Suspect]] = {}
+    known: dict[object, object] = {}
+    for each in suspects:  # A batch shares its timestep and integrator, and one suspect must not change another's.
+        spec = each.spec
+        gains = frozenset((joint.name, joint.kp, joint.kd, joint.armature) for joint in spec.joints or ())
+        if (gains, spec.control_period) not in known:
+            known[gains, spec.control_period] = _integration(each, timestep)
+        batches.setdefault((spec.control_period, known[gains, spec.control_period]), []).append(each)
     found = {}
     for whole in batches.values():
         for batch in (whole[start : start + _BATCH] for start in range(0, len(whole), _BATCH)):
@@ -68,9 +76,11 @@ def cost(trace: Trace) -> float:
     return float(min(FALL, error + 0.5 * wobble + trace.tilt[late].mean()))
 
 
-def _largest(suspect: Suspect, gain: str) -> float:
-    return max(getattr(joint, gain) or 0 for joint in suspect.spec.joints or ())
-
-
-def _largest_of(session: Session, gain: str) -> float:
-    return max(getattr(joint, gain) or 0 for joint in session.spec.joints or ())
+def _integration(suspect: Suspect, timestep: float) -> tuple[int, float]:
+    """The integrator and the timestep that a suspect would get if it were played alone."""
+    robot, one = suspect.robot, np.ones(1)
+    own, option = Actuation([suspect.spec], robot, one, one), copy(robot.model.opt)
+    option.integrator = robot.scene.option.integrator
+    dynamics = Dynamics(own.stiffness, own.damping, own.force_limits, own.armature, one, one, 0 * one)
+    stabilize(option, robot, dynamics, robot.standing(own.default_pose[0]), timestep, suspect.spec.control_period or 0)
+    return int(option.integrator), option.timestep

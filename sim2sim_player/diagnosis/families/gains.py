@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from sim2sim_player.diagnosis.repair import Odds, Repair, Suspect
 
 _TITLES = {("kp",): "The stiffness kp is", ("kd",): "The damping kd is", ("kp", "kd"): "The gains kp and kd are"}
-_FACTORS = (0.1, 0.25, 0.5, 2, 4, 10)
+_FACTORS = (0.1, 0.2, 1 / 3, 0.5, 2, 3, 5, 10)
 
 
 def repairs(suspect: Suspect) -> Iterator[Repair]:
@@ -25,7 +25,7 @@ def repairs(suspect: Suspect) -> Iterator[Repair]:
             yield Repair(fields[0], words, {name: own[name] for name in fields})
         for factor in _FACTORS:
             changes = {key: value for name in fields for key, value in suspect.scaling(name, factor).items()}
-            words = f"{title} too {'low' if factor > 1 else 'high'}"
+            words = f"{title} too {'low' if factor > 1 else 'high'} for this model"
             yield Repair(fields[0], words, changes, Odds.LOOSE, only_helps=0.5 <= factor <= 2)
     if not any(kd.values()):
         for share in (0.02, 0.05):

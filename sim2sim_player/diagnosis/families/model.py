@@ -20,7 +20,7 @@ def repairs(suspect: Suspect) -> Iterator[Repair]:
         yield Repair("force_limits", "The torque limits are too low", {"force_limits": limits})
     words = "The model's torque limits are too low: its motors are too weak for this policy"
     yield Repair("force_limits", words, {}, Odds.RARE, Physics(strength=10))
-    for factor in (0.7, 0.4):
+    for factor in (0.7, 0.5, 0.33):
         words = f"The model may be too heavy (tried at {factor:.0%} of its mass)"
         yield Repair("body", words, {}, Odds.RARE, Physics(mass=factor), only_helps=True)
     frictions = [*robot.model.geom_friction[collides(robot.model), 0], *robot.model.pair_friction[:, 0]]
