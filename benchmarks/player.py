@@ -24,6 +24,7 @@ from typing import Any
 
 import mujoco
 import numpy as np
+import onnxruntime
 import yaml
 
 from hydra_sim2sim.policy.spec import Term
@@ -36,8 +37,24 @@ PUBLIC, POLICIES = ROOT / "tests/player/public", ROOT.parent / "shared/policies"
 PLAIN_SECONDS = 6
 
 
-def plain_loop(session: Session, with_servos: bool) -> Callable[[], None]:
-    """Make a function that plays one episode, using none of the player but its call of the network."""
+def plain_network(path: Path) -> Callable[[np.ndarray], np.ndarray]:
+    """Open a network as a runner does, on one thread. A recurrent one keeps its own memory."""
+    if path.suffix == ".onnx":
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        onnx = onnxruntime.InferenceSession(path, options)
+        name = onnx.get_inputs()[0].name
+        return lambda obs: onnx.run(None, {name: obs})[0]
+    import torch
+
+    torch.set_num_threads(1)
+    torch.set_grad_enabled(False)
+    module = torch.jit.load(path)
+    return lambda obs: module(torch.from_numpy(obs)).numpy()
+
+
+def plain_loop(session: Session, network: Path, with_servos: bool) -> Callable[[], None]:
+    """Make a function that plays one episode, with none of the player's code in its loop."""
     spec, robot = session.spec, session.robot
     with Simulation(robot, [spec]) as simulation:
         actuation, clip, start = simulation.actuation, simulation.clip, simulation.now
@@ -62,6 +79,8 @@ def plain_loop(session: Session, with_servos: bool) -> Callable[[], None]:
     bound = spec.joints[0].output_clip[1]
     kept = {term.name: np.array([name not in (term.zeroed or ()) for name in spec.joint_names]) for term in terms}
     command, velocity = np.array(session.command), np.zeros(6)
+
+    infer = plain_network(network)
 
     def measure(term: Term, action: np.ndarray) -> Any:
         rotation = (data.site(term.site).xmat if term.site else data.xmat[robot.base]).reshape(3, 3)
@@ -96,15 +115,14 @@ def plain_loop(session: Session, with_servos: bool) -> Callable[[], None]:
     def episode() -> None:
         data.qpos, data.qvel = start.qpos[0], start.qvel[0]
         mujoco.mj_forward(model, data)
-        action, memory, history = np.zeros(len(rows)), session.network.memory(1), []
+        action, history = np.zeros(len(rows)), []
         for _ in range(round(PLAIN_SECONDS / simulation.period)):
             frame = [measure(term, action) * (term.scale or 1.0) for term in terms]
             history = [*(history[1:] if history else [frame] * (terms[0].history - 1)), frame]
             frames = history[::-1] if spec.history_order == "newest_first" else history
             groups = frames if spec.history_layout == "by_frame" else zip(*frames, strict=True)
             obs = np.concatenate([part for group in groups for part in group], dtype=np.float32)
-            output, memory = session.network(obs[None], memory)
-            action, control = output[0].clip(-bound, bound), resting.copy()
+            action, control = infer(obs[None])[0].clip(-bound, bound), resting.copy()
             control[rows] += gain * action
             if with_servos:
                 data.ctrl = control
@@ -161,7 +179,8 @@ def main() -> None:
         play = partial(sound_rollout, session, engine="mujoco")
         play(episodes=1, seconds=0.1)
         (_, result), ours = rates(partial(play, episodes=32, seconds=seconds), 32 * seconds)
-        theirs = [rates(plain_loop(session, with_servos), PLAIN_SECONDS)[1] for with_servos in (False, True)]
+        network = Path(session.spec.network) if bundle == folder else folder / Path(session.spec.network).name
+        theirs = [rates(plain_loop(session, network, servos), PLAIN_SECONDS)[1] for servos in (False, True)]
         ratios.append((ours / theirs).ravel())
         speed = f"{result.mean_velocity[0]:.2f} m/s" if "speed" in index[name] else f"{result.error:.3f} rad"
         print(f"| {name} | {result.falls} | {speed} | {ours[0]:.0f} |", *(f"{x:.1f} |" for x in ratios[-1]), flush=True)
