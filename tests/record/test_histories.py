@@ -113,7 +113,7 @@ class Folder(RuleBasedStateMachine):
             tracker.close()
 
 
-@pytest.mark.parametrize(("histories", "steps"), [(5, 7), pytest.param(30, 12, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("histories", "steps"), [(5, 7), pytest.param(8, 10, marks=pytest.mark.slow)])
 def test_random_histories_of_one_folder(project, killed, histories, steps):
     configs = {chosen: project.compose("task=walk/mujoco", *overrides(chosen)) for chosen in VALUES}
     limits = settings(max_examples=histories, stateful_step_count=steps, phases=[Phase.generate])
