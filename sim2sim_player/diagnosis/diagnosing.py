@@ -11,7 +11,7 @@ from sim2sim_player.diagnosis.families import FAMILIES
 from sim2sim_player.diagnosis.repair import Suspect
 from sim2sim_player.diagnosis.result import Cause, Diagnosis, Edit, set_options
 from sim2sim_player.diagnosis.search import Search, best_of_each_key
-from sim2sim_player.diagnosis.verdict import GOOD, alternatives, culprit, cures
+from sim2sim_player.diagnosis.verdict import GOOD, SURE, alternatives, culprit, cures
 from sim2sim_player.overrides import overridden
 from sim2sim_player.robot import fit
 from sim2sim_player.rollout import rollout
@@ -52,7 +52,7 @@ def diagnose(
 
     try:
         search.singles()
-        if costs[original] >= GOOD and not culprit(costs, original):
+        if costs[original] >= GOOD and costs[culprit(costs, original) or original] > SURE:
             search.pairs()
     except Sim2SimError as error:  # The verdict on the policy stands all the same.
         return Diagnosis(clues=(f"The search broke off: {error}", *clues(session, trace))), None
@@ -73,18 +73,23 @@ def diagnose(
                 _causes(found, changes(found)), overrides, helps=tuple(others[:1]), tried=search.tried
             ), after
 
-    helps = []
-    for each in list(best_of_each_key(cures(costs, original)))[:3]:
-        options = set_options(changes(each).overrides())
-        helps.append(
-            f"{_mistakes(each)} It follows mild commands {f'with {options}' if options else 'once that is changed'}."
-        )
+    helping = list(best_of_each_key(cures(costs, original)))[:3]
+    helps = [_help(each, set_options(changes(each).overrides())) for each in helping]
     odd = (*_mild_commands(costs[original], engine), *clues(session, trace))
     return Diagnosis(clues=odd, helps=tuple(helps), tried=search.tried, families=tuple(FAMILIES)), None
 
 
-def _mistakes(suspect: Suspect) -> str:
-    return " ".join(f"{repair.mistake}?" for repair in suspect.repairs)
+def _mistakes(suspect: Suspect) -> list[str]:
+    return [repair.mistake for repair in suspect.repairs]
+
+
+def _help(suspect: Suspect, options: str) -> str:
+    """A change that `--set` cannot make is given in words."""
+    parts = [
+        *filter(None, [options]),
+        *(f"a remedy for this: {each.mistake}" for each in suspect.repairs if not each.changes),
+    ]
+    return f"It follows mild commands with {', and with '.join(parts)}."
 
 
 def _mild_commands(cost: float, engine: str) -> Iterator[str]:

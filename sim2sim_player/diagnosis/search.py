@@ -71,7 +71,7 @@ class Search:
         """Rank suspects, the best first, with longer trials for fewer and fewer."""
         self.tried += len(suspects)
         first = self._ranked(suspects, Trial(seconds, _PROBES[:1]))
-        second = self._ranked([each for each in first if first[each] < FALL][:_SECOND_ROUND], Trial(2.5, _PROBES[1:2]))
+        second = self._ranked([each for each in first if first[each] < FALL][:_SECOND_ROUND], Trial(2.0, _PROBES[:2]))
         bound = min(FALL, _FAR_BEHIND * min(second.values(), default=0) + 0.1)
         finalists = [each for each in second if second[each] < bound][:_FINALISTS]
         finalists += [] if self.finals else [self.original]

@@ -5,8 +5,11 @@ from collections.abc import Mapping
 
 from sim2sim_player.diagnosis.repair import Suspect
 
-GOOD, SHARE = 0.4, 0.55
-"""A cured policy costs less than this, and less than this share of what it cost before. Standing still costs 0.5."""
+GOOD, SHARE = 0.46, 0.55
+"""A cured policy costs less than this, and less than this share of what it cost before. Standing still costs 0.5.
+The less likely its repair, the further below `GOOD` it must be."""
+SURE = 0.3
+"""A cure that costs more than this may hide a second mistake."""
 LEAD = 1.1
 """The doubt about a repair of another key must be this many times greater."""
 _NOISE = 0.05
@@ -16,13 +19,16 @@ _SECOND_MISTAKE, _ALIKE = 1.25, 1.2
 
 def doubt(suspect: Suspect, cost: float = 0.0) -> float:
     """Weigh a suspect's cost by how unlikely its repairs are. The least is the best explanation."""
-    odds = math.prod(repair.odds.value for repair in suspect.repairs)
-    return (cost + _NOISE) * odds * _SECOND_MISTAKE ** max(0, len(suspect.repairs) - 1)
+    return (cost + _NOISE) * _odds(suspect) * _SECOND_MISTAKE ** max(0, len(suspect.repairs) - 1)
+
+
+def _odds(suspect: Suspect) -> float:
+    return math.prod(repair.odds.value for repair in suspect.repairs)
 
 
 def cures(costs: Mapping[Suspect, float], original: Suspect) -> list[Suspect]:
     """List the suspects that do well, and far better than the original, the likeliest first."""
-    good = [each for each, cost in costs.items() if cost < min(GOOD, SHARE * costs[original])]
+    good = [each for each, cost in costs.items() if cost < min(GOOD / _odds(each), SHARE * costs[original])]
     return sorted(good, key=lambda each: doubt(each, costs[each]))
 
 

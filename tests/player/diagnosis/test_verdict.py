@@ -17,7 +17,7 @@ SCALE, ORDER, BOTH = repaired("action_scale"), repaired("joints"), repaired("act
     ("costs", "named"),
     [
         pytest.param({ORIGINAL: 3, SCALE: 0.2, ORDER: 0.35}, SCALE, id="a clear cure"),
-        pytest.param({ORIGINAL: 3, SCALE: 0.55}, None, id="it only stands"),
+        pytest.param({ORIGINAL: 3, SCALE: 0.5}, None, id="it only stands"),
         pytest.param({ORIGINAL: 0.3, SCALE: 0.2}, None, id="it was nearly as good before"),
         pytest.param({ORIGINAL: 3, SCALE: 0.2, ORDER: 0.205}, None, id="two keys cure alike"),
         pytest.param({ORIGINAL: 3, SCALE: 0.2, repaired("action_scale"): 0.205}, SCALE, id="two values of one key"),
