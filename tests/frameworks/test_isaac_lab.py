@@ -156,7 +156,7 @@ def test_another_backend_in_its_own_joint_order_gets_a_warning(tmp_path, capsys)
     assert "joint_ordering" not in capsys.readouterr().err
     play(G1, f"+sim2sim.source_run={run}", "physics=newton_mjwarp")
     way_out = re.search(
-        r"joint_ordering: null.* pass (\S+) .* with (\S+)", " ".join(capsys.readouterr().err.split())
+        r"joint_ordering: null.*? pass (\S+) .*? with (\S+)", " ".join(capsys.readouterr().err.split())
     ).groups()
 
     env_cfg, _ = play(G1, f"+sim2sim.source_run={run}", "physics=newton_mjwarp", *way_out)
