@@ -1,6 +1,8 @@
 """The plugin on config trees and runs that other people wrote."""
 
 import json
+import os
+import random
 import re
 import shutil
 from itertools import permutations
@@ -129,6 +131,7 @@ def terms(config, root):
 @pytest.mark.slow
 @pytest.mark.parametrize("algo", ["ppo", "appo", "sac", "flashsac"])
 def test_no_pair_of_stock_backends_composes_a_term_that_neither_had(shared, project, capsys, algo):
+    """A seeded sample. With ALL_PAIRS=1, all 110 ordered pairs, which takes about 90 s."""
     project.conf = shared / "trees/unilab_1_5_2/conf" / algo
     played = 0
     for folder in (project.conf / "task").iterdir():
@@ -137,7 +140,10 @@ def test_no_pair_of_stock_backends_composes_a_term_that_neither_had(shared, proj
         runs = {task: project.folder / task for task in tasks}
         for task in tasks:
             ExperimentTracker(runs[task], configs[task]).start().close()
-        for source, target, mode in ((*pair, mode) for pair in permutations(tasks, 2) for mode in MODES):
+        pairs = list(permutations(sorted(tasks), 2))
+        random.Random(0).shuffle(pairs)
+        pairs = pairs if os.environ.get("ALL_PAIRS") else pairs[:3]
+        for source, target, mode in ((*pair, mode) for pair in pairs for mode in MODES):
             try:
                 cfg = project.compose(target, f"+sim2sim.source_run='{runs[source]}'", f"+sim2sim.mode={mode}")
             except CrossBackendIncompatibleError as error:
