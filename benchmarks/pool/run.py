@@ -68,7 +68,7 @@ def main() -> None:
     parser.add_argument("--envs", nargs="+", type=int, default=[1, 16, 256], help="the batch sizes")
     parser.add_argument("--full", action="store_true", help="step the robots with meshes in batches over 16 too")
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2], help="for every contender")
-    parser.add_argument("--rounds", type=int, default=7, help="in each cell; three times as many in a close one")
+    parser.add_argument("--rounds", type=int, default=5, help="in each cell; three times as many in a close one")
     parser.add_argument(
         "--clock",
         choices=["perf_counter", "process_time"],
