@@ -12,7 +12,6 @@ from hydra_sim2sim import ExperimentTracker, check_dimensions, check_interface, 
 from hydra_sim2sim.runs import open_run
 from sim2sim_lab.env import Env
 from sim2sim_lab.env.probes import Prober
-from sim2sim_lab.settings import env_config
 
 Policy = Callable[[np.ndarray], np.ndarray]
 """From (n, width) float32 observations to (n, action_dim) actions, without exploration."""
@@ -40,9 +39,10 @@ def checked_policy(source: Path, cfg: DictConfig, env: Env, load: Callable[[], P
     It is loaded only if it fits. The checks log their own warnings, and what they left unchecked.
     """
     dimensions = check_dimensions(source, obs_groups_spec=env.obs_groups_spec, action_dim=env.action_dim)
-    trained, probed = open_run(source).config.get("env", {}), env_config(cfg)
-    for key in (key for key in JUDGED_KEYS if key in trained):
-        OmegaConf.update(probed.env, key, trained[key], merge=False)
+    trained = {key: value for key, value in open_run(source).config.get("env", {}).items() if key in JUDGED_KEYS}
+    probed = DictConfig(
+        {"sim_backend": cfg.sim_backend, "env": OmegaConf.to_container(cfg.env, resolve=True) | trained}
+    )
     with closing(Prober(probed)) as prober:
         interface = check_interface(source, **prober.interface(), normalizer=cfg.algo.obs_normalization)
         policy = load()

@@ -13,7 +13,6 @@ from hydra_sim2sim.deploy import names_a_bundle
 from hydra_sim2sim.job.options import Options
 from hydra_sim2sim.policy.compare import LEVELS, compare_specs
 from hydra_sim2sim.policy.plain import from_plain
-from hydra_sim2sim.policy.spec import PolicySpec
 from hydra_sim2sim.report import Finding, Report
 from sim2sim_lab.checkpoints import find_checkpoint
 from sim2sim_lab.checks import checked_policy
@@ -65,8 +64,7 @@ def play(cfg: DictConfig, source: Path, typed: list[str]) -> tuple[Playback, Sco
     """Check and play what `+sim2sim.source_run` names. `typed` are the keys that the command line sets."""
     settings, options = read_settings(cfg), cfg.play
     command = options.speed, options.get("sideways", 0.0), options.get("turn", 0.0)
-    is_bundle = names_a_bundle(source)
-    session = _bundle(cfg, settings, source, command, typed) if is_bundle else _run(cfg, source, command)
+    session = _bundle(cfg, settings, source, command, typed) if names_a_bundle(source) else _run(cfg, source, command)
     objective = Objective(settings, session.robot, session.spec)
     score = Score(objective)
     playback = play_session(
@@ -77,6 +75,7 @@ def play(cfg: DictConfig, source: Path, typed: list[str]) -> tuple[Playback, Sco
         seed=cfg.seed,
         frames=objective.soles,
         on_step=score,
+        diagnose=options.get("diagnose", True),
     )
     score.is_up &= np.isnan(playback.trace.fell_at)
     return playback, score
@@ -100,11 +99,10 @@ def _bundle(
     """The bundle gives all that the policy depends on. Any such value that is typed too is held to the bundle's."""
     robot, options = task_robot(settings), Options.of(cfg)
     session = prepare(source, robot, command=command, allow=options.allow)
-    stated, names = session.stated, session.spec.joint_names
+    stated, spec, names = session.stated, session.spec, session.spec.joint_names
     live = from_plain(mujoco_interface(robot.original, joints=names, feet=settings.scene.feet))
-    limits = ("body", "force_limits", "joint_limits")
     robots = compare_specs([replace(stated, from_training=True)], [live]).findings if stated.body else ()
-    findings = [each for each in robots if each.key.startswith(limits)]
+    findings = [each for each in robots if each.key.startswith(("body", "force_limits", "joint_limits"))]
     findings += [] if stated.body else [Finding("body", "unchecked", "the bundle does not describe its robot")]
 
     values = {"action_scale": settings.action_scale, "kp": settings.control.kp, "kd": settings.control.kd}
@@ -112,7 +110,6 @@ def _bundle(
     fields = {key: field for key in typed for field in values if f"{key}.".startswith(f"{CONFIG_KEYS[field]}.")}
     if others := [key for key in typed if key.startswith(_OF_THE_POLICY) and key not in fields]:
         raise LabError(f"A bundle has its own {', '.join(others)}. To play it with another, use sim2sim-rollout --set.")
-    spec: PolicySpec = session.spec
     for field in fields.values():
         key, value = CONFIG_KEYS[field], values[field]
         value = value if field in ("control_period", "action_delay") else [*per_joint(key, value, names).values()]

@@ -1,12 +1,12 @@
 """Keep a job out of a folder that holds a trained run, or in which another job is training."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from hydra_sim2sim.runs import checkpoint_files
+from hydra_sim2sim.runs.files import WEIGHTS, checkpoint_files, has_suffix
 from sim2sim_lab.checkpoints import PARTIAL
 from sim2sim_lab.errors import LabError
 
@@ -31,17 +31,14 @@ def claimed(folder: Path) -> Iterator[None]:
 
 def hydra_subdir(output_dir: str | None) -> str | None:
     """Give `hydra.output_subdir`: null in a folder in use, since Hydra writes there before a job can refuse."""
-    folder = Path(output_dir) if output_dir else None
-    if folder and folder.is_dir() and (_trained_weights(folder) or (folder / LOCK_FILE).exists()):
-        try:
-            with claimed(folder):
-                pass
-        except LabError:
-            return None
-    return ".hydra"
+    with suppress(LabError):
+        is_used = output_dir and (Path(output_dir, LOCK_FILE).exists() or _trained_weights(Path(output_dir)))
+        with claimed(Path(output_dir or "")) if is_used else nullcontext():
+            return ".hydra"
+    return None
 
 
 def _trained_weights(folder: Path) -> list[Path]:
     """Checkpoints of any name or framework, in the folder or one such as its `checkpoints/`, as paths inside it."""
     files = [file.relative_to(folder) for file in checkpoint_files(folder)]
-    return [file for file in files if len(file.parts) <= 2 and file.stem != PARTIAL]
+    return [file for file in files if has_suffix(file, WEIGHTS) and len(file.parts) <= 2 and file.stem != PARTIAL]

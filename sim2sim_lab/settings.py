@@ -130,19 +130,13 @@ class EnvSettings:
         return max(1, round(seconds / self.ctrl_dt))
 
 
-def env_config(cfg: DictConfig) -> DictConfig:
-    """Copy what an `Env` reads from the config, so that keys may be added."""
-    return DictConfig({"sim_backend": cfg.sim_backend, "env": OmegaConf.to_container(cfg.env, resolve=True)})
-
-
 def read_settings(cfg: DictConfig) -> EnvSettings:
     """Read `cfg.env`, and refuse a key or a number that no env could use."""
     try:
         values = OmegaConf.to_container(cfg.env, resolve=True, throw_on_missing=True)
         settings = cast(EnvSettings, OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(EnvSettings), values)))
     except OmegaConfBaseException as error:
-        cause = str(error).splitlines()[0]
-        raise EnvConfigError(f"Cannot read {error.full_key or 'a key'} in the env config: {cause}") from error
+        raise EnvConfigError(f"Cannot read {error.full_key} in env: {str(error).splitlines()[0]}") from error
     _check(settings, cfg.sim_backend)
     return settings
 

@@ -1,8 +1,8 @@
 # rsl-rl's PPO.
 name: ppo
-num_envs: 256
-num_steps_per_env: 8 # in each iteration
-max_iterations: 220
+num_envs: 192
+num_steps_per_env: 12 # in each iteration
+max_iterations: 190
 save_interval: 100
 num_threads: 1 # torch's
 mirror: true # learn from the left-right mirror image of each step too, if the task has one
@@ -14,11 +14,11 @@ policy:
   init_std: 0.6
 
 learner: # arguments of rsl_rl.algorithms.PPO
-  num_learning_epochs: 2
-  num_mini_batches: 4
-  learning_rate: 3.0e-3
+  num_learning_epochs: 3
+  num_mini_batches: 3
+  learning_rate: 1.5e-3
   schedule: linear # falls to a tenth in the second half; or rsl-rl's fixed or adaptive
   desired_kl: 0.05 # of the adaptive schedule
   gamma: 0.97
   lam: 0.85
-  entropy_coef: -0.003 # exploration fades, so that the policy ends as it is played
+  entropy_coef: 0.0

@@ -6,8 +6,7 @@ import sys
 from pathlib import Path
 
 from hydra_sim2sim import Sim2SimError
-from sim2sim_lab.errors import LabError
-from sim2sim_lab.extras import needs_extra
+from sim2sim_lab.errors import LabError, needs_extra
 
 
 def main() -> None:

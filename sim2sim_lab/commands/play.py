@@ -10,12 +10,8 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from hydra_sim2sim import source_run
-from sim2sim_lab import CONF
-from sim2sim_lab.commands.options import check_play_options
-from sim2sim_lab.commands.sweeps import failure_shown_in_sweep, in_sweep
-from sim2sim_lab.commands.usage import exit_unless_task_is_known
-from sim2sim_lab.errors import LabError
-from sim2sim_lab.extras import needs_extra
+from sim2sim_lab.commands.job import run_job, sweep_job
+from sim2sim_lab.errors import LabError, needs_extra
 
 ABOUT = """\
 usage: sim2sim-play task=TASK +sim2sim.source_run=RUN_OR_BUNDLE [play.speed=0.6] [play.video=FILE] [KEY=VALUE ...]
@@ -38,19 +34,19 @@ log = logging.getLogger(__name__)
 
 def main() -> None:
     """Run the command. A sweep ends with one table of all its jobs."""
-    exit_unless_task_is_known(ABOUT)
     sweep: list[dict[str, Any]] = []  # the results of the jobs that ran in this process
 
-    @hydra.main(config_path=str(CONF), config_name="config", version_base="1.3")
     def job(cfg: DictConfig) -> None:
-        with failure_shown_in_sweep():
-            result = _play(cfg)
-            if in_sweep():
-                sweep.append({"job": HydraConfig.get().job.num, **result})
-            _check_fall_rate(result, cfg.play.max_fall_rate)
+        result, limit = _play(cfg), cfg.play.max_fall_rate
+        sweep.append({"job": sweep_job(), **result})
+        if limit is not None and result["falls"] / result["episodes"] > limit:
+            raise LabError(
+                f"{result['falls']} of {result['episodes']} episodes in {result['backend']} ended in a fall, "
+                f"which is more than play.max_fall_rate={limit} allows."
+            )
 
     try:
-        job()
+        run_job(job, ABOUT)
     finally:
         if len(sweep) > 1:
             print(f"\n{_table(sweep)}")
@@ -60,9 +56,7 @@ def _play(cfg: DictConfig) -> dict[str, Any]:
     source = source_run(cfg)
     if source is None:
         raise LabError("There is no run to play. Add +sim2sim.source_run=RUN, a folder of sim2sim-train or a bundle.")
-    check_play_options(cfg)
-    overrides = HydraConfig.get().overrides.task
-    typed = [override.lstrip("+~").partition("=")[0] for override in overrides]
+    typed = [override.lstrip("+~").partition("=")[0] for override in HydraConfig.get().overrides.task]
     for key in (key for key in typed if key.startswith(("env.domain_rand", "env.noise_config"))):
         log.warning("%s has no effect: noise and domain randomization act only in training.", key)
     with needs_extra("lab", "sim2sim-play"):
@@ -81,11 +75,8 @@ def _play(cfg: DictConfig) -> dict[str, Any]:
     }
     path = Path(HydraConfig.get().runtime.output_dir, "play.json")
     path.write_text(json.dumps(result, indent=2) + "\n", encoding="utf-8")
-    if playback.exit_code or any(result["command"][1:]):
+    if playback.exit_code or playback.notes or any(result["command"][1:]):
         print(f"{playback}\n")  # with its notes, all three axes and its diagnosis
-    else:
-        for note in playback.notes:
-            log.info("%s", note)
     print(f"{_table([result])}\nSaved to {path}")
     if cfg.play.video:
         _film(Path(hydra.utils.to_absolute_path(str(Path(cfg.play.video).expanduser()))), playback)
@@ -96,8 +87,8 @@ def _film(path: Path, playback: Any) -> None:
     with needs_extra("lab", "play.video"):
         from sim2sim_player.show.video import write_video
 
-    if in_sweep():  # Its jobs would overwrite each other's file.
-        path = path.with_stem(f"{path.stem}_{HydraConfig.get().job.num}_{playback.engine}")
+    if sweep_job() is not None:  # Its jobs would overwrite each other's file.
+        path = path.with_stem(f"{path.stem}_{sweep_job()}_{playback.engine}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()  # ffmpeg would not report a file that it cannot write.
@@ -111,14 +102,6 @@ def _table(results: list[dict[str, Any]]) -> str:
     columns = [[key, *(_CELLS[key].format(result[key]) for result in results)] for key in _CELLS if key in results[0]]
     padded = [[cell.rjust(max(map(len, column))) for cell in column] for column in columns]
     return "\n".join("  ".join(row) for row in zip(*padded, strict=True))
-
-
-def _check_fall_rate(result: dict[str, Any], limit: float | None) -> None:
-    if limit is not None and result["falls"] / result["episodes"] > limit:
-        raise LabError(
-            f"{result['falls']} of {result['episodes']} episodes in {result['backend']} ended in a fall, "
-            f"which is more than play.max_fall_rate={limit} allows."
-        )
 
 
 if __name__ == "__main__":

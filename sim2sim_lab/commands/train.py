@@ -5,7 +5,6 @@ import shlex
 import sys
 from pathlib import Path
 
-import hydra
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
@@ -13,11 +12,8 @@ from hydra_sim2sim import ExperimentTracker, source_run
 from hydra_sim2sim.deploy import names_a_bundle
 from hydra_sim2sim.job.options import Options
 from sim2sim_lab import CONF
-from sim2sim_lab.commands.options import check_train_options
-from sim2sim_lab.commands.sweeps import failure_shown_in_sweep
-from sim2sim_lab.commands.usage import exit_unless_task_is_known
-from sim2sim_lab.errors import LabError
-from sim2sim_lab.extras import needs_extra
+from sim2sim_lab.commands.job import run_job
+from sim2sim_lab.errors import LabError, needs_extra
 from sim2sim_lab.run_folder import claimed
 
 ABOUT = """\
@@ -31,18 +27,16 @@ _TREE_FLAGS = {"main": "--config-path", "command-line": "--config-dir"}  # by Hy
 
 def main() -> None:
     """Run the command."""
-    exit_unless_task_is_known(ABOUT)
-    _job()
-
-
-@hydra.main(config_path=str(CONF), config_name="config", version_base="1.3")
-def _job(cfg: DictConfig) -> None:
-    with failure_shown_in_sweep():
-        _train(cfg)
+    run_job(_train, ABOUT)
 
 
 def _train(cfg: DictConfig) -> None:
-    check_train_options(cfg, HydraConfig.get().overrides.task)
+    for override in HydraConfig.get().overrides.task:  # Hydra answers a misspelt key by advising `+`.
+        if added := re.match(r"\+(algo\.(?!learner\.)[^=]+)=[^{]", override):
+            raise LabError(
+                f"+{added[1]}: the trainer reads no such key. --help lists its keys; most are under algo.learner. "
+                f"If your own code reads it, write ++{added[1]}."
+            )
     source = source_run(cfg)
     if source and names_a_bundle(source):
         raise LabError(f"{source} is a deploy bundle. Training continues only from a run of sim2sim-train.")

@@ -85,6 +85,8 @@ TERMS: dict[str, Callable[[Transition], np.ndarray]] = {
     "tracking_lin_vel": lambda step: np.exp(
         -_squared((step.after.command - step.after.base.lin_vel)[:, :2]) / step.settings.reward.tracking_sigma
     ),
+    # Unlike the Gaussian, it pulls as hard on a robot that stands still as on one that is nearly up to speed.
+    "lin_vel_error": lambda step: np.sqrt(_squared((step.after.command - step.after.base.lin_vel)[:, :2])),
     # Not a Gaussian: exploration shakes the base so hard that its tails would teach nothing.
     "tracking_ang_vel": lambda step: (
         1 / (1 + (step.after.command - step.after.base.ang_vel)[:, 2] ** 2 / step.settings.reward.tracking_sigma)

@@ -8,7 +8,7 @@ from omegaconf import DictConfig
 
 from sim2sim_lab.checkpoints import reading
 from sim2sim_lab.env import Env
-from sim2sim_lab.extras import needs_extra
+from sim2sim_lab.errors import needs_extra
 from sim2sim_lab.settings import require_known
 
 TRAINERS = {"ppo": "PpoTrainer", "appo": "AppoTrainer", "sac": "SacTrainer", "mlx_ppo": "MlxPpoTrainer"}

@@ -12,10 +12,10 @@ from omegaconf import DictConfig
 
 from hydra_sim2sim import ExperimentTracker
 from sim2sim_lab.checkpoints import PARTIAL, find_checkpoint, iteration_of, reading
-from sim2sim_lab.checks import Policy, checked_policy, on_lists, record_env
+from sim2sim_lab.checks import checked_policy, on_lists, record_env
 from sim2sim_lab.env import Env
 from sim2sim_lab.errors import LabError
-from sim2sim_lab.trainers import trainer_class
+from sim2sim_lab.trainers import load_actor, trainer_class
 from sim2sim_lab.trainers.base import Trainer
 from sim2sim_lab.trainers.progress import training_progress
 
@@ -31,12 +31,11 @@ def train(cfg: DictConfig, tracker: ExperimentTracker, source: Path | None) -> b
 
     Returns False if Ctrl-C ended the run early. Either way, the last iteration is saved.
     """
-    trainer_type = trainer_class(cfg.algo.name)
     with closing(Env(cfg, num_envs=cfg.algo.num_envs, seed=cfg.seed)) as env:
         for note in (*env.robot.notes, *env.simulation.notes):
             log.warning("%s: %s", env.robot.path.name, note)
         try:
-            trainer = trainer_type(cfg, env)
+            trainer = trainer_class(cfg.algo.name)(cfg, env)
         except (TypeError, ValueError) as error:  # how the libraries refuse an argument
             raise LabError(f"algo={cfg.algo.name} does not accept its config: {error}") from error
         done = _resume(trainer, source, cfg, env) if source else 0
@@ -48,12 +47,9 @@ def _resume(trainer: Trainer, source: Path, cfg: DictConfig, env: Env) -> int:
     """Take up the checkpoint, after the same checks as before playing it. Returns its iteration."""
     checkpoint = find_checkpoint(source)
 
-    def load() -> Policy:
-        with reading(checkpoint, cfg.algo.name):
-            trainer.resume(checkpoint)
-            return trainer.load(checkpoint, cfg.algo, env.widths["actor"], env.action_dim)
-
-    checked_policy(source, cfg, env, load)
+    checked_policy(source, cfg, env, lambda: load_actor(checkpoint, cfg.algo, env))
+    with reading(checkpoint, cfg.algo.name):
+        trainer.resume(checkpoint)
     log.info("Continuing from %s for %s more iterations", checkpoint, cfg.algo.max_iterations)
     return iteration_of(checkpoint)
 

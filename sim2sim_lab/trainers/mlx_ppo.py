@@ -1,7 +1,7 @@
 """`algo=mlx_ppo`: clipped PPO (Schulman et al., 2017) on MLX, with safetensors checkpoints."""
 
 from pathlib import Path
-from typing import cast
+from typing import Any
 
 import mlx.core as mx
 import mlx.nn as nn
@@ -118,7 +118,7 @@ class MlxPpoTrainer(Trainer):
 
 
 def _read(path: Path) -> dict[str, mx.array]:
-    saved = cast(dict[str, mx.array], mx.load(str(path), format="safetensors"))
+    saved: Any = mx.load(str(path), format="safetensors")
     mx.eval(saved)  # read all of it now, so that a truncated file fails here
     return saved
 

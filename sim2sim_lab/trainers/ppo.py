@@ -41,6 +41,8 @@ class PpoTrainer(Trainer):
             self._runner = OnPolicyRunner(_VecEnv(self._monitor), runner_cfg)
         alg = self._runner.alg
         alg.optimizer.param_groups[0]["fused"] = True
+        if alg.symmetry and not alg.symmetry.use_mirror_loss:  # It would take a tenth of an update, only to be logged.
+            alg.symmetry.compute_loss = lambda *_: torch.zeros(())
         for weights in alg.actor.mlp[-1].parameters():  # The first policy holds the default pose.
             weights.data *= 0.01
 
@@ -52,7 +54,7 @@ class PpoTrainer(Trainer):
                 alg.learning_rate = alg.optimizer.param_groups[0]["lr"] = (
                     next(shares) * self._algo.learner.learning_rate
                 )
-            scalars = {f"Loss/{name}": value for name, value in losses.items()}
+            scalars = {f"Loss/{name}": value for name, value in losses.items() if value}
             after_iteration(self._monitor.steps, scalars | stats | self._monitor.take_scalars())
 
         self._runner.iteration_callbacks.append(report)

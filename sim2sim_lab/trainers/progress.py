@@ -11,11 +11,10 @@ from tensorboard.summary import Writer  # type: ignore[import-untyped]
 
 LINES_WITHOUT_TERMINAL = 5
 
-ShowIteration = Callable[[int, int, dict[str, float]], None]  # iteration, env steps so far, scalars
-
 
 @contextmanager
-def training_progress(title: str, iterations: int, run_dir: Path) -> Iterator[ShowIteration]:
+def training_progress(title: str, iterations: int, run_dir: Path) -> Iterator[Callable[..., None]]:
+    """Yield a function to call after each iteration, with its number, the env steps so far, and scalars to log."""
     console = Console(stderr=True, markup=False, highlight=False)
     bar = Progress(
         TextColumn("{task.description}", markup=False),

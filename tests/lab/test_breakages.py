@@ -134,9 +134,9 @@ def twice_the_mass(spec):
 @pytest.mark.parametrize(
     ("edit", "words"),
     [
-        (on_joints("FL_hip", axis=[-1, 0, 0]), ("FL_hip", "axis flipped")),
-        (on_joints("RR_thigh", axis=[0, -1, 0]), ("RR_thigh", "axis flipped")),
-        (on_joints("FR_calf", axis=[0, -1, 0]), ("FR_calf", "axis flipped")),
+        (on_joints("FL_hip", axis=[-1, 0, 0]), ("FL_hip", "flipped")),
+        (on_joints("RR_thigh", axis=[0, -1, 0]), ("RR_thigh", "flipped")),
+        (on_joints("FR_calf", axis=[0, -1, 0]), ("FR_calf", "flipped")),
         (on_joints("calf", ref=0.2), ("zero", "0.2 rad")),
     ],
 )

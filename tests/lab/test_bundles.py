@@ -100,7 +100,7 @@ def test_stock_export_breaks_none_of_the_needs_of_unitrees_runner(trained, expor
     report = read_bundle(bundle).checked()
 
     assert [file.name for file in sorted(report.read)] == ["policy.onnx", "deploy.yaml", "policy.yaml"]
-    assert report.findings == ()
+    assert [(each.key, each.level) for each in report.findings] == [("body", "unchecked")]
     assert sys.prefix.encode() not in (bundle / "exported/policy.onnx").read_bytes()
     assert b"site-packages" not in (bundle / "exported/policy.onnx").read_bytes()
 
@@ -132,7 +132,7 @@ def test_every_setting_survives_the_way_through_a_bundle(trained, exported, play
     expected = play(run, "+sim2sim.mode=restore").result
     outcome = play(exported(run), GO2, AS_TRAINED)
     assert outcome.result == approx(expected)
-    assert read_bundle(exported(run)).checked().findings == ()
+    assert [each.key for each in read_bundle(exported(run)).checked().findings] == ["body"]
 
 
 def test_deploy_yaml_has_the_gains_in_the_motors_order_and_the_rest_in_the_policys(trained, exported):
@@ -204,11 +204,11 @@ def test_own_export_is_refused_on_another_body(exported, play, tmp_path):
     flipped = tmp_path / "go2.xml"
     flipped.write_text(find_model("go2").read_text().replace('"FL_hip" axis="1 0 0"', '"FL_hip" axis="-1 0 0"'))
 
-    assert re.search(r"FL_hip.*axis flipped", play(exported(), GO2, f"env.scene.model_file={flipped}").refusal)
+    assert re.search(r"FL_hip.*flipped", play(exported(), GO2, f"env.scene.model_file={flipped}").refusal)
     assert "has no joint FR_hip" in play(exported(), "task=g1_walk_flat/mujoco").refusal
     for source in (exported(), exported() / "exported/policy.onnx"):
         done = diff(source, flipped)
-        assert (done.returncode, "axis flipped" in done.stdout) == (1, True)
+        assert (done.returncode, "flipped" in done.stdout) == (1, True)
 
 
 def test_own_export_is_checked_on_a_model_with_unitrees_joint_names(exported, play, tmp_path):
@@ -222,7 +222,7 @@ def test_own_export_is_checked_on_a_model_with_unitrees_joint_names(exported, pl
 
     assert same.result == play(exported(), GO2).result
     assert "WARNING" not in same.err
-    assert "axis flipped" in flipped.refusal
+    assert "flipped" in flipped.refusal
 
 
 def test_own_export_names_weaker_motors_as_its_run_does(exported, trained, play, tmp_path):

@@ -44,8 +44,8 @@ def test_every_key_changes_what_a_trainer_gets(lab_config, task, backend):
     np.testing.assert_array_equal(trace(cfg), baseline)
 
     for path, value in leaves(OmegaConf.to_container(cfg.env)):
-        if path[-1] in ("model_file", "default_keyframe_name"):
-            continue  # they need another file, and have their own tests
+        if path[-1] in ("model_file", "default_keyframe_name", "critic_terms"):
+            continue  # They have their own tests.
         if path[-1] in changes:
             changed = changes[path[-1]]
         elif isinstance(value, list):
@@ -230,7 +230,7 @@ def test_rewards_of_a_hand_worked_step(make_env, speed, feet_height, feet_slip):
 
     assert {name[7:]: rate for name, rate in reward(dict.fromkeys(scales, 1.0))[1].items()} == pytest.approx(
         {"alive": 1, "tracking_lin_vel": np.exp(-1), "tracking_ang_vel": 0.5, "lin_vel_z": 0.09, "ang_vel_xy": 0.05}
-        | {"feet_height": feet_height, "feet_slip": feet_slip}
+        | {"lin_vel_error": 0.5, "feet_height": feet_height, "feet_slip": feet_slip}
         | {"tilt": 0, "base_height": 0.01, "action_rate": 3, "pose": 0.25}
     )
     assert reward({"alive": 4.0, "action_rate": -1.0})[0] == pytest.approx(0.02)

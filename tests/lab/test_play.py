@@ -109,7 +109,7 @@ def test_sweep_gives_the_reason_of_every_job_that_failed(trained, play):
 
 
 def test_misspelt_limit_is_an_error_and_no_pass(trained, play):
-    assert "unknown max_fall_rates" in play(trained(), ALWAYS_FALLS, "+play.max_fall_rates=0").refusal
+    assert "play.max_fall_rates must be left out" in play(trained(), ALWAYS_FALLS, "+play.max_fall_rates=0").refusal
 
 
 def test_speed_that_training_never_commanded_is_a_warning(trained, play):

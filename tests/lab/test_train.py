@@ -237,7 +237,7 @@ def test_continuing_is_held_to_the_runs_contract_and_robot(train, trained, tmp_p
     flipped.write_text(find_model("go2").read_text().replace('"FL_hip" axis="1 0 0"', '"FL_hip" axis="-1 0 0"'))
 
     assert "env.action_scale" in train(source, "env.action_scale=0.5").refusal
-    assert "axis flipped" in train(source, f"env.scene.model_file={flipped}").refusal
+    assert "flipped" in train(source, f"env.scene.model_file={flipped}").refusal
     assert train(source, "env.reward.scales.tilt=-1", "+sim2sim.allow=[env.reward.scales]").code == 0
 
 
@@ -249,7 +249,7 @@ def test_a_misspelt_argument_of_the_learner_is_named(train, algo):
 @pytest.mark.parametrize(
     ("override", "message"),
     [
-        ("algo.max_iterations=0", "algo.max_iterations must be a whole number of at least 1, not 0"),
+        ("algo.max_iterations=0", "algo.max_iterations must be a whole number of at least 1. It is 0"),
         ("algo.num_envs=2.5", "algo.num_envs must be a whole number"),
         ("+algo.learning_rate=0.1", "+algo.learning_rate: the trainer reads no such key"),
         ("algo.policy.activation=foo", "Invalid activation function 'foo'"),

@@ -3,7 +3,7 @@
 task_name: g1_walk_flat
 
 algo:
-  max_iterations: 750  # a biped takes longer
+  max_iterations: 560  # a biped takes longer
 
 env:
   scene:
@@ -20,7 +20,7 @@ env:
   action_scale:  # small above the hips, where exploration would only shake the robot
     "*_hip_pitch*": 0.45
     "*_hip_roll*": 0.2
-    "*_hip_yaw*": 0.25
+    "*_hip_yaw*": 0.2
     "*_knee*": 0.45
     "*_ankle_*": 0.25
     "waist_*": 0.05
@@ -62,6 +62,8 @@ env:
         last_action: {scale: 1.0}
         gait_clock: {scale: 1.0, rest_below: 0.1}
 
+  critic_terms: [base_lin_vel]  # what the critic sees besides
+
   commands:
     resample_seconds: 5.0
     ranges:
@@ -77,7 +79,7 @@ env:
 
   reward:
     base_height_target: 0.76
-    tracking_sigma: 0.12
+    tracking_sigma: 0.15
     pose_weights:  # loose on the joints that stride
       "*_hip_pitch*": 0.05
       "*_hip_roll*": 1.0
@@ -89,8 +91,9 @@ env:
       "*_elbow*": 1.0
       "*_wrist_*": 1.0
     scales:
-      alive: -1.0  # so that standing still earns little, and a first step is worth its risk
-      tracking_lin_vel: 3.0
+      alive: 0.5
+      tracking_lin_vel: 2.5
+      lin_vel_error: -2.0
       tracking_ang_vel: 2.5
       feet_height: 6.0
       feet_slip: -0.2
@@ -98,7 +101,7 @@ env:
       ang_vel_xy: -0.03
       tilt: -4.0
       base_height: -20.0
-      action_rate: -0.004
+      action_rate: -0.003
       pose: -1.0
 
   noise_config:

@@ -31,6 +31,8 @@ env:
         last_action: {scale: 1.0}
         gait_clock: {scale: 1.0, rest_below: 0.1}
 
+  critic_terms: [base_lin_vel]  # what the critic sees besides
+
   commands:
     resample_seconds: 5.0
     ranges:
@@ -49,10 +51,11 @@ env:
     tracking_sigma: 0.1
     pose_weights: {"*_hip*": 1.0, "*_thigh*": 0.1, "*_calf*": 0.1}
     scales:
-      alive: 0.3
+      alive: 0.8
       tracking_lin_vel: 2.5
-      tracking_ang_vel: 0.8
-      feet_height: 3.0
+      lin_vel_error: -2.0
+      tracking_ang_vel: 1.0
+      feet_height: 6.0
       feet_slip: -0.1
       lin_vel_z: -1.0
       ang_vel_xy: -0.03
