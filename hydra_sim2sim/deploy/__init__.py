@@ -2,17 +2,15 @@
 
 from hydra_sim2sim.deploy.bundle import Bundle, open_bundle
 from hydra_sim2sim.deploy.contents import Contents, read_bundle, read_bundles, read_each, training_specs
-from hydra_sim2sim.deploy.discovery import built_on, bundle_folder, find_files, is_bundle, names_a_bundle
+from hydra_sim2sim.deploy.discovery import bundle_folder, find_files, names_a_bundle
 from hydra_sim2sim.deploy.formats.policy_yaml import to_yaml
 from hydra_sim2sim.deploy.merging import merge
 
 __all__ = [
     "Bundle",
     "Contents",
-    "built_on",
     "bundle_folder",
     "find_files",
-    "is_bundle",
     "merge",
     "names_a_bundle",
     "open_bundle",

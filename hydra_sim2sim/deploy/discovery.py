@@ -65,11 +65,6 @@ class Files:
         return any(kind is not ENV for kind in self.formats.values()) or ONE_OF_SEVERAL in self.passed_over.values()
 
 
-def is_bundle(path: PathLike) -> bool:
-    """Tell whether a path is an ONNX file or a runner's config, or a folder with one."""
-    return find_files(path).is_deployed
-
-
 def names_a_bundle(path: PathLike) -> bool:
     """Tell whether a source run's path means a bundle. A recorded run's folder means the run, even with an export."""
     files = find_files(path)

@@ -1,6 +1,8 @@
 """A config whose values come with their line and precision, and whose faults name the line."""
 
 import difflib
+import re
+from collections.abc import Callable
 from pathlib import Path
 
 from hydra_sim2sim.deploy.rounding import rounded
@@ -22,12 +24,15 @@ class Document:
     Args:
         data: The mapping.
         name: What places and errors call it.
-        positions: Where each key is written, if it comes from a YAML file.
-        by_hand: Whether people edit it, so that its numbers may be rounded.
+        place: Says where a key is written, or the nearest one above it. By default that is `name`.
+        by_hand: Whether its numbers may be rounded, as in a file that people edit.
     """
 
-    def __init__(self, data: Value, name: str, positions: Positions | None = None, by_hand: bool = False) -> None:
-        self.data, self.name, self._positions, self._by_hand = data, name, positions, by_hand
+    def __init__(
+        self, data: Value, name: str, place: Callable[[Key], str] | None = None, by_hand: bool = False
+    ) -> None:
+        self.data, self.name, self._by_hand = data, name, by_hand
+        self.place = place or (lambda key: name)
 
     @classmethod
     def open(cls, path: Path, *, by_hand: bool = True) -> "Document":
@@ -37,7 +42,7 @@ class Document:
         positions = Positions.of_text(text)
         if by_hand:
             _refuse_repeated_keys(name, positions.top)
-        return cls(data, name, positions, by_hand)
+        return cls(data, name, lambda key: f"{name}:{positions.line(key)}", by_hand)
 
     def get(self, key: Key) -> Value:
         """Give the value at a key, or None."""
@@ -46,10 +51,6 @@ class Document:
     def first(self, *keys: Key) -> Key:
         """Pick the first of several spellings of a key that is set, or else the first."""
         return next((key for key in keys if self.get(key) is not None), keys[0])
-
-    def place(self, key: Key) -> str:
-        """Give the file and line of a key, or of the nearest one above it."""
-        return f"{self.name}:{self._positions.line(key)}" if self._positions else self.name
 
     def fault(self, key: Key, expected: str) -> Sim2SimError:
         """Make the error for a value that is missing, or is not what is `expected`."""
@@ -80,7 +81,9 @@ class Document:
 
     def means_all(self, key: Key) -> bool:
         """Tell whether a `joint_ids` is absent, empty or Python's `slice(None)`, with or without its tag."""
-        return self.get(key) in (None, [], [None] * 3) or str(self.get(key)).startswith("slice(")
+        return self.get(key) in (None, [], [None] * 3) or bool(
+            re.fullmatch(r"slice\((None,? ?)+\)", str(self.get(key)))
+        )
 
     def flag(self, key: Key) -> bool:
         """Read true or false, in quotes or not. An absent flag is false."""
@@ -124,10 +127,10 @@ class Document:
         low, high = map(self.number, self.items(key, 2, "the low and the high bound"))
         return low, high
 
-    def period(self, step: Key, decimation: Key, other: "Document | None" = None) -> Stated:
-        """Multiply a time step by a decimation, which may be in an `other` file. Either line may be the one to edit."""
-        seconds, steps = self.number(step, "period"), (other or self).whole(decimation, 1)
-        places = dict.fromkeys((self.place(step), (other or self).place(decimation)))
+    def period(self, step: Key, decimation: Key) -> Stated:
+        """Multiply a time step by a decimation. The place has both lines, since either may be the one to edit."""
+        seconds, steps = self.number(step, "period"), self.whole(decimation, 1)
+        places = dict.fromkeys((self.place(step), self.place(decimation)))
         return Stated(Rounded(seconds * steps, seconds.slack * steps), " times ".join(places))
 
     def indices(self, key: Key, count: int | None = None, per: str = "", below: int = 100_000) -> tuple[int, ...]:

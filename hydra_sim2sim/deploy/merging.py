@@ -20,7 +20,7 @@ def merge(specs: Sequence[PolicySpec]) -> PolicySpec:
     acting = min(ranked, key=lambda s: (not s.joints, any(map(is_stand_in, s.joint_names)), _is_unordered(s)))
     seeing = min(ranked, key=lambda spec: (not spec.terms, spec.partial_terms))
     joints: dict[str, list[JointSpec]] = {}
-    for joint in (joint for spec in ranked for joint in (*(spec.joints or ()), *spec.held)):
+    for joint in (joint for spec in ranked for joint in spec.acted_and_held):
         joints.setdefault(joint.name, []).append(joint)
     is_named = not any(map(is_stand_in, acting.joint_names))
     held = [name for name in joints if name not in acting.joint_names and not is_stand_in(name)] if is_named else []

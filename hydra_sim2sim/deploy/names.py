@@ -37,17 +37,13 @@ def with_names(sides: Sequence[Sequence[Reading]], robot: Sequence[str] = ()) ->
     return named
 
 
-def _names(spec: PolicySpec) -> list[str]:
-    return [joint.name for joint in (*(spec.joints or ()), *spec.held)]
-
-
 def _real_names(each: Reading) -> Sequence[str]:
-    names = each.all_joints or _names(each.spec)
+    names = each.all_joints or [joint.name for joint in each.spec.acted_and_held]
     return () if any(map(is_stand_in, names)) else names
 
 
 def _is_numbered(own: Reading) -> bool:
-    return _names(own.spec)[:1] == list(numbered(1))
+    return tuple(joint.name for joint in own.spec.acted_and_held[:1]) == numbered(1)
 
 
 def _by_motor(own: Reading, others: list[Reading], robot: Sequence[str]) -> Reading:
@@ -91,7 +87,7 @@ def _bound(own: Reading, others: list[Reading], robot: Sequence[str]) -> Reading
         return own
     complete = next((each.all_joints for each in (own, *others) if each.all_joints), ())
     named = sorted(filter(_real_names, others), key=lambda each: not each.spec.from_training)
-    listed = [name for each in named for name in _names(each.spec)]
+    listed = [joint.name for each in named for joint in each.spec.acted_and_held]
     acting = next((each for each in named if each.spec.joints), None)
     acted = acting.spec.joint_names if acting else ()
     known = KnownJoints(
@@ -157,8 +153,4 @@ def _unmatched(spec: PolicySpec, patterns: Patterns) -> Iterator[Finding]:
 
 
 def _renamed(own: Reading, names: Sequence[str]) -> Reading:
-    new = dict(zip(numbered(len(names)), names, strict=True))
-    spec, motion = own.spec.renamed(new), own.spec.motion
-    if motion and motion.joints:
-        spec = replace(spec, motion=replace(motion, joints=tuple(new.get(name, name) for name in motion.joints)))
-    return replace(own, spec=spec)
+    return replace(own, spec=own.spec.renamed(dict(zip(numbered(len(names)), names, strict=True))))

@@ -112,6 +112,11 @@ def numbered(count: int) -> tuple[str, ...]:
     return tuple(f"joint {index}" for index in range(count))
 
 
+def by_motor(motors: Sequence[int]) -> tuple[str, ...] | None:
+    """List a file's numbered joints in the order of their motors, which is that of a motion clip's columns."""
+    return tuple(name for _, name in sorted(zip(motors, numbered(len(motors)), strict=True))) or None
+
+
 def is_stand_in(name: str) -> bool:
     """Tell whether a joint is known only by its position in a file, or by its motor."""
     return re.fullmatch(r"(joint|motor) \d+", name) is not None
@@ -133,8 +138,8 @@ def listed_joints(names: Sequence[str], **columns: Sequence[Stated]) -> tuple[Jo
 
 def term_width(kind: str | None, joints: int | None, actions: int | None) -> int | None:
     """Count the numbers in one frame of a term, from its kind, the joints that it covers and the action's width."""
-    widths = {**dict.fromkeys(JOINT_KINDS, joints), "last_action": actions, **_FIXED_WIDTHS}
-    return widths.get(kind or "") or None
+    widths = {**dict.fromkeys(JOINT_KINDS, joints), "motion_command": joints and 2 * joints, "last_action": actions}
+    return (widths | _FIXED_WIDTHS).get(kind or "") or None
 
 
 def action_type(class_name: str) -> ActionType | None:

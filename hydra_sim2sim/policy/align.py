@@ -32,7 +32,7 @@ def arranged(names: Sequence[str], unordered: Sequence[Sequence[str]], like: Seq
 
 def _joint_names(spec: PolicySpec) -> list[str]:
     observed = [name for term in spec.terms or () for name in term.joints or ()]
-    return [*spec.joint_names, *(joint.name for joint in spec.held), *observed]
+    return [*(joint.name for joint in spec.acted_and_held), *observed]
 
 
 def _with_term_names(spec: PolicySpec, reference: PolicySpec) -> PolicySpec:

@@ -74,7 +74,7 @@ def _as_stated(spec: PolicySpec, action_order: Sequence[str]) -> Iterator[Claim]
     for term in terms:
         yield from _of_term(spec, term, action_order)
     seen: Counter[str] = Counter()
-    for joint in (*(spec.joints or ()), *spec.held):
+    for joint in spec.acted_and_held:
         seen[joint.name] += 1  # Several actuators may drive one joint.
         subject = joint.name if seen[joint.name] == 1 else f"{joint.name} ({seen[joint.name]})"
         values = {name: getattr(joint, name) for name in _OF_ANY_JOINT}

@@ -173,8 +173,8 @@ class _Reader:
                     raise self.error((name, text), f"matches no joint. {suggestion(str(text), joints)}")
                 column |= {index: ((name, text), entry) for index, joint in enumerate(joints) if joint in selected}
             return column
-        is_one_range = name in _RANGES and isinstance(value, list) and [*map(type, value)] in _PAIRS
-        if not isinstance(value, list) or is_one_range:
+        is_pair = isinstance(value, list) and len(value) == 2 and all(isinstance(each, int | float) for each in value)
+        if not isinstance(value, list) or (is_pair and name in _RANGES):
             return dict.fromkeys(range(len(joints)), ((name,), value))
         if len(value) != len(joints):
             raise self.error((name,), f"has {len(value)} entries, and joints has {len(joints)}.")
@@ -222,17 +222,14 @@ class _Reader:
         return self.fill(self.fill(term, ("terms", name), implied), ("terms", name), options)
 
 
-_PAIRS = [[low, high] for low in (int, float) for high in (int, float)]
-
-
 def _with_joints(spec: PolicySpec, names: tuple[str, ...]) -> PolicySpec:
     """Put the spec's joints in this order. A name that it does not know renames the joint at that place."""
-    matches = match_joints((joint.name for joint in (*(spec.joints or ()), *spec.held)), names)
+    matches = match_joints((joint.name for joint in spec.acted_and_held), names)
     if len(names) == len(spec.joint_names):
         places = zip(spec.joint_names, names, strict=True)
         matches |= {old: new for old, new in places if old not in matches and new not in matches.values()}
     spec = spec.renamed(matches)
-    known = {joint.name: joint for joint in (*(spec.joints or ()), *spec.held)}
+    known = {joint.name: joint for joint in spec.acted_and_held}
     follows = (spec.joint_names, spec.unordered)
     terms = spec.terms and tuple(
         replace(term, joints=names, unordered=()) if (term.joints, term.unordered) == follows else term

@@ -211,6 +211,11 @@ class PolicySpec:
         """The names of the joints that it acts on, in the action's order."""
         return tuple(joint.name for joint in self.joints or ())
 
+    @property
+    def acted_and_held(self) -> tuple[JointSpec, ...]:
+        """The joints that it acts on, and then the others."""
+        return (*(self.joints or ()), *self.held)
+
     def place(self, name: str, part: Term | JointSpec | None = None) -> str:
         """Find where a field is written: one of the spec's own, or one of a term or a joint."""
         tables = (part.places, self.places) if part else (self.places,)
@@ -235,6 +240,7 @@ class PolicySpec:
             held=specs(self.held),
             unordered=tuple(map(each, self.unordered)),
             terms=self.terms and tuple(map(term, self.terms)),
+            motion=self.motion and replace(self.motion, joints=self.motion.joints and each(self.motion.joints)),
         )
 
 

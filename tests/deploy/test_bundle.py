@@ -5,7 +5,7 @@ import json
 import pytest
 
 from hydra_sim2sim import CrossBackendIncompatibleError, Sim2SimError, check_interface
-from hydra_sim2sim.deploy import is_bundle, open_bundle
+from hydra_sim2sim.deploy import find_files, names_a_bundle, open_bundle
 
 
 def test_the_merged_description_is_plain_and_in_the_actions_order(policy, tmp_path):
@@ -72,5 +72,5 @@ def test_of_several_configs_beside_a_run_the_named_or_the_usual_one_is_played(po
 
 def test_a_run_or_a_hydra_apps_deploy_config_is_no_bundle(run):
     (run / "deploy.yaml").write_text("replicas: 3\n")
-    assert not is_bundle(run)
-    assert not is_bundle(run / "absent")
+    assert not find_files(run).is_deployed
+    assert not names_a_bundle(run / "absent")

@@ -1,20 +1,22 @@
 """An exported policy: its graph, and the metadata that mjlab, BeyondMimic, holosoma or our own export attached."""
 
 import json
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from hydra_sim2sim.deploy.document import Document
 from hydra_sim2sim.deploy.graph import read_graph
 from hydra_sim2sim.deploy.reading import KnownJoints, Reading, joint_specs, term_width
-from hydra_sim2sim.deploy.rounding import as_pose, rounded
+from hydra_sim2sim.deploy.rounding import as_pose
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.policy.align import arranged
 from hydra_sim2sim.policy.plain import KEYS, from_plain
 from hydra_sim2sim.policy.spec import PolicySpec, Term
 from hydra_sim2sim.report import Finding, Stated
 from hydra_sim2sim.text import short
-from hydra_sim2sim.values.keys import Value
+from hydra_sim2sim.values.keys import Key, Value
 
 OWN_KEY = "sim2sim_interface"
 """The metadata key of our own export. It holds the keywords of `record_interface`, as JSON."""
@@ -35,36 +37,13 @@ _KINDS: dict[str, Value] = {
 _COMMANDS: dict[str, Value] = {"twist": "command", "base_velocity": "command", "motion": "motion_command"}
 
 
-@dataclass(frozen=True)
-class _Metadata:
-    """Lists are JSON in holosoma, and elsewhere comma-separated, with `;` inside an entry."""
-
-    name: str
-    entries: dict[str, str]
-
-    def key(self, *spellings: str) -> str:
-        return next((key for key in spellings if self.entries.get(key)), spellings[0])
-
-    def texts(self, key: str, counts: tuple[int, ...] | range = (), per: str = "") -> list[str]:
-        text = self.entries.get(key, "").strip("[] ")
-        items = [item.strip("\"' \n") for item in text.split(",")] if text else []
-        if items and counts and len(items) not in counts:
-            raise Sim2SimError(f"{self.name}: the metadata's {key} has {len(items)} entries, and needs {per}.")
-        return items
-
-    def numbers(self, key: str, texts: list[str], quantity: str = "") -> tuple[float, ...]:
-        try:
-            return tuple(rounded(text, quantity) for text in texts)
-        except ValueError:
-            raise Sim2SimError(f"{self.name}: the metadata's {key} is not numbers. Export the policy again.") from None
-
-
 def read(path: Path) -> Reading:
     """Read an ONNX file."""
-    graph = read_graph(path)
-    metadata = _Metadata(short(path), graph.metadata)
-    spec = _own(metadata) if OWN_KEY in graph.metadata else _labelled(metadata, graph.output_width)
-    names = [] if spec.joints else metadata.texts(metadata.key("joint_names", "dof_names"))
+    graph, name = read_graph(path), short(path)
+    lists = {key: _split(text) for key, text in graph.metadata.items() if text.strip("[] ")}
+    metadata = Document(lists, name, lambda key: f"{name} ({key[0]})", by_hand=True)
+    spec = _own(graph.metadata[OWN_KEY], name) if OWN_KEY in graph.metadata else _labelled(metadata, graph.output_width)
+    names = [] if spec.joints else metadata.names(metadata.first(("joint_names",), ("dof_names",)))
     spec = replace(
         spec,
         input_width=graph.input_width,
@@ -73,76 +52,82 @@ def read(path: Path) -> Reading:
         network=str(path),
         from_training=True,
         format="ONNX with metadata" if spec.terms or spec.joints or names else "ONNX without metadata",
-        places={"": metadata.name},
+        places={"": name},
     )
     reason = "{} has an {} node whose state is a constant, so it forgets each step. Export it with its state as inputs"
-    findings = tuple(Finding("network.state", "error", reason.format(short(path), node)) for node in graph.forgetful)
+    findings = tuple(Finding("network.state", "error", reason.format(name, node)) for node in graph.forgetful)
     bind = partial(_with_joints, spec, metadata, names) if names else None
     return Reading(path, spec, findings, all_joints=names, graph=graph, bind=bind)
 
 
-def _own(metadata: _Metadata) -> PolicySpec:
+def _split(text: str) -> list[Value]:
+    """Lists are JSON in holosoma, and elsewhere comma-separated, with `;` inside an entry that is a list itself."""
+    entries = [entry.strip("\"' \n") for entry in text.strip("[] ").split(",")]
+    return [entry.split(";") if ";" in entry else entry for entry in entries]
+
+
+def _own(text: str, name: str) -> PolicySpec:
     try:
-        stored = json.loads(metadata.entries[OWN_KEY])
-        return from_plain({name: value for name, value in stored.items() if name in KEYS})
+        return from_plain({key: value for key, value in json.loads(text).items() if key in KEYS})
     except (ValueError, AttributeError, RecursionError, Sim2SimError) as error:
-        raise Sim2SimError(f"{metadata.name}: its {OWN_KEY} is damaged ({error}). Export the policy again.") from None
+        raise Sim2SimError(f"{name}: its {OWN_KEY} is damaged ({error}). Export the policy again.") from None
 
 
-def _labelled(metadata: _Metadata, outputs: int | None) -> PolicySpec:
+def _labelled(metadata: Document, outputs: int | None) -> PolicySpec:
     """The terms, of which the metadata has only the labels."""
-    if not (names := metadata.texts("observation_names")):
+    if not (names := metadata.names(("observation_names",))):
         return PolicySpec()
-    commands = {_COMMANDS.get(name) for name in metadata.texts("command_names")}
+    commands = {_COMMANDS.get(name) for name in metadata.names(("command_names",))}
     kinds = _KINDS | {"command": commands.pop() if len(commands) == 1 else None}
 
-    def column(*spellings: str) -> list[Value]:
-        key = metadata.key(*spellings)
-        cells = metadata.texts(key, (len(names),), f"one for each of the {len(names)} observation_names")
-        return [metadata.numbers(key, cell.split(";")) for cell in cells] or [None] * len(names)
+    def column(key: Key, read: Callable[[Key], Value]) -> list[Value]:
+        entries = metadata.items(key, len(names), "one for each of observation_names") if metadata.get(key) else ()
+        return list(map(read, entries)) or [None] * len(names)
 
-    histories = column("observation_terms_history_length", "observation_history_lengths")
-    rows = zip(names, histories, column("observation_terms_scale"), column("observation_terms_clip"), strict=True)
+    lengths = metadata.first(("observation_terms_history_length",), ("observation_history_lengths",))
+    histories = column(lengths, lambda key: max(metadata.whole(key), 1))
+    scales, clips = (column((f"observation_terms_{each}",), metadata.numbers) for each in ("scale", "clip"))
     terms = tuple(
         Term(
             name,
             kinds.get(name),
             history and term_width(kinds.get(name), None, outputs),  # Without a history it would count as the total.
-            history and int(min(max(history[0], 1), 100_000)),
+            history,
             scale,
             clip and (clip[0], clip[-1]),
         )
-        for name, history, scale, clip in rows
+        for name, history, scale, clip in zip(names, histories, scales, clips, strict=True)
     )
     guessed = frozenset(f"terms.{name}.kind" for name in names)
     return PolicySpec(terms, history_layout="by_term", history_order="oldest_first", guessed=guessed)
 
 
-def _with_joints(spec: PolicySpec, metadata: _Metadata, names: list[str], known: KnownJoints) -> PolicySpec:
+def _with_joints(spec: PolicySpec, metadata: Document, names: list[str], known: KnownJoints) -> PolicySpec:
     """The names are those of all joints. Gains may be of the actuated ones only, and scales are of the acted ones."""
     outputs = spec.output_width or len(names)
     acted = tuple(names) if outputs == len(names) else ()
     if len(known.acted) == outputs and set(known.acted) <= set(names):
         acted = arranged(known.acted, known.unordered, names)
 
-    def column(key: str, counts: tuple[int, ...] | range, per: str, quantity: str = "") -> list[Stated]:
-        numbers = metadata.numbers(key, metadata.texts(key, counts, per), quantity)
-        return [Stated(number, f"{metadata.name} ({key})") for number in numbers]
+    def column(key: Key, counts: Collection[int], quantity: str = "") -> list[Stated]:
+        """Read a list that has one of these lengths, if it is there."""
+        length = len(metadata.get(key) or ())
+        needed = length if length in counts else len(names)
+        return metadata.column(key, needed, "one for each joint", quantity) if length else []
 
-    def table(values: list[Stated], *orders: list[str] | tuple[str, ...]) -> dict[str, Stated]:
+    def table(values: list[Stated], *orders: Collection[str]) -> dict[str, Stated]:
         return next((dict(zip(order, values, strict=True)) for order in orders if len(order) == len(values)), {})
 
-    each, actuated = f"one for each of the {len(names)} joints", range(min(outputs, len(names)), len(names) + 1)
+    actuated = range(outputs, len(names))
     kp, kd = (
-        table(column(metadata.key(*keys), actuated, each), names, [name for name in names if name in acted])
-        for keys in (("joint_stiffness", "kp"), ("joint_damping", "kd"))
+        table(column(metadata.first((key,), (other,)), actuated), names, [name for name in names if name in acted])
+        for key, other in (("joint_stiffness", "kp"), ("joint_damping", "kd"))
     )
     for joint in [joint for joint in kp.keys() & kd.keys() if kp[joint].value in (0, 1) and kd[joint].value == 0]:
         del kp[joint], kd[joint]  # The engine's gains for a plain motor. The PD law ran outside it.
-    counts = (1, outputs) if outputs == len(names) else ()
-    scales = column("action_scale", counts, f"one, or one for each of {outputs} actions")
+    scales = column(("action_scale",), (1,) if outputs == len(names) else range(1, max(outputs, len(names)) + 1))
     columns = {
-        "default_pose": table(as_pose(column("default_joint_pos", (len(names),), each, "angle")), names),
+        "default_pose": table(as_pose(column(("default_joint_pos",), (), "angle")), names),
         "kp": kp,
         "kd": kd,
         "action_scale": table(scales * outputs if len(scales) == 1 else scales, acted),

@@ -76,8 +76,8 @@ def to_yaml(spec: PolicySpec, folder: Path | None = None) -> str:
         options |= {"joints": document["joints"]} if term.joints == spec.joint_names and not term.unordered else {}
         needless = ("kind", term.name), ("width", _implied_width(term, spec))
         document["terms"][term.name] = {k: v for k, v in options.items() if (k, v) not in needless}
-    doubts = {*spec.assumed, *["joints"] * any([*spec.unordered, *map(is_stand_in, spec.joint_names)])}
-    doubts |= {"terms"} if spec.partial_terms else set()
+    is_doubtful = {"joints": spec.unordered or any(map(is_stand_in, spec.joint_names)), "terms": spec.partial_terms}
+    doubts = spec.assumed | {key for key in is_doubtful if is_doubtful[key]}
     note = textwrap.wrap(f"No file states these, so check them: {', '.join(sorted(doubts))}.", 118) if doubts else []
     text = yaml.dump({VERSION_KEY: VERSION, **document}, Dumper=_Dumper, sort_keys=False, width=120, allow_unicode=True)
     return "".join(f"# {line}\n" for line in note) + text
@@ -89,8 +89,6 @@ def _implied_width(term: Term, spec: PolicySpec) -> int | None:
         return len(term.scale)
     if term.kind == "gait_phase" and term.phase_offsets:
         return 2 * len(term.phase_offsets)
-    if term.kind == "motion_command":
-        return 2 * len(spec.joint_names) or None
     return term_width(term.kind, len(term.joints or spec.joint_names), len(spec.joint_names))
 
 

@@ -6,7 +6,6 @@ It has two joint orders. `stiffness` and `damping` are by motor index; every oth
 
 import difflib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -22,7 +21,7 @@ from hydra_sim2sim.deploy.formats.unitree_runner import (
     review,
 )
 from hydra_sim2sim.deploy.motors import MOTORS
-from hydra_sim2sim.deploy.reading import Format, Reading, action_type, listed_joints, numbered, term_width
+from hydra_sim2sim.deploy.reading import Format, Reading, action_type, by_motor, listed_joints, numbered, term_width
 from hydra_sim2sim.deploy.rounding import as_pose
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.policy.spec import JOINT_KINDS, UNCLIPPED, Motion, PolicySpec, Term, policy_group
@@ -41,13 +40,9 @@ def read(path: Path) -> Reading:
     names = numbered(len(file.items(_MAP)))
     motors = file.indices(_MAP) if any(motor is not None for motor in file.get(_MAP)) else ()
     pose = as_pose(file.column(("default_joint_pos",), len(names), "one for each entry of joint_ids_map", "angle"))
-    gains, actions = _gains(file, motors, len(names)), _actions(file, len(names))
+    (kp, kd), actions = _gains(file, motors, len(names)), _actions(file, len(names))
     count = len(actions.get("action_type", ()))
-    joints = listed_joints(names, default_pose=pose, **actions)
-    joints = tuple(
-        replace(joint, kp=kp.value, kd=kd.value, places={**joint.places, "kp": kp.place, "kd": kd.place})
-        for joint, (kp, kd) in zip(joints, gains, strict=True)
-    )
+    joints = listed_joints(names, default_pose=pose, kp=kp, kd=kd, **actions)
     groups = _groups(file)
     terms = {name: tuple(_terms(file, key, names, count)) for name, key in groups.items()}
     group = policy_group(list(groups))
@@ -60,7 +55,7 @@ def read(path: Path) -> Reading:
         history_order="oldest_first",
         history_fill="repeat",
         control_period=file.number(("step_dt",), "period"),
-        motion=_motion(path, names, motors) if any(term.kind == "motion_command" for term in own) else None,
+        motion=_motion(path, motors) if any(term.kind == "motion_command" for term in own) else None,
         other_groups=terms,
         assumed=frozenset(f"terms.{term.name}.rest_below" for term in own if term.rest_below),
         format=FORMAT.title,
@@ -78,8 +73,8 @@ def read(path: Path) -> Reading:
     return Reading(path, spec, findings, motors, file.names(("joint_sdk_names",)), review=partial(review, group))
 
 
-def _gains(file: Document, motors: Sequence[int], joints: int) -> list[tuple[Stated, Stated]]:
-    """The stiffness and damping of each joint's motor."""
+def _gains(file: Document, motors: Sequence[int], joints: int) -> list[list[Stated]]:
+    """The stiffness of each joint's motor, and its damping."""
     lengths, needed = [len(file.items((key,))) for key in ("stiffness", "damping")], max(motors, default=0) + 1
     # Where the two lists differ in length, the one that fits the map is right.
     count = next((count for count in (needed, joints) if count in lengths), max(lengths[0], needed))
@@ -90,8 +85,8 @@ def _gains(file: Document, motors: Sequence[int], joints: int) -> list[tuple[Sta
             "and damping. Correct the index, or give the gains of every motor up to it."
         )
     per = "stiffness and damping have one for each motor index"
-    gains = dict(enumerate(zip(*(file.column((key,), count, per) for key in ("stiffness", "damping")), strict=True)))
-    return [gains.get(motor, (Stated(None), Stated(None))) for motor in motors or [-1] * joints]
+    columns = [file.column((key,), count, per) for key in ("stiffness", "damping")]
+    return [[column[motor] if motor < count else Stated(None) for motor in motors] for column in columns]
 
 
 def _actions(file: Document, joints: int) -> dict[str, list[Stated]]:
@@ -164,11 +159,10 @@ def _terms(file: Document, group: Key, names: Sequence[str], actions: int) -> It
             )
 
 
-def _motion(path: Path, names: Sequence[str], motors: Sequence[int]) -> Motion:
+def _motion(path: Path, motors: Sequence[int]) -> Motion:
     """The clip lies beside the file, with a column for each motor. Its rate and start are in another config."""
     clips = [str(file) for pattern in ("*.csv", "*.npz") for file in path.parent.glob(pattern)]
-    columns = tuple(name for _, name in sorted(zip(motors, names, strict=False)))
-    return Motion(clips[0] if len(clips) == 1 else None, anchor="torso_link", joints=columns or None)
+    return Motion(clips[0] if len(clips) == 1 else None, anchor="torso_link", joints=by_motor(motors))
 
 
 def _start_up_faults(file: Document, groups: dict[str, Key]) -> Iterator[tuple[str, Key, str]]:
@@ -198,7 +192,7 @@ def _start_up_faults(file: Document, groups: dict[str, Key]) -> Iterator[tuple[s
 
 def _motor_faults(file: Document, spec: PolicySpec, motors: Sequence[int]) -> Iterator[tuple[str, Key, str]]:
     """Where the stock runner drives the motors otherwise than the file seems to say."""
-    joints = (*(spec.joints or ()), *spec.held)
+    joints = spec.acted_and_held
     if not motors:
         yield "motors", _MAP, "joint_ids_map has no indices, so Unitree's runner throws"
     elif unset := [str(motor) for motor, joint in zip(motors, joints, strict=True) if joint.kp is None]:
