@@ -38,6 +38,11 @@ class Contents:
     network: Path | None
     is_deployed: bool
 
+    @property
+    def is_unrelated(self) -> bool:
+        """Whether it holds no network and no runner's config, nor one of a fork."""
+        return not (self.is_deployed or any(each.startswith(discovery.FORK) for each in self.report.not_read.values()))
+
     def checked(self) -> Report:
         """Compare the files with each other, and add what is wrong with each alone."""
         return combine(self.report, compare_specs(self.specs))
@@ -91,9 +96,7 @@ def training_specs(run: Run, joints: Sequence[str] = ()) -> list[PolicySpec]:
     Returns:
         A spec for each file. An export that cannot be read is left out.
     """
-    files = find_files(run.folder)
-    formats = {file: kind for file, kind in files.formats.items() if kind in (ENV, ONNX)}
-    return list(_contents([replace(files, formats=formats)], joints, run=run)[0].specs)
+    return list(_contents([discovery.training_files(absolute(run.folder))], joints, run=run)[0].specs)
 
 
 def _read_file(kind: Format, file: Path) -> Reading:

@@ -21,6 +21,7 @@ ENV = Format("training config", env_yaml.read, ())
 ONNX = Format("ONNX", onnx_metadata.read, ())
 TORCHSCRIPT = "a TorchScript network, which is never opened to check it"
 ONE_OF_SEVERAL = "it is one of several of its kind here; name it to check it"
+FORK = "it is like a"
 SUBFOLDERS = ("params", "exported")
 
 _USUAL_NAMES = ("deploy.yaml", "config.yaml", "policy.yaml", "policy.onnx")
@@ -100,9 +101,16 @@ def find_files(path: PathLike, *, around: bool = False) -> Files:
     return replace(files, run=start if is_of_a_run else None, named=start)
 
 
+def training_files(folder: Path) -> Files:
+    """Find a run's `env.yaml` and its ONNX export, without opening any other file."""
+    wanted = [file for file in _inside(folder) if file.stem.lower() == "env" or file.suffix.lower() == ".onnx"]
+    files = chosen(_sorted(folder, wanted, ()))
+    return replace(files, formats={file: kind for file, kind in files.formats.items() if kind in (ENV, ONNX)})
+
+
 def scan(folder: Path, named: Collection[Path] = ()) -> Files:
     """Sort all the files of a bundle's folder. Beside a run's config, its checkpoints and JSON logs are left out."""
-    inside = [file for name in ("", *SUBFOLDERS) for file in sorted((folder / name).glob("[!.]*")) if not file.is_dir()]
+    inside = _inside(folder)
     inside += [config for base in (folder / rl_sar.BASE, *folder.glob(f"*/{rl_sar.BASE}")) for config in built_on(base)]
     files = replace(_sorted(folder, inside, named), run=folder if sidecar.find(folder) else None)
     if files.run or ENV in files.formats.values():
@@ -138,6 +146,10 @@ def built_on(path: PathLike) -> list[Path]:
     depths = range(1, 4) if file.name == rl_sar.BASE and file.is_file() else ()
     below = [config for depth in depths for config in sorted(file.parent.glob("*/" * depth + "config.yaml"))]
     return [config for config in below if rl_sar.FORMAT in find_files(config).formats.values()]
+
+
+def _inside(folder: Path) -> list[Path]:
+    return [file for name in ("", *SUBFOLDERS) for file in sorted((folder / name).glob("[!.]*")) if not file.is_dir()]
 
 
 def _sorted(folder: Path, files: Iterable[Path], named: Collection[Path]) -> Files:
@@ -186,12 +198,12 @@ def _runner(file: Path, levels: list[set[str]]) -> Format | str:
     if all(difflib.get_close_matches(key.lower(), missing, 1, TYPO) for key in foreign):
         return kind
     if missing:
-        return f"it is like a {kind.title}, but has no {', '.join(missing)}, so its runner is unknown"
+        return f"{FORK} {kind.title}, but has no {', '.join(missing)}, so its runner is unknown"
     try:
         if kind.often_forked:
             kind.read(file)
     except Sim2SimError as error:
-        return f"it is like a {kind.title}, but has keys of its own and does not fit its runner ({error})"
+        return f"{FORK} {kind.title}, but has keys of its own and does not fit its runner ({error})"
     return kind
 
 

@@ -113,7 +113,7 @@ def _as_yaml(side: Side, report: Report) -> int:
 
 
 def _each_bundle(args: argparse.Namespace) -> int:
-    found = [each for each in read_each(args.paths) if each.is_deployed or not args.ignore_unrelated]
+    found = [each for each in read_each(args.paths) if not (args.ignore_unrelated and each.is_unrelated)]
     reports = [replace(each.checked().judged(args.allow), source=each.folder) for each in found]
     codes = {each.exit_code for each in reports} - ({2} if args.ignore_unrelated else set())
     code = min(codes - {0}, default=0)

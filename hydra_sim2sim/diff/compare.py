@@ -14,7 +14,7 @@ from hydra_sim2sim.report import Report, combine
 from hydra_sim2sim.runs import Run
 from hydra_sim2sim.text import short
 
-CompareRuns = Callable[[Run, Run], Report]
+CompareRuns = Callable[[Run, Run, tuple[str, str]], Report]
 
 
 def compare_sides(sides: Sequence[Side], compare_runs: CompareRuns) -> Report:
@@ -40,7 +40,7 @@ def _pair(a: Side, b: Side, compare_runs: CompareRuns) -> Report:
     reports = []
     if a.run and b.run:
         _require_two_runs(a, b)
-        reports.append(_relabelled(compare_runs(a.run, b.run), {"A": a.label, "B": b.label}))
+        reports.append(compare_runs(a.run, b.run, (a.label, b.label)))
     if a.says_more or b.says_more:
         reports.append(compare_specs(_own(a, b), _own(b, a), labels=(a.label, b.label)))
     is_compared = not all(each.inconclusive for each in reports)
@@ -49,7 +49,8 @@ def _pair(a: Side, b: Side, compare_runs: CompareRuns) -> Report:
 
 def _own(side: Side, other: Side) -> list[PolicySpec]:
     """A file cannot vouch for itself, so one that both paths hold counts only for the inner path."""
-    is_outer = side.path.resolve() in other.path.resolve().parents
+    outer = side.run.folder if side.run and not other.run else side.path  # A config or a checkpoint stands for its run.
+    is_outer = outer.resolve() in other.path.resolve().parents
     shared = {spec.place("") for spec in other.specs} if is_outer else set()
     return [spec for spec in side.specs if spec.place("") not in shared]
 
@@ -63,11 +64,3 @@ def _require_two_runs(a: Side, b: Side) -> None:
                 f"{short(side.path)} holds no config of its own, so {short(other.path)} would be compared with itself. "
                 "Name the file that you mean."
             )
-
-
-def _relabelled(report: Report, labels: dict[str, str]) -> Report:
-    findings = (
-        replace(each, values=tuple(replace(value, side=labels.get(value.side, value.side)) for value in each.values))
-        for each in report.findings
-    )
-    return replace(report, findings=tuple(findings))

@@ -64,7 +64,8 @@ def _as_stated(spec: PolicySpec, action_order: Sequence[str]) -> Iterator[Claim]
     yield own("joints", spec.joint_names or None, unordered=spec.unordered, proves=not spec.unordered)
     inputs = sum(widths) if is_whole and all(widths) else None
     yield own("input_width", spec.input_width or inputs, is_derived=not spec.input_width)
-    yield own("output_width", spec.output_width or len(spec.joint_names) or None, is_derived=not spec.output_width)
+    is_derived = not spec.output_width and "joints" not in spec.assumed  # Joints without names are still counted.
+    yield own("output_width", spec.output_width or len(spec.joint_names) or None, is_derived=is_derived)
     has_history = any((term.history or 1) > 1 for term in terms)
     yield from (own(name, getattr(spec, name)) for name in _AS_STATED + _OF_HISTORY * has_history)
     for group, others in spec.other_groups.items():

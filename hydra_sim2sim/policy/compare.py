@@ -85,11 +85,13 @@ def compare_specs(*sides: Sequence[PolicySpec], labels: Sequence[str] = ()) -> R
     held = {joint.name for spec in specs for joint in spec.held} - acted
     differences = {at: found for at, each in table.items() if (found := _difference(each, labels))}
     findings = [found for at, found in differences.items() if not _is_explained(at, differences)]
+    # Files that agree on the joints' order say nothing of another that was only taken to be in that order.
+    doubted = {"joints"} & {key for spec in specs for key in spec.assumed}
     checked, overlaps = [], False
     for (key, subject), witnesses in table.items():
         is_compared = len({each.side for each in witnesses} if len(sides) > 1 else witnesses) > 1
         overlaps |= is_compared
-        if (key, subject) in differences or _is_proven(witnesses, len(sides)):
+        if (key, subject) in differences or (key not in doubted and _is_proven(witnesses, len(sides))):
             checked.append(key)
         elif _is_needed(key, witnesses) and (witnesses or subject not in held):
             reason = _why_unchecked(witnesses, is_compared)

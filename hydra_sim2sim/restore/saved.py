@@ -36,13 +36,20 @@ class Listing(NamedTuple):
 
 
 def compare_runs(
-    a: Run, b: Run, *, allow: Iterable[str] = (), contract_file: str | None = None, framework: str | None = None
+    a: Run,
+    b: Run,
+    sides: tuple[str, str] = ("A", "B"),
+    *,
+    allow: Iterable[str] = (),
+    contract_file: str | None = None,
+    framework: str | None = None,
 ) -> Report:
     """Compare the configs of two runs: can the policy of `a` be played with `b`?
 
     Args:
-        a: The run that trained the policy, called A in the report.
-        b: The run whose config would play it, called B.
+        a: The run that trained the policy.
+        b: The run whose config would play it.
+        sides: What the findings call the two.
         allow: Key patterns whose differences refuse nothing.
         contract_file: A `layering.toml` to add to the built-in lists.
         framework: The profile to use in place of the one that is recognised.
@@ -51,7 +58,7 @@ def compare_runs(
     a, b = a.renamed(contract), b.renamed(contract)
     contract = contract_for(a, b.config, contract_for(b, b.config, contract))
     judgement = Judgement(a, Target(b.config, b.choices, keeps_order=b.keeps_order, saw=b.saw), contract, "guard")
-    report = replace(findings.report(judgement, ("A", "B")), source=None)
+    report = replace(findings.report(judgement, sides), source=None)
     found, errors = list(report.findings), report.labelled("error")
     if not judgement.decisions:  # Configs that are equal at every key need no contract.
         report = replace(report, inconclusive="")

@@ -222,3 +222,27 @@ def test_two_models_are_compared_and_a_lone_one_is_described(diff, tmp_path):
     assert (diff(a, a)[0], diff(a, a, b)[0], diff(a, b, "--allow", "body")[0]) == (0, 1, 0)
     code, text = diff(a)
     assert (code, "knee" in text, "Compatible" in text) == (0, True, False)
+
+
+@pytest.mark.parametrize("name", ["model.pt", "run_config.json"])
+def test_an_export_is_not_vouched_for_by_itself_through_a_file_of_its_run(policy, diff, run, name):
+    (run / "model.pt").touch()
+    assert diff(run / name, policy.onnx(run))[0] == 2
+
+
+def test_an_order_that_is_only_assumed_is_unchecked_although_other_files_agree_on_theirs(policy, diff, tmp_path):
+    policy.recorded(tmp_path)
+    policy.own_onnx(tmp_path)
+    assert "joints" in diff.json(".")["checked"]
+    policy.rl_gym(tmp_path, real=False)
+    assert "joints" in diff.json(".")["unchecked"]
+
+
+def test_joints_without_names_are_still_counted(policy, diff, tmp_path):
+    ExperimentTracker(tmp_path / "run", {"ctrl_dt": 1}).start().record_interface(joints=["a", "b"], control_period=0.02)
+    assert diff.json("run", policy.rl_gym(tmp_path / "b", real=False))["error"] == ["output_width"]
+
+
+def test_the_hook_says_that_it_did_not_read_a_forks_config(policy, diff, edit, tmp_path):
+    code, text = diff("--bundles", "--ignore-unrelated", edit(policy.unitree(tmp_path), "joint_ids_map", "sdk_order"))
+    assert (code, "has no joint_ids_map" in text) == (0, True)

@@ -152,3 +152,8 @@ def test_a_stock_run_describes_itself(policy, tmp_path):
     (tmp_path / "policy.onnx").touch()
     (tmp_path / "deploy.yaml").write_text("joint_ids_map: broken")
     assert training_specs(open_run(tmp_path))[0].terms == spec.terms
+
+
+def test_a_clips_columns_follow_a_joint_that_is_renamed():
+    spec = from_plain({"joints": ["hip", "foot"], "motion": {"joints": ["foot", "hip"]}})
+    assert from_plain({"joints": ["hip", "wheel"]}, spec).motion.joints == ("wheel", "hip")
