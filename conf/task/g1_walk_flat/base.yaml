@@ -4,6 +4,7 @@ task_name: g1_walk_flat
 
 algo:
   max_iterations: 560  # a biped takes longer
+  ppo_learning_rate: 1.5e-3
 
 env:
   scene:

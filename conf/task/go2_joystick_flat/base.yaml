@@ -51,11 +51,11 @@ env:
     tracking_sigma: 0.1
     pose_weights: {"*_hip*": 1.0, "*_thigh*": 0.1, "*_calf*": 0.1}
     scales:
-      alive: 0.8
+      alive: 2.0
       tracking_lin_vel: 2.5
-      lin_vel_error: -2.0
+      lin_vel_error: -3.0
       tracking_ang_vel: 1.0
-      feet_height: 6.0
+      feet_height: 4.5
       feet_slip: -0.1
       lin_vel_z: -1.0
       ang_vel_xy: -0.03
