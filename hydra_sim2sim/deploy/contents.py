@@ -81,7 +81,7 @@ def read_each(paths: Iterable[PathLike]) -> list[Contents]:
         rest = {file: kind for file, kind in files.formats.items() if file in whole.formats or file not in named}
         sides = [discovery.chosen(replace(files, formats=rest | {file: files.formats[file]}), file) for file in apart]
         whole = replace(whole, passed_over={k: v for k, v in whole.passed_over.items() if k not in apart})
-        sides += [whole] * (len(apart) < len(named))
+        sides += [whole] if len(apart) < len(named) else []
         found += [_contents([side], (), read)[0] for side in sides]
     return found
 
@@ -130,12 +130,16 @@ def _contents(
 def _open(files: Files, read: _Reader, run: Run | None) -> tuple[Path | None, list[Reading], dict[Path, str]]:
     """Give the network, the files' readings with the one that is played last, and why any other file is not read.
 
+    That is the named config, or else a runner's, which the robot reads rather than a `policy.yaml`.
     The network is the one that was named, or that a config names, or else the only ONNX or TorchScript file.
     """
     run = run or (open_run(files.run) if files.run else None)
     readings = recorded.read(run) if run else []
     readings += [read(kind, file) for file, kind in files.formats.items() if kind is ENV]
-    configs = [read(files.formats[file], file) for file in sorted(files.configs, key=lambda file: file == files.named)]
+    ranked = sorted(
+        files.configs, key=lambda file: (file == files.named, files.formats[file] is not policy_yaml.FORMAT)
+    )
+    configs = [read(files.formats[file], file) for file in ranked]
     exports = [file for file, kind in files.formats.items() if kind is ONNX]
     scripts = [file for file, reason in files.passed_over.items() if reason == TORCHSCRIPT]
     named = [file for file in (*exports, *scripts) if file == files.named]

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from hydra_sim2sim.deploy.reading import is_stand_in
 from hydra_sim2sim.policy.align import aligned
+from hydra_sim2sim.policy.plain import TERM_FIELDS
 from hydra_sim2sim.policy.spec import JointSpec, Motion, PolicySpec, Term
 
 _Part = TypeVar("_Part", PolicySpec, JointSpec, Term, Motion)
@@ -57,9 +58,13 @@ def _states(spec: PolicySpec, key: str) -> bool:
 
 
 def _term(term: Term, ranked: Sequence[PolicySpec]) -> Term:
-    """The term, with what only the other specs state of it."""
-    alike = [each for spec in ranked for each in spec.terms or () if each.name == term.name]
-    alike = [each for each in alike if each.kind == term.kind or None in (each.kind, term.kind)]
+    """The term, with what only the other specs state of it. An assumed value counts only if none states one."""
+    pairs = [(spec, each) for spec in ranked for each in spec.terms or () if each.name == term.name]
+    pairs = [(spec, each) for spec, each in pairs if each.kind == term.kind or None in (each.kind, term.kind)]
+    alike = [
+        replace(each, **dict.fromkeys(name for name in TERM_FIELDS if f"terms.{term.name}.{name}" in spec.assumed))
+        for spec, each in pairs
+    ] + [each for _, each in pairs]
     covering = min(alike, key=lambda each: (not each.joints, bool(each.unordered)))
     sized = next((each for each in alike if each.width and each.history), term)
     filled = replace(_filled(alike), joints=covering.joints, unordered=covering.unordered, width=sized.width)

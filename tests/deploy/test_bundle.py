@@ -5,7 +5,8 @@ import json
 import pytest
 
 from hydra_sim2sim import CrossBackendIncompatibleError, Sim2SimError, check_interface
-from hydra_sim2sim.deploy import find_files, names_a_bundle, open_bundle
+from hydra_sim2sim.deploy import find_files, merge, names_a_bundle, open_bundle, to_yaml
+from hydra_sim2sim.policy.spec import PolicySpec, Term
 
 
 def test_the_merged_description_is_plain_and_in_the_actions_order(policy, tmp_path):
@@ -74,3 +75,18 @@ def test_a_run_or_a_hydra_apps_deploy_config_is_no_bundle(run):
     (run / "deploy.yaml").write_text("replicas: 3\n")
     assert not find_files(run).is_deployed
     assert not names_a_bundle(run / "absent")
+
+
+def test_a_runners_config_is_played_before_a_policy_yaml_unless_that_is_named(policy, tmp_path):
+    (file := tmp_path / "policy.yaml").write_text(to_yaml(open_bundle(policy.own_onnx(tmp_path)).spec, tmp_path))
+    policy.but(period=0.01).unitree(tmp_path)
+    periods = [open_bundle(each, allow=["control_period"]).spec.control_period for each in (tmp_path, file)]
+    assert periods == [0.01, 0.02]
+
+
+@pytest.mark.parametrize(("trained", "played", "assumed"), [(0.0, 0.0, set()), (None, 0.1, {"terms.clock.rest_below"})])
+def test_a_value_that_is_stated_is_played_before_one_that_is_assumed(trained, played, assumed):
+    training = PolicySpec((Term("phase", "gait_phase", rest_below=trained),))
+    runner = PolicySpec((Term("clock", "gait_phase", rest_below=0.1),), assumed=frozenset({"terms.clock.rest_below"}))
+    spec = merge([training, runner])
+    assert (spec.terms[0].rest_below, spec.assumed) == (played, assumed)
