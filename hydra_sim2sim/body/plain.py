@@ -14,8 +14,8 @@ from hydra_sim2sim.values.keys import Value
 
 _PARTS: dict[str, type] = {"joints": Joint, "feet": Foot, "sensors": Sensor}
 _KEYS = ("base", *_PARTS, "gravity", "physics", "coupled", "apart")
-_LINKS = ("parent", "joint")
-"""The fields in which None is a value: the base."""
+_LINKS = {"joints": "parent", "feet": "joint", "sensors": "joint"}
+"""The field that names each part's link. In it, None is a value: the base."""
 _Part = TypeVar("_Part")
 
 
@@ -42,9 +42,10 @@ def from_plain(value: Value) -> Body:
         for name, part in _convert(f"body.{key}", given[key], dict[str, Value]).items():
             _convert(f"body.{key}.{name}", part, _PARTS[key])
     body = _convert("body", given, Body)
-    for key in _PARTS:
+    places = {name: index for index, name in enumerate((None, *body.joints))}
+    for key, field in _LINKS.items():
         for name, part in (getattr(body, key) or {}).items():
-            if (link := getattr(part, field := _LINKS[key != "joints"])) is not None and link not in body.joints:
+            if getattr(part, field) not in places:
                 raise Sim2SimError(f"body.{key}.{name}.{field} takes a name in body.joints, or None for the base.")
     try:
         order: list[Value] = list(
@@ -52,7 +53,6 @@ def from_plain(value: Value) -> Body:
         )
     except CycleError as error:
         raise Sim2SimError(f"body.joints.{error.args[1][0]}.parent takes a joint that leads to the base.") from None
-    places = {name: index for index, name in enumerate((None, *body.joints))}
     is_sorted = all(places[joint.parent] < places[name] for name, joint in body.joints.items())
     joints = {name: _with_unit_axis(name, body.joints[name]) for name in (body.joints if is_sorted else order[1:])}
     return replace(body, joints=joints, omitted=frozenset({"parent", "type"}.difference(*given["joints"].values())))
@@ -77,7 +77,7 @@ def _with_unit_axis(name: str, joint: Joint) -> Joint:
 def _tidy(value: Value) -> Value:
     """Leave out what is not stated, and the noise in a float's last digits."""
     if isinstance(value, dict):
-        return {name: _tidy(child) for name, child in value.items() if child is not None or name in _LINKS}
+        return {name: _tidy(child) for name, child in value.items() if child is not None or name in _LINKS.values()}
     if isinstance(value, list | tuple):
         return [_tidy(item) for item in value]
     return float(f"{round(value, 15):.7g}") + 0.0 if isinstance(value, float) else value

@@ -12,28 +12,12 @@ from hydra_sim2sim.body.description import Body
 from hydra_sim2sim.body.space import ORIGIN, Array, Point, Pose, length, numbers, point
 
 
-def depth(kind: str, size: Point, rotation: Array) -> float | None:
-    """Measure how far a shape reaches below its centre, in m.
-
-    Args:
-        kind: Its MJCF type, such as `box`. A mesh gives None, since its file may be missing.
-        size: As in MJCF: radii and half-lengths.
-        rotation: (3, 3), from its own frame to one whose z is up.
-    """
-    up = abs(rotation[2])
-    reaches = {
-        "sphere": size[0],
-        "box": up @ size,
-        "ellipsoid": length(up * size),
-        "capsule": size[1] * up[2] + size[0],
-        "cylinder": size[1] * up[2] + size[0] * length(up[:2]),
-    }
-    return float(reaches[kind]) if kind in reaches else None
-
-
 @dataclass(frozen=True)
 class Shape:
-    """A collision shape on a joint's link. Of a link's shapes, only those of the highest `rank` can be its sole."""
+    """A collision shape on a joint's link, with its `kind` and `size` as in MJCF.
+
+    Of a link's shapes, only those of the highest `rank` can be its sole.
+    """
 
     joint: str | None
     kind: str
@@ -44,9 +28,22 @@ class Shape:
     rank: int = 0
 
     @property
+    def depth(self) -> float | None:
+        """How far it reaches below its centre, in m. None for a mesh, whose file may be missing."""
+        size, up = self.size, abs(self.pose[2, :3])
+        reaches = {
+            "sphere": size[0],
+            "box": up @ size,
+            "ellipsoid": length(up * size),
+            "capsule": size[1] * up[2] + size[0],
+            "cylinder": size[1] * up[2] + size[0] * length(up[:2]),
+        }
+        return float(reaches[self.kind]) if self.kind in reaches else None
+
+    @property
     def bottom(self) -> float:
         """The height of its lowest point, or of a mesh's centre."""
-        return float(self.pose[2, 3]) - (depth(self.kind, self.size, self.pose[:3, :3]) or 0)
+        return float(self.pose[2, 3]) - (self.depth or 0)
 
     def footprint(self, below: float) -> list[tuple[float, ...]]:
         """List the x and y of a box's corners, a rod's ends or a ball's centre, where it reaches below that height."""
@@ -75,11 +72,10 @@ def with_soles(body: Body, shapes: Iterable[Shape]) -> Body:
     joints = dict(body.joints)
     for name, shape in ((name, shape) for name, shape in lowest.items() if name and name in feet):
         points = {spot for each in on_link[name] for spot in each.footprint(shape.bottom + tolerances.SOLE)}
-        is_mesh = depth(shape.kind, shape.size, shape.pose[:3, :3]) is None
         joints[name] = replace(
             joints[name],
-            sole=None if is_mesh else shape.bottom,
-            footprint=() if is_mesh else tuple(sorted(points)),
+            sole=None if shape.depth is None else shape.bottom,
+            footprint=() if shape.depth is None else tuple(sorted(points)),
             foot_friction=shape.friction,
             floor_friction=shape.floor_friction,
         )

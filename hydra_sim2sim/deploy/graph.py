@@ -176,7 +176,8 @@ def _forgetful(model: Any, inputs: set[str]) -> Iterator[str]:
 
             graph = shape_inference.infer_shapes(model.SerializeToString(), data_prop=True).graph
             shapes = {value.name: _shape(value) for value in (*graph.input, *graph.value_info)}
-            yield from [node.op_type] * (max(shapes.get(node.input[0], [])[:2], default=1) <= 1)
+            if max(shapes.get(node.input[0], [])[:2], default=1) <= 1:
+                yield node.op_type
         if node.op_type != "Shape" and varying.intersection(node.input):
             varying.update(filter(None, node.output))
 

@@ -67,7 +67,7 @@ def _as_stated(spec: PolicySpec, action_order: Sequence[str]) -> Iterator[Claim]
     is_derived = not spec.output_width and "joints" not in spec.assumed  # Joints without names are still counted.
     yield own("output_width", spec.output_width or len(spec.joint_names) or None, is_derived=is_derived)
     has_history = any((term.history or 1) > 1 for term in terms)
-    yield from (own(name, getattr(spec, name)) for name in _AS_STATED + _OF_HISTORY * has_history)
+    yield from (own(name, getattr(spec, name)) for name in _AS_STATED + (_OF_HISTORY if has_history else ()))
     for group, others in spec.other_groups.items():
         yield Claim(
             "observations", group, tuple(f"{t.name} ({t.total_width})" for t in others), spec.place("observations")

@@ -11,9 +11,11 @@ from hydra_sim2sim.errors import CrossBackendIncompatibleError
 from hydra_sim2sim.report.finding import Finding, merged
 from hydra_sim2sim.report.lines import LABELS, lines, sentence
 from hydra_sim2sim.text import count, one_line, short, table
-from hydra_sim2sim.values.keys import Key, Value
+from hydra_sim2sim.values.keys import Value
 
 log = logging.getLogger("hydra_sim2sim")
+
+_NOUNS = ("error", "warning", "other difference")
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ class Report:
         numbers = {label: len(self.labelled(label)) for label in LABELS if label != "note"}
         numbers["other difference"] = sum(bool(each.values) for each in self.labelled("note"))
         numbers["not read"] = len(self.not_read)
-        said = [f"{n} {word}" if word.endswith("d") else count(n, word) for word, n in numbers.items() if n]
+        said = [count(n, word) if word in _NOUNS else f"{n} {word}" for word, n in numbers.items() if n]
         if self.exit_code == 2:
             return f"Not compared: {self.inconclusive}."
         word = "Incompatible" if self.exit_code else "Compatible as far as checked" if said else "Compatible"
@@ -90,17 +92,16 @@ class Report:
             deny: Key patterns at which any difference is an error. Of two patterns, the more precise one wins.
             strict: Whether every warning is an error.
         """
-        rules = [(pattern(text), denies) for denies, texts in enumerate((allow, deny)) for text in texts]
-
-        def denies(key: Key) -> int | None:
-            fitting = [rule for rule in rules if any(rule[0].matches(key[: n + 1]) for n in range(len(key)))]
-            return max(fitting, key=lambda rule: (rule[0].precision, rule[1]))[1] if fitting else None
+        rules = [(pattern(text), False) for text in allow] + [(pattern(text), True) for text in deny]
 
         def judge(part: Finding) -> Finding:
-            choice = denies(part.path(*part.subjects))
-            if choice == 0 and not part.outcome and part.level != "note":
+            key = part.path(*part.subjects)
+            above = [key[: n + 1] for n in range(len(key))]
+            fitting = [(rule.precision, denies) for rule, denies in rules if any(map(rule.matches, above))]
+            is_denied = bool(fitting) and max(fitting)[1]
+            if fitting and not is_denied and not part.outcome and part.level != "note":
                 return replace(part, outcome="allowed")
-            return replace(part, level="error") if part.level == "warning" and (strict or choice) else part
+            return replace(part, level="error") if part.level == "warning" and (strict or is_denied) else part
 
         return replace(self, findings=tuple(judge(part) for each in self.findings for part in each.by_subject()))
 

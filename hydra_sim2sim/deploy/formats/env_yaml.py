@@ -207,8 +207,8 @@ class EnvConfig:
         return () if self.order else tuple(part for part in parts if part[1:])
 
     def _scan_offset(self, key: Key) -> float:
-        offset = (*key, "params", "offset")
-        return 0.5 * (self.joints.dialect is ISAAC_LAB) if self.file.get(offset) is None else self.file.number(offset)
+        offset, default = (*key, "params", "offset"), 0.5 if self.joints.dialect is ISAAC_LAB else 0.0
+        return default if self.file.get(offset) is None else self.file.number(offset)
 
     def _output_clip(self) -> Stated:
         key = ("clip_actions",)

@@ -95,7 +95,10 @@ def _implied_width(term: Term, spec: PolicySpec) -> int | None:
 def _totals(spec: PolicySpec) -> dict[str, tuple[str, int]]:
     """For each of the network's widths, the key that it follows from and its value, or 0 if it does not follow."""
     widths = [(term.width or _implied_width(term, spec) or 0) * (term.history or 1) for term in spec.terms or ()]
-    return {"input_width": ("terms", sum(widths) * all(widths)), "output_width": ("joints", len(spec.joint_names))}
+    return {
+        "input_width": ("terms", sum(widths) if all(widths) else 0),
+        "output_width": ("joints", len(spec.joint_names)),
+    }
 
 
 def _rounded(part: object, quantities: dict[str, str]) -> dict[str, Value]:

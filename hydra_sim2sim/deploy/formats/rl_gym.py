@@ -91,7 +91,10 @@ def _held(file: Document, legs: tuple[int, ...]) -> tuple[tuple[JointSpec, ...],
     for position in (position for position, motor in enumerate(motors) if motor in legs):
         raise file.fault((*_HELD_MOTORS, position), f"a motor that is not in {_RL_GYM.motors}")
     per = f"one for each entry of {_HELD_MOTORS[0]}"
-    columns = {name: file.column((key,), len(motors), per, "angle" * ("pose" in name)) for name, key in _HELD.items()}
+    columns = {
+        name: file.column((key,), len(motors), per, "angle" if name == "default_pose" else "")
+        for name, key in _HELD.items()
+    }
     return listed_joints(numbered(len(legs + motors))[len(legs) :], **columns), motors
 
 
