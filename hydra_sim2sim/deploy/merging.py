@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from hydra_sim2sim.deploy.reading import is_stand_in
 from hydra_sim2sim.policy.align import aligned
@@ -61,14 +61,16 @@ def _term(term: Term, ranked: Sequence[PolicySpec]) -> Term:
     """The term, with what only the other specs state of it. An assumed value counts only if none states one."""
     pairs = [(spec, each) for spec in ranked for each in spec.terms or () if each.name == term.name]
     pairs = [(spec, each) for spec, each in pairs if each.kind == term.kind or None in (each.kind, term.kind)]
-    alike = [
-        replace(each, **dict.fromkeys(name for name in TERM_FIELDS if f"terms.{term.name}.{name}" in spec.assumed))
-        for spec, each in pairs
-    ] + [each for _, each in pairs]
+    alike = [_without_assumed(each, spec) for spec, each in pairs] + [each for _, each in pairs]
     covering = min(alike, key=lambda each: (not each.joints, bool(each.unordered)))
     sized = next((each for each in alike if each.width and each.history), term)
     filled = replace(_filled(alike), joints=covering.joints, unordered=covering.unordered, width=sized.width)
     return replace(filled, scale=filled.scale[:1]) if filled.scale and len(set(filled.scale)) == 1 else filled
+
+
+def _without_assumed(term: Term, spec: PolicySpec) -> Term:
+    blank: dict[str, Any] = {name: None for name in TERM_FIELDS if f"terms.{term.name}.{name}" in spec.assumed}
+    return replace(term, **blank)
 
 
 def _filled(parts: Sequence[_Part]) -> _Part:
