@@ -1,14 +1,15 @@
 """Give the joints of every file the same names, so that the files can be compared joint by joint."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from hydra_sim2sim.deploy.motors import MOTORS, names_at
 from hydra_sim2sim.deploy.reading import KnownJoints, Patterns, Reading, is_stand_in, numbered
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.joints import match_joints, select_joints
+from hydra_sim2sim.policy.compare import close
 from hydra_sim2sim.policy.spec import PolicySpec
-from hydra_sim2sim.report import Finding
+from hydra_sim2sim.report import Finding, Stated
 
 
 def with_names(sides: Sequence[Sequence[Reading]], robot: Sequence[str] = ()) -> list[list[Reading]]:
@@ -24,6 +25,7 @@ def with_names(sides: Sequence[Sequence[Reading]], robot: Sequence[str] = ()) ->
         lambda own, others: _by_function(_bound(own, others, robot), others) if own.graph else own,
         _by_motor_index,
         lambda own, others: _by_position(own, others, robot),
+        _by_value,
     )
     named = [list(side) for side in sides]
     for step in steps:
@@ -54,7 +56,7 @@ def _by_motor(own: Reading, others: list[Reading], robot: Sequence[str]) -> Read
         return _renamed(own, listed)
     fitting = {title: names for title, order in MOTORS.items() if (names := names_at(order, own.motors))}
     evidence = next(filter(None, map(_real_names, others)), robot)
-    patterns = next((each.patterns for each in others if each.patterns), Patterns([], []))
+    patterns = next((each.patterns for each in others if each.patterns), Patterns([], [], {}))
     acted = len(own.spec.joint_names) or None
     if evidence:
         fitting = {title: names for title, names in fitting.items() if _fits(names[:acted], evidence)}
@@ -126,6 +128,28 @@ def _by_position(own: Reading, others: list[Reading], robot: Sequence[str]) -> R
     fitting = (order for order in (*orders, () if own.motors else robot) if len(order) == len(own.spec.joint_names))
     own = _renamed(own, next(fitting, ()))
     return replace(own, spec=replace(own.spec, assumed=own.spec.assumed | {"joints"}))
+
+
+def _by_value(own: Reading, others: list[Reading]) -> Reading:
+    """With only patterns in training and no names here, each value must still be one that training has."""
+    patterns = next((each.patterns for each in others if each.patterns), None)
+    if patterns is None or _real_names(own):
+        return own
+    return replace(own, findings=(*own.findings, *_unmatched(own.spec, patterns)))
+
+
+def _unmatched(spec: PolicySpec, patterns: Patterns) -> Iterator[Finding]:
+    for name, trained in patterns.values.items():
+        stated = [joint for joint in spec.joints or () if getattr(joint, name) is not None]
+        deployed = {joint.name: Stated(getattr(joint, name), spec.place(name, joint)) for joint in stated}
+        # Each pattern of the action's scale matches an acted joint, so its value must be here too.
+        used = {pattern: value for pattern, value in trained.items() if pattern and name == "action_scale"}
+        for ours, theirs in ((deployed, trained), (used, deployed)):
+            for subject, value in ours.items() if theirs else ():
+                if not any(close(value.value, other.value) for other in theirs.values()):
+                    nearest = min(theirs.values(), key=lambda other: abs(other.value - value.value))
+                    values = replace(value, subject=subject), replace(nearest, subject=subject)
+                    yield Finding(name, "error", "no joint has this value in the other file", values, (subject,))
 
 
 def _renamed(own: Reading, names: Sequence[str]) -> Reading:

@@ -42,15 +42,17 @@ class KnownJoints:
 
 @dataclass(frozen=True)
 class Patterns:
-    """A training config's joint name patterns, which tell one Unitree robot from another when no file has the names.
+    """A training config's joint name patterns, for when no file has the names.
 
     Attributes:
         acted: Each matches some joint that the policy acts on.
         posed: Each matches some joint of the robot.
+        values: For a field of the joints, the value by pattern. The pattern "" stands for all other joints.
     """
 
     acted: list[str]
     posed: list[str]
+    values: dict[str, dict[str, Stated]]
 
 
 @dataclass(frozen=True)

@@ -250,12 +250,14 @@ def test_a_map_that_counts_up_may_skip_motors_of_a_unitree_robot(policy, check, 
     assert message in found.text
 
 
-def test_with_no_names_anywhere_the_joints_values_are_unchecked(policy, check, tmp_path):
+@pytest.mark.parametrize(("scale", "keys"), [(0.5475, []), (0.3507, ['action_scale[".*_calf_link"]'])])
+def test_with_no_names_anywhere_each_value_must_still_be_there(policy, check, tmp_path, scale, keys):
     file = policy.mjlab(tmp_path)
     file.write_text(file.read_text().replace("_joint", "_link"))
-    policy.but(scale=0.35).unitree(tmp_path)
+    policy.but(scale=scale).unitree(tmp_path)
     report = check(tmp_path)
-    assert (report.keys, {"action_scale", "default_pose", "kp", "joints"} - set(report.unchecked)) == ([], set())
+    assert report.keys == keys
+    assert "action_scale" not in report.checked
 
 
 def test_isaac_labs_own_export_is_held_to_its_config(policy, check, edit, tmp_path):

@@ -105,10 +105,14 @@ class EnvJoints:
 
     def patterns(self) -> Patterns:
         """Give the patterns themselves, for when no file has names to match them with."""
-        scaled = [pattern for key in self.joint_actions for pattern in self._entries((*key, "scale"))]
-        selected = [pattern for key in self.joint_actions for pattern in self.selection(key)]
-        groups = [*scaled, *selected], self._entries(self.pose)
-        return Patterns(*([each for each in group if each not in ("", ".*")] for group in groups))
+        scales = {k: v for key in self.joint_actions for k, v in self._entries((*key, "scale"), 1.0, key).items()}
+        values = {"default_pose": self._entries(self.pose, 0.0), "action_scale": scales}
+        for name, option in (("kp", "stiffness"), ("kd", "damping")):
+            tables = [self._entries((*key, option), None, key) for key in self.actuators]
+            values[name] = {k: v for table in tables if all(tables) for k, v in table.items()}
+        acted = [*scales, *(pattern for key in self.joint_actions for pattern in self.selection(key))]
+        acted, posed = ([each for each in group if each not in ("", ".*")] for group in (acted, values["default_pose"]))
+        return Patterns(acted, posed, values)
 
     def _type(self, key: Key) -> str | None:
         """Without a class it is a guess from the name: mjlab's position and velocity actions have the same keys."""
@@ -134,14 +138,15 @@ class EnvJoints:
             "action_clip": clips,
         }
 
-    def _entries(self, key: Key, default: float | None = None) -> dict[str, Stated]:
+    def _entries(self, key: Key, default: float | None, owner: Key = ()) -> dict[str, Stated]:
         """A setting that is one number, or one for each pattern. The pattern "" comes last, and takes the rest."""
         file, value = self.file, self.file.get(key)
         if isinstance(value, dict):
             keys = {self._checked(pattern, key): (*key, pattern) for pattern in value}
             rest = {} if default is None else {"": Stated(default, file.place(key))}
             return {pattern: Stated(file.number(each), file.place(each)) for pattern, each in keys.items()} | rest
-        return {} if value is None else {"": Stated(file.number(key), file.place(key))}
+        pattern = "|".join(self.selection(owner)) if owner else ""
+        return {} if value is None else {pattern: Stated(file.number(key), file.place(key))}
 
     def _table(self, key: Key, joints: Sequence[str], default: float | None = None) -> dict[str, Stated]:
         entries = self._entries(key, default)
