@@ -26,6 +26,8 @@ def clues(session: Session, trace: Trace) -> Iterator[str]:
     outside = (pose < limits[rows, 0] - _AT_LIMIT) | (pose > limits[rows, 1] + _AT_LIMIT)
     if outside.any():
         yield f"The default pose is outside the model's joint limits at {_names(session.spec.joint_names, outside)}."
+    if not pose.any():
+        yield "The default pose is all zeros. Most policies are trained about one with bent knees."
     if robot.path.is_file():
         report = compare_with_model([session.stated], open_model(robot.path), ("the policy", "the model"))
         yield from (sentence(each) for each in report.findings if each.label in ("error", "warning"))

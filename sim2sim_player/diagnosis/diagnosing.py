@@ -1,6 +1,7 @@
 """Find out why a policy failed: search for a cure, confirm it as the user played, and say what to edit."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import count
 
 from hydra_sim2sim.errors import Sim2SimError
@@ -59,9 +60,9 @@ def diagnose(
 
     if found := culprit(costs, original):
         overrides = changes(found).overrides()  # The very `--set` that is shown is what is confirmed.
-        spec = fit(overridden(session.stated, {**overrides, "timestep": session.spec.timestep}), session.robot)[0]
+        spec = fit(overridden(session.stated, overrides), session.robot)[0]
         episodes, seconds = min(trace.episodes, _EPISODES), min(trace.seconds, _SECONDS)
-        variants = [found.variant(spec, session.command)]
+        variants = [found.variant(replace(spec, timestep=session.spec.timestep), session.command)]
         (after,) = rollout(
             session.robot, variants, session.network, episodes=episodes, seconds=seconds, engine=engine, seed=seed
         )

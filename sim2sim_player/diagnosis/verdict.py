@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from sim2sim_player.diagnosis.repair import Suspect
 
-GOOD, SHARE = 0.46, 0.55
+GOOD, SHARE = 0.46, 0.6
 """A cured policy costs less than this, and less than this share of what it cost before. Standing still costs 0.5.
 The less likely its repair, the further below `GOOD` it must be."""
 SURE = 0.3

@@ -2,15 +2,18 @@
 
 import json
 import shlex
+from dataclasses import replace
 
 import mujoco
 import numpy as np
 import pytest
 
+from hydra_sim2sim.policy.spec import Rounded
 from sim2sim_player import play
 from sim2sim_player.cli import main
 from sim2sim_player.control import terms
 from sim2sim_player.control.situation import rotation_matrices
+from sim2sim_player.session import prepare
 
 SHORT = {"episodes": 2, "seconds": 4}
 
@@ -26,6 +29,15 @@ def test_the_command_names_a_mistake_with_its_line_and_a_set_that_cures_it(bundl
     assert "cause: The gravity has the wrong sign" in text
     assert f"policy.yaml:{line}: set terms.projected_gravity.scale to 1.0" in text
     assert main([*arguments, *shlex.split(text.rpartition("To try it first:")[2])]) == 0
+
+
+def test_a_timestep_that_a_deploy_file_states_is_kept_in_the_confirmation(bundle):
+    spec = prepare(bundle.change({"terms.joint_vel.scale": 1}), bundle.robot).stated
+
+    result = play(replace(spec, timestep=Rounded(0.004)), bundle.robot, **SHORT)
+
+    assert [cause.key for cause in result.causes] == ["terms.joint_vel.scale"]
+    assert result.repaired.timestep == 0.004
 
 
 def test_nothing_is_searched_after_a_pass_or_if_nobody_asks(bundle):
