@@ -50,7 +50,7 @@ def checked_policy(source: Path, cfg: DictConfig, env: Env, load: Callable[[], P
             source, observe=prober.observe, act=on_lists(policy), drive=prober.drive, locate_feet=prober.locate_feet
         )
     has_body = any(key.startswith("body") for key in interface.checked)
-    parts = {"dimensions": dimensions.checked, "interface": interface.checked, "body": has_body}
+    parts = {"dimensions": dimensions.checked, "interface": "joints" in interface.checked, "body": has_body}
     log.info("Checked on the live env: %s", ", ".join([*filter(parts.get, parts), *probes.checked]) or "nothing")
     return policy
 

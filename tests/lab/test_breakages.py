@@ -155,7 +155,7 @@ def test_other_geometry_is_an_error_that_says_what_it_is(play_edited, task, edit
         (twice_the_mass, "mass"),
         (on_joints("_", armature=0.1), "armature"),
         (on_joints("_", damping=[2, 0, 0]), "damping"),
-        (on_joints("_", frictionloss=2), "friction loss"),
+        (on_joints("_", frictionloss=2), "friction_loss"),
     ],
 )
 def test_other_dynamics_are_a_warning_that_says_what_they_are(play_edited, task, edit, word):

@@ -100,11 +100,12 @@ def test_a_trained_run_is_not_trained_over(train, trained, play, copy_of, argume
 
     outcome = train(GO2, "env.action_scale=0.5", *arguments, folder=run)
 
-    (run / "multirun.yaml").unlink(missing_ok=True)
+    assert play(run, "+sim2sim.mode=strict").code == 0
+    for name in ("multirun.yaml", "run_config.1.json"):  # Every job writes a record of its own.
+        (run / name).unlink(missing_ok=True)
     assert run / ".hydra/config.yaml" in before
     assert "already holds a trained run" in outcome.refusal
     assert contents(run) == before
-    assert play(run).code == 0
 
 
 @pytest.mark.parametrize("checkpoint", ["best.pt", "checkpoints/last.ckpt"])
