@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from hydra_sim2sim.checks.probes import check_probes
     from hydra_sim2sim.contract.lists import ALLOWLIST, DENYLIST, WARNING_LIST
     from hydra_sim2sim.contract.rules import Contract
-    from hydra_sim2sim.envs import check_env
+    from hydra_sim2sim.envs.check import check_env
     from hydra_sim2sim.errors import CrossBackendIncompatibleError, Sim2SimError
     from hydra_sim2sim.job.options import source_run
     from hydra_sim2sim.policy.spec import PolicySpec
@@ -48,7 +48,7 @@ _MODULES = {
     "checks.probes": ("check_probes",),
     "contract.lists": ("ALLOWLIST", "DENYLIST", "WARNING_LIST"),
     "contract.rules": ("Contract",),
-    "envs": ("check_env",),
+    "envs.check": ("check_env",),
     "errors": ("CrossBackendIncompatibleError", "Sim2SimError"),
     "job.options": ("source_run",),
     "policy.spec": ("PolicySpec",),

@@ -166,3 +166,30 @@ def parse_table(table: dict[str, Any], kind: type[_T], where: str = "", others: 
         raise Sim2SimError(
             f"{cause}{where}. Put patterns and dotted keys in quotes, and plain keys above the first [table]."
         ) from None
+
+
+@cache
+def profiles() -> dict[str, Clauses]:
+    """Read every framework profile in `frameworks/`, by name."""
+    files = sorted(Path(__file__).with_name("frameworks").glob("*.toml"))
+    return {file.stem: parse_clauses(read_toml(file)) for file in files}
+
+
+def recognise(config: Value) -> str | None:
+    """Find the profile whose `recognise` keys the config has. Of several, the one that names the most."""
+    fits = [
+        (len(texts), name)
+        for name, profile in profiles().items()
+        for texts in profile.recognise
+        if all(any(pattern(text, True).find(config)) for text in texts)
+    ]
+    return max(fits)[1] if fits else None
+
+
+def as_patterns(name: str, given: Value) -> tuple[str, ...]:
+    """Read what a user gave for the list `name`: None, one pattern, or a collection of patterns."""
+    is_collection = isinstance(given, Iterable) and not isinstance(given, str | dict)
+    texts = () if given is None else tuple(given) if is_collection else (given,)
+    if not all(isinstance(text, str) for text in texts):
+        raise Sim2SimError(f"sim2sim.{name} takes key patterns, such as +sim2sim.{name}=[reward.**].")
+    return texts

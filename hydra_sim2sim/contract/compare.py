@@ -9,7 +9,7 @@ from typing import Any
 
 from hydra_sim2sim.contract.difference import Difference, DifferenceKind
 from hydra_sim2sim.contract.period import control_period
-from hydra_sim2sim.contract.rules import Contract, Level
+from hydra_sim2sim.contract.rules import Contract, KeyLevel
 from hydra_sim2sim.contract.spaces import as_saved, is_space_text
 from hydra_sim2sim.contract.terms import term_names
 from hydra_sim2sim.values.keys import Index, Key, Unknown, Value, Withheld, dotted, get, parse_key
@@ -101,12 +101,12 @@ class _Comparison:
         """
         inside, level = list(self._mappings(key, source or {}, target or {})), self.contract.level(key)
         is_empty = {} in (source, target) and self.contract.default(key) is None
-        if is_empty or (len(inside) > 1 and {each.level for each in inside} == {level} == {Level.WARN}):
+        if is_empty or (len(inside) > 1 and {each.level for each in inside} == {level} == {KeyLevel.WARN}):
             yield self._difference(key, source, target)
-        elif level not in (Level.WATCH, Level.UNLISTED) or all(each.level != level for each in inside):
+        elif level not in (KeyLevel.WATCH, KeyLevel.UNLISTED) or all(each.level != level for each in inside):
             yield from inside
         else:
-            listed = [each for each in inside if each.level > max(level, Level.ALLOW)]
+            listed = [each for each in inside if each.level > max(level, KeyLevel.ALLOW)]
             yield from listed or [self._difference(key, source, target)]
 
     def _unknown(self, key: Key, source: Value, target: Value) -> Iterator[Difference]:
@@ -133,7 +133,7 @@ class _Comparison:
             ours, theirs = (sorted(side, key=_sort_key) for side in (source, target))
             inside = [found for found in self._items(key, ours, theirs) if found.level.checked]
             if inside or _sort_key(ours) != _sort_key(theirs):
-                level = max((found.level for found in inside), default=min(self.contract.level(key), Level.ALLOW))
+                level = max((found.level for found in inside), default=min(self.contract.level(key), KeyLevel.ALLOW))
                 yield replace(self._difference(key, source, target, "value" if known else "unchecked"), level=level)
         elif source != target and self.contract.patterns("narrowable").covers(key) and _is_inside(target, source):
             yield self._difference(key, source, target, note="inside the trained range", harmless=True)
@@ -226,7 +226,7 @@ def _with_period(found: list[Difference], source: Value, target: Value, contract
     equal = math.isclose(ours.seconds, theirs.seconds, rel_tol=1e-4)
     note = f"the control rate is {ours} on both sides" if equal else f"the control rate is {ours} against {theirs}"
     return [
-        replace(each, note=note, harmless=equal and each.level < Level.DENY, sets_period=True)
+        replace(each, note=note, harmless=equal and each.level < KeyLevel.DENY, sets_period=True)
         if each.key in ours.keys | theirs.keys
         else each
         for each in found

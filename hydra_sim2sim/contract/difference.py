@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from hydra_sim2sim.contract.rules import Level
+from hydra_sim2sim.contract.rules import KeyLevel
 from hydra_sim2sim.values.keys import Key, Value, dotted, show
 from hydra_sim2sim.values.secrets import masked
 
@@ -16,7 +16,7 @@ class Difference:
     """A key with its level, and the value that each side has there."""
 
     key: Key
-    level: Level
+    level: KeyLevel
     source: Value
     target: Value
     """None stands for null and absent alike. For an order, both sides are lists of names."""
@@ -52,6 +52,3 @@ class Difference:
     def label(self) -> str:
         """The dotted key, with a remark if it is the order that differs."""
         return dotted(self.key) + _LABELS.get(self.kind, "")
-
-    def __str__(self) -> str:
-        return "{}: source {}, target {}".format(self.label, *self.sides())

@@ -6,14 +6,14 @@ from enum import IntEnum
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from hydra_sim2sim.contract import profiles
-from hydra_sim2sim.contract.clauses import OBJECTIVE_ALIAS, Clauses, factors
+from hydra_sim2sim.contract.clauses import OBJECTIVE_ALIAS, Clauses, as_patterns, factors, profiles, recognise
 from hydra_sim2sim.contract.lists import ALLOWED_WHOLE, GENERIC
 from hydra_sim2sim.contract.patterns import Pattern, PatternTable, pattern
-from hydra_sim2sim.values.keys import Key, Value, children, walk
+from hydra_sim2sim.errors import Sim2SimError, suggestion
+from hydra_sim2sim.values.keys import Key, Value, children, get, parse_key, walk
 
 
-class Level(IntEnum):
+class KeyLevel(IntEnum):
     """The list that a key is on, from the least protected to the most."""
 
     UNLISTED = 0
@@ -26,17 +26,26 @@ class Level(IntEnum):
     @property
     def protected(self) -> bool:
         """Whether a list denies the key or warns about it."""
-        return self >= Level.WARN
+        return self >= KeyLevel.WARN
 
     @property
     def checked(self) -> bool:
         """Whether a difference is judged by the mode table."""
-        return self >= Level.WATCH
+        return self >= KeyLevel.WATCH
 
+
+NO_FRAMEWORK = "none"
+"""The name that asks for the generic lists alone."""
 
 _GENERIC_RANK, _PROFILE_RANK = 0, 1
 _WHOLE = PatternTable((pattern(text, True), text) for text in ALLOWED_WHOLE)
-_LEVELS = {"allow": Level.ALLOW, "watch": Level.WATCH, "warn": Level.WARN, "deny": Level.DENY, "objective": Level.DENY}
+_LEVELS = {
+    "allow": KeyLevel.ALLOW,
+    "watch": KeyLevel.WATCH,
+    "warn": KeyLevel.WARN,
+    "deny": KeyLevel.DENY,
+    "objective": KeyLevel.DENY,
+}
 
 
 class Rule(NamedTuple):
@@ -45,7 +54,7 @@ class Rule(NamedTuple):
     rank: int
     """Whose rule it is: the generic lists', the profile's, or from 2 up, a user's."""
     precision: tuple[int, int]
-    level: Level
+    level: KeyLevel
 
     @property
     def is_users(self) -> bool:
@@ -61,31 +70,40 @@ class Contract:
     """The user's files and options. Each beats those before it."""
     framework: str | None = None
     """The profile in use. `for_config` picks it."""
-    recorded: Mapping[Key, Level] = field(default_factory=dict)
+    recorded: Mapping[Key, KeyLevel] = field(default_factory=dict)
     """The levels that keys had in a run's training. Only the user's rules can lower them."""
     recorded_order: frozenset[Key] = frozenset()
     """The mappings that were `ordered` in a run's training."""
+    _deciding: dict[Key, Rule | None] = field(default_factory=dict, init=False, repr=False, compare=False)
+    _tables: dict[str, PatternTable[str]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def extended(self, *, allow: Iterable[str] = (), warn: Iterable[str] = (), deny: Iterable[str] = ()) -> "Contract":
-        """Give a contract in which these patterns beat all earlier ones."""
-        return self.adding(Clauses(allow=tuple(allow), warn=tuple(warn), deny=tuple(deny)))
+        """Give a contract in which these patterns beat all earlier ones.
+
+        Args:
+            allow: Patterns of the keys that are the target's own.
+            warn: Patterns of the keys whose differences play with a warning.
+            deny: Patterns of the keys whose differences are never played.
+        """
+        return self.adding(Clauses(as_patterns("deny", deny), as_patterns("warn", warn), as_patterns("allow", allow)))
 
     def adding(self, *clauses: Clauses) -> "Contract":
         """Give a contract in which these clauses beat all earlier ones."""
-        for name in (each.framework for each in clauses if each.framework is not None):
-            profiles.check_name(name)
+        for name in (each.framework for each in clauses):
+            if name not in (None, NO_FRAMEWORK) and name not in profiles():
+                raise Sim2SimError(f"Unknown framework {name!r}. {suggestion(str(name), [*profiles(), NO_FRAMEWORK])}")
         return replace(self, added=(*self.added, *clauses))
 
     def for_config(self, *configs: Value, otherwise: str | None = None) -> "Contract":
         """Give the contract with the profile that the user chose, or else the first that one of the configs fits."""
-        name = self.setting("framework") or next(filter(None, map(profiles.recognise, configs)), otherwise)
-        name = name if name in profiles.profiles() else None
+        name = self.setting("framework") or next(filter(None, map(recognise, configs)), otherwise)
+        name = name if name in profiles() else None
         return self if name == self.framework else replace(self, framework=name)
 
     @property
     def profile(self) -> Clauses | None:
         """The profile in use, if any."""
-        return profiles.profiles()[self.framework] if self.framework else None
+        return profiles()[self.framework] if self.framework else None
 
     def setting(self, name: str) -> Any:
         """Look up a single-valued field of `Clauses`, as the highest rank gives it."""
@@ -124,6 +142,11 @@ class Contract:
             (each.defaults[text] for each in self._ranked[::-1] for text in texts if text in each.defaults), None
         )
 
+    def named_choices(self, config: Value) -> dict[str, str]:
+        """Give the options that a config names by a key such as `task.name`, as its profile declares."""
+        names = {group: get(config, parse_key(key)) for group, key in self.table("choices").items()}
+        return {group: name for group, name in names.items() if type(name) is str}
+
     def is_ordered(self, key: Key) -> bool:
         """Tell whether the order of a mapping is declared to matter."""
         return key in self.recorded_order or bool(self.patterns("ordered").at(key))
@@ -132,10 +155,10 @@ class Contract:
         """Tell whether a key changes only what the policy was trained for."""
         return self.patterns("objective").covers(key)
 
-    def level(self, key: Key) -> Level:
+    def level(self, key: Key) -> KeyLevel:
         """Tell which list a key is on."""
         rule = self.rule(key)
-        return rule.level if rule else Level.UNLISTED
+        return rule.level if rule else KeyLevel.UNLISTED
 
     def rule(self, key: Key) -> Rule | None:
         """Find the rule that decides: by rank, then the depth of its match, then precision, then the strictest."""
@@ -152,27 +175,29 @@ class Contract:
         for segment, child in children(tree):
             yield from self.protected(child, (*key, segment))
 
-    def levels(self, tree: Value) -> dict[Key, Level]:
+    def levels(self, tree: Value) -> dict[Key, KeyLevel]:
         """Give what `recorded` needs in order to protect a config's keys as this contract does."""
         keys = (key for key, _ in walk(tree) if self.level(key).protected)
         return {key: self.level(key) for key in keys if self._rules.at(key) or not self.level(key[:-1]).protected}
 
     def _decide(self, key: Key) -> Rule | None:
         rule, here = self.rule(key[:-1]), self._rules.at(key)
-        if here and rule and rule.level == Level.ALLOW and _WHOLE.covers(key[:-1]):
+        if here and rule and rule.level == KeyLevel.ALLOW and _WHOLE.covers(key[:-1]):
             here = [each for each in here if each.rank > _GENERIC_RANK]
-        listed = max((each for each in here if each.level != Level.WATCH), default=None)
-        if listed and not (rule and rule.level != Level.WATCH and rule.rank > listed.rank):
+        listed = max((each for each in here if each.level != KeyLevel.WATCH), default=None)
+        if listed and not (rule and rule.level != KeyLevel.WATCH and rule.rank > listed.rank):
             rule = listed
         # A watch pattern lifts only an allow: a lower rank's, or one of its own rank further up.
-        watch = max((each for each in here if each.level == Level.WATCH), default=None)
-        if watch and (rule is None or (rule.level == Level.ALLOW and rule.rank + (rule is listed) <= watch.rank)):
+        watch = max((each for each in here if each.level == KeyLevel.WATCH), default=None)
+        if watch and (rule is None or (rule.level == KeyLevel.ALLOW and rule.rank + (rule is listed) <= watch.rank)):
             rule = watch
-        is_unlisted = rule is None or (rule.level == Level.WATCH and not (watch and watch.is_users))
+        is_unlisted = rule is None or (rule.level == KeyLevel.WATCH and not (watch and watch.is_users))
         if is_unlisted and self.patterns("free").at(key):
-            rule = Rule(_GENERIC_RANK, (0, 0), Level.ALLOW)
+            rule = Rule(_GENERIC_RANK, (0, 0), KeyLevel.ALLOW)
         recorded = self.recorded.get(key)
-        if recorded and (rule is None or (rule.level < recorded and (not rule.is_users or rule.level == Level.WATCH))):
+        if recorded and (
+            rule is None or (rule.level < recorded and (not rule.is_users or rule.level == KeyLevel.WATCH))
+        ):
             rule = Rule(_GENERIC_RANK, (0, 0), recorded)
         return rule
 
@@ -191,13 +216,5 @@ class Contract:
     @cached_property
     def _rules(self) -> PatternTable[Rule]:
         rows = [(each, rank, level) for name, level in _LEVELS.items() for rank, each in self._patterns(name)]
-        rows += [(each, _GENERIC_RANK, Level.DENY) for _, each in self._patterns("ordered")]
+        rows += [(each, _GENERIC_RANK, KeyLevel.DENY) for _, each in self._patterns("ordered")]
         return PatternTable((each, Rule(rank, each.precision, level)) for each, rank, level in rows)
-
-    @cached_property
-    def _deciding(self) -> dict[Key, Rule | None]:
-        return {}
-
-    @cached_property
-    def _tables(self) -> dict[str, PatternTable[str]]:
-        return {}

@@ -15,7 +15,7 @@ class IsaacLabEnv(ManagedEnv):
         return getattr(pose, "torch", pose)  # Version 3 wraps its arrays.
 
     def model_interface(self, joints: Sequence[str]) -> Mapping[str, Any]:
-        """The gains are the actuators', since the simulator has none for an explicit actuator."""
+        """Read the gains from the actuators, since the simulator has none for an explicit actuator."""
         gains = {
             (joint, key): gain
             for key, name in (("kp", "stiffness"), ("kd", "damping"))

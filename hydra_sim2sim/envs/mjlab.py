@@ -15,7 +15,7 @@ class MjlabEnv(ProbeableEnv):
         return self.robot.data.default_joint_pos
 
     def model_interface(self, joints: Sequence[str]) -> Mapping[str, Any]:
-        """The compiled model is never randomized. Its names begin with the entity's."""
+        """Read the compiled model, which is never randomized. Its names begin with the entity's."""
         names = [f"{self.actions[0].cfg.entity_name}/{joint}" for joint in joints]
         interface = mujoco_interface(self.env.sim.mj_model, joints=names)
         return {key: value for key, value in interface.items() if key not in ("joints", "default_pose")}

@@ -26,7 +26,7 @@ class UniLabEnv(ProbeableEnv):
         return self.robot.data.default_joint_pos(self.env.device)
 
     def model_interface(self, joints: Sequence[str]) -> Mapping[str, Any]:
-        """The backends do not all have a MuJoCo model, so each is described by the file that it loaded."""
+        """Read the model file that the backend loaded, since not every backend has a MuJoCo model."""
         try:
             model = files.open_model(Path(self.env.cfg.scene.model_file))
         except Sim2SimError:  # It is another engine's own format, or the scene is composed of several files.

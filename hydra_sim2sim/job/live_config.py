@@ -4,26 +4,22 @@ import copy
 import dataclasses
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, cast
+from typing import Any
 
 import yaml
-from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import MISSING, DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.job import NODE
-from hydra_sim2sim.job.options import Options
-from hydra_sim2sim.tree.layering_toml import load_settings
-from hydra_sim2sim.tree.search_path import Tree
 from hydra_sim2sim.values.documents import DataLoader
 from hydra_sim2sim.values.keys import Key, Unknown, Value, plain, put, walk
 from hydra_sim2sim.values.references import Followed
 
 
 class LiveConfig(Followed):
-    """Calls a resolver only for a protected key, so that no other key's secret is ever read."""
+    """Reads a live config as plain `values`. Only a protected key's resolver is called, so no other secret is read."""
 
     def __init__(self, cfg: DictConfig, contract: Contract) -> None:
         super().__init__(own_values(cfg))
@@ -41,7 +37,7 @@ class LiveConfig(Followed):
 
 
 def unresolved(value: Any) -> Any:
-    """Plain values, with every `${...}` left as text."""
+    """Copy a value as plain data, with every `${...}` left as text."""
     return plain(OmegaConf.to_container(value) if OmegaConf.is_config(value) else value)
 
 
@@ -92,32 +88,9 @@ def _unpacked(value: Any) -> Any:
     return [_unpacked(child) for child in value] if isinstance(value, list | tuple) else value
 
 
-def job_config() -> DictConfig | None:
-    """The running job's config as it was composed. Hydra keeps its own node attached to that."""
-    composed = OmegaConf.select(cast(DictConfig, HydraConfig.get()), "..") if HydraConfig.initialized() else None
-    return composed if isinstance(composed, DictConfig) else None
-
-
-def job_resolver_calls() -> dict[Key, Unknown]:
-    """Where the running job's config calls a resolver. The app's own copy may have been resolved since."""
-    composed = job_config()
-    values = {} if composed is None else Followed(own_values(composed)).values
-    return {key: text for key, text in walk(values) if isinstance(text, Unknown) and ":" in text}
-
-
 def own_values(cfg: DictConfig) -> dict[Value, Value]:
+    """Copy a config as `unresolved` does, without Hydra's node and ours."""
     return {name: unresolved(value) for name, value in cfg.items_ex(resolve=False) if name not in ("hydra", NODE)}
-
-
-def current_contract(cfg: Any) -> Contract:
-    """The built-in contract, the running Hydra app's `layering.toml` and the command's adjustments."""
-    if HydraConfig.initialized():
-        tree = Tree.of_job(HydraConfig.get())
-    elif GlobalHydra.instance().is_initialized():
-        tree = Tree.of_sources(GlobalHydra.instance().config_loader().get_sources())
-    else:
-        tree = Tree([])
-    return Options.of(cfg).adjust(load_settings(tree.settings_files()).contract)
 
 
 def _resolve(cfg: Any, key: Key) -> Any:

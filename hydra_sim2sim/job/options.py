@@ -1,22 +1,24 @@
 """The `sim2sim` node of a config: what `+sim2sim.*` on the command line asks for."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from hydra_sim2sim.contract.clauses import Clauses
+from hydra_sim2sim.contract.clauses import Clauses, as_patterns
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.errors import Sim2SimError, suggestion
-from hydra_sim2sim.job import NODE
+from hydra_sim2sim.job import NODE, as_written, job_config
 from hydra_sim2sim.report import Report
-from hydra_sim2sim.tree.layering_toml import load_contract
+from hydra_sim2sim.tree.layering_toml import load_contract, load_settings
+from hydra_sim2sim.tree.search_path import Tree
 from hydra_sim2sim.values.keys import Value, get
-from hydra_sim2sim.values.nodes import as_written
 
 Mode = Literal["guard", "restore", "strict", "finetune"]
 
@@ -53,8 +55,8 @@ class Options:
         return cls(
             source_run=texts["source_run"],
             mode=checked_mode(given.get("mode")),
-            allow=_patterns("allow", given.get("allow")),
-            deny=_patterns("deny", given.get("deny")),
+            allow=as_patterns("allow", given.get("allow")),
+            deny=as_patterns("deny", given.get("deny")),
             contract=texts["contract"],
             framework=texts["framework"],
             record=given.get("record"),
@@ -63,8 +65,7 @@ class Options:
     @classmethod
     def of(cls, cfg: Any = None) -> "Options":
         """Read the options of a config, or with none, of the running Hydra job. An app's own node gives none."""
-        hydra: Any = HydraConfig.get() if HydraConfig.initialized() else None
-        holders = (OmegaConf.select(hydra, "..") if hydra and cfg is None else cfg, hydra)
+        holders = (job_config() if cfg is None else cfg, HydraConfig.get() if HydraConfig.initialized() else None)
         # An app's own `sim2sim: ${...}` must not be resolved: it may well fail, as long as the app never reads it.
         nodes = (as_written(each, NODE) if isinstance(each, DictConfig) else get(each, (NODE,)) for each in holders)
         node: Any = next((each for each in nodes if each is not None), {})
@@ -78,7 +79,10 @@ class Options:
     def overridden(self, *, mode: Any = None, allow: Iterable[str] = (), deny: Iterable[str] = ()) -> "Options":
         """Add the keywords of a Python call to these options."""
         return replace(
-            self, mode=checked_mode(mode) or self.mode, allow=(*self.allow, *allow), deny=(*self.deny, *deny)
+            self,
+            mode=checked_mode(mode) or self.mode,
+            allow=self.allow + as_patterns("allow", allow),
+            deny=self.deny + as_patterns("deny", deny),
         )
 
     def judge(self, report: Report) -> Report:
@@ -87,8 +91,18 @@ class Options:
 
     def adjust(self, contract: Contract) -> Contract:
         """Add these options to a contract. Its last clauses are then those of the command."""
-        outside = load_contract(Path(self.contract).expanduser()).added if self.contract else ()
+        outside = load_contract(os.path.expanduser(self.contract)).added if self.contract else ()  # noqa: PTH111
         return contract.adding(*outside, Clauses(allow=self.allow, deny=self.deny, framework=self.framework))
+
+    def contract_in_force(self) -> Contract:
+        """Give the built-in contract, with the running Hydra app's `layering.toml` and these options added."""
+        if HydraConfig.initialized():
+            tree = Tree.of_job(HydraConfig.get())
+        elif GlobalHydra.instance().is_initialized():
+            tree = Tree.of_sources(GlobalHydra.instance().config_loader().get_sources())
+        else:
+            tree = Tree([])
+        return self.adjust(load_settings(tree.settings_files()).contract)
 
 
 def source_run(cfg: DictConfig) -> Path | None:
@@ -102,10 +116,3 @@ def checked_mode(mode: Any) -> Mode | None:
     if mode is not None and mode not in get_args(Mode):
         raise Sim2SimError(f"Unknown {NODE}.mode {mode!r}. {suggestion(str(mode), get_args(Mode))}")
     return mode
-
-
-def _patterns(name: str, value: Value) -> tuple[str, ...]:
-    texts = [] if value is None else value if isinstance(value, list) else [value]
-    if not all(isinstance(text, str) for text in texts):
-        raise Sim2SimError(f"{NODE}.{name} takes key patterns, such as +{NODE}.{name}=[reward.**].")
-    return tuple(texts)

@@ -1,6 +1,5 @@
 """Make the app load its checkpoint from the run that was checked, or refuse a command that names another."""
 
-import os
 import re
 import sys
 from collections.abc import Iterator
@@ -17,7 +16,7 @@ from hydra_sim2sim.errors import CrossBackendIncompatibleError, Sim2SimError
 from hydra_sim2sim.job import NODE
 from hydra_sim2sim.job.live_config import unresolved
 from hydra_sim2sim.job.options import Mode
-from hydra_sim2sim.plugin import unilab_outputs
+from hydra_sim2sim.plugin import unilab
 from hydra_sim2sim.plugin.stack import StackLayer
 from hydra_sim2sim.report import Finding
 from hydra_sim2sim.restore.edits import Assign, apply
@@ -25,6 +24,7 @@ from hydra_sim2sim.runs import Run, checkpoint_files, narrowed
 from hydra_sim2sim.text import short
 from hydra_sim2sim.tree.provenance import setters
 from hydra_sim2sim.values.keys import Value, parse_key
+from hydra_sim2sim.values.paths import existing
 
 _NO_CHOICE = ("None", "", "-1")
 """The values, as text, with which any app leaves its checkpoint open."""
@@ -60,14 +60,14 @@ def pin_checkpoint(
         raise CrossBackendIncompatibleError(f"{conflict}\n{way_out}") from None
     if app.trains and _get(cfg, loading.resume_key) is False and not setters(typed, parse_key(loading.resume_key)):
         apply(cfg, [Assign(parse_key(loading.resume_key), True)])
-    outputs = unilab_outputs.keep_out_of(run, cfg, app.trains, is_set) if contract.framework == "unilab" else []
+    outputs = unilab.keep_out_of(run, cfg, app.trains, is_set) if contract.framework == "unilab" else []
     return run, [Finding(key, "warning" if app.tunes and not checkpoint_files(run.folder) else "note", said), *outputs]
 
 
 def run_named(name: str, cfg: DictConfig, contract: Contract) -> str:
     """Give the path of the source run: `name` itself if that exists, or else that run in the app's log folder."""
     in_logs = _log_folder(cfg, _loading(contract.for_config(unresolved(cfg)))[1]) / name
-    return str(in_logs) if name and not _existing(name) and _existing(in_logs) else name
+    return str(in_logs) if name and not existing(name) and existing(in_logs) else name
 
 
 def _loading(contract: Contract) -> tuple[str, Loading]:
@@ -125,7 +125,7 @@ class _App:
         return bool(self.tunes or self.loading.play_key) and not self._plays
 
     def _choices(self) -> Iterator[tuple[str, str]]:
-        """What the command tells the app to load. Its options are read after Hydra's keys, and so replace them."""
+        """Yield each key or option that tells the app what to load, with its value. Options replace Hydra's keys."""
         # The app's parser has taken them out of `sys.argv` by now.
         words = [part for word in sys.orig_argv for part in (word.split("=", 1) if word[:2] == "--" else [word])]
         following = dict(pairwise(words))
@@ -202,11 +202,11 @@ class _App:
     def _locate(self, value: str, within: Path | None) -> Path | None:
         """What a value leads to: as a path, as a name in the folder already chosen, or as one among the app's runs."""
         found = (self._inside(folder, value) for folder in (within, _log_folder(self.cfg, self.loading)) if folder)
-        return _existing(value) or next(filter(None, found), None)
+        return existing(value) or next(filter(None, found), None)
 
     def _inside(self, folder: Path, name: str) -> Path | None:
         if not self.loading.regex or not folder.is_dir():
-            return _existing(folder / name)
+            return existing(folder / name)
         try:
             return max((each for each in folder.iterdir() if re.match(name, each.name)), default=None)
         except re.error:
@@ -231,11 +231,6 @@ def _get(cfg: DictConfig, key: str) -> Value:
         return _ABSENT
     value = OmegaConf.select(node, name, throw_on_resolution_failure=False)
     return _ABSENT if OmegaConf.is_config(value) else value
-
-
-def _existing(path: str | Path) -> Path | None:
-    path = os.path.abspath(os.path.expanduser(path))  # noqa: PTH100, PTH111 (any text may come, and Path can raise)
-    return Path(path) if os.path.exists(path) else None  # noqa: PTH110
 
 
 def _is_within(path: Path, top: Path) -> bool:

@@ -12,7 +12,11 @@ _NOT_A_BARE_PATH = re.compile(r"""null|['"].*|.*\$\{.*|(choice|glob|sort|shuffle
 
 
 def protect_paths(overrides: list[str]) -> tuple[list[str], str | None]:
-    """The overrides with the flag's paths quoted where the grammar would change them, and the first of those paths."""
+    """Quote the flag's paths where Hydra's grammar would change them.
+
+    Returns:
+        The new overrides, and the flag's first path; None if there is none, or if it is a `${...}`.
+    """
     protected, first = list(overrides), None
     for index, line in enumerate(overrides):
         if match := _FLAG.fullmatch(line):

@@ -8,26 +8,25 @@ from typing import Any
 from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig, OmegaConf
 
+from hydra_sim2sim.contract.clauses import Loading
 from hydra_sim2sim.contract.rules import Contract
+from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.job import as_written
 from hydra_sim2sim.job.live_config import LiveConfig
 from hydra_sim2sim.job.options import Options
 from hydra_sim2sim.plugin import hydra_private
-from hydra_sim2sim.plugin.origins import Origins
 from hydra_sim2sim.plugin.run_choices import follow_choices
-from hydra_sim2sim.plugin.source_run import open_source
 from hydra_sim2sim.plugin.stack import Stack
 from hydra_sim2sim.report import Finding
 from hydra_sim2sim.restore.edits import Assign, Edit
 from hydra_sim2sim.restore.judgement import contract_for
 from hydra_sim2sim.restore.reconcile import Composer
 from hydra_sim2sim.restore.target import Target
-from hydra_sim2sim.runs import Run
-from hydra_sim2sim.runs.same_task import task_folder
+from hydra_sim2sim.runs import Run, open_run
 from hydra_sim2sim.tree.layering_toml import load_settings
 from hydra_sim2sim.tree.search_path import Tree
-from hydra_sim2sim.tree.task_folders import Layout, normal
+from hydra_sim2sim.tree.task_folders import Layout, task_folder
 from hydra_sim2sim.values.keys import Key, Value, put
-from hydra_sim2sim.values.nodes import as_written
 
 SNAPSHOT_GROUP = "sim2sim/snapshot"
 SNAPSHOT_OPTION = "source_run"
@@ -62,12 +61,18 @@ class Composition(Composer):
         return self._compose(self._overrides, self)
 
     def defaults_list(self, build: Callable[..., Any], repo: Any, typed: list[Override]) -> Any:
-        """Called in place of Hydra's making of the defaults list. What is added here stays out of `overrides.yaml`."""
+        """Make Hydra's defaults list, with the run's choices and the snapshot. They stay out of `overrides.yaml`.
+
+        Args:
+            build: Hydra's own function that makes the list from overrides.
+            repo: Hydra's config repository.
+            typed: The command's overrides.
+        """
         is_first = self.defaults is None
         if is_first:
             tree = Tree.of_sources(repo.get_sources())
             self.settings = load_settings(tree.settings_files())
-            self.run = None if self._path is None else open_source(self._path, self.settings.contract)
+            self.run = None if self._path is None else _open_source(self._path, self.settings.contract)
             self._layout = Layout(tree, self.settings.layers)
 
             def stack_with(extra: list[Override]) -> Stack:
@@ -88,15 +93,13 @@ class Composition(Composer):
     def target(self, live: LiveConfig, contract: Contract) -> Target:
         """Describe the config as it stands, with the file or override behind each value."""
         tree, folder = self._layout.tree, task_folder(self.choices)
-        trained_with = self.run and self.run.config_name
-        own_primary = self.stack.primary if trained_with and normal(trained_with) != self.stack.primary else None
-        origins = Origins(self.stack.files + self.stack.typed, tree, own_primary)
+        origin = partial(self.stack.origin, live, contract, self.run.config_name if self.run else None)
         files = (tree.file(f"{folder}/{name}") for name in (tree.configs(folder) if folder else ()))
         texts = "\n".join(file.read_text(encoding="utf-8", errors="replace") for file in files if file)
-        return replace(super().target(live, contract), origin=partial(origins.of, live, contract), task_files=texts)
+        return replace(super().target(live, contract), origin=origin, task_files=texts)
 
     def restore(self, cfg: DictConfig, edits: list[Edit]) -> DictConfig:
-        """Values arrive through the snapshot group. A merge cannot delete or reorder, so that is done afterwards."""
+        """Compose again with the values in the snapshot group, then make the edits that a merge cannot."""
         afterwards = []
         for edit in edits:
             if isinstance(edit, Assign) and not self._has_restored and self._merges(cfg, edit):
@@ -120,3 +123,22 @@ class Composition(Composer):
 
 def _touches(typed: Key, key: Key) -> bool:
     return all(str(ours) == str(theirs) for ours, theirs in zip(typed, key, strict=False))
+
+
+def _open_source(path: str, contract: Contract) -> Run | None:
+    """Open the run; or give None for a bundle, in a tree whose `layering.toml` has `plays_bundles = true`."""
+    plays_bundles, loading = contract.setting("plays_bundles"), contract.setting("checkpoint") or Loading()
+    run = None if plays_bundles else open_run(path, loading)
+    if run and run.file:
+        return run
+
+    from hydra_sim2sim.deploy import bundle_folder, find_files, names_a_bundle  # Most commands never need it.
+
+    if plays_bundles:
+        return None if path and names_a_bundle(path) else open_run(path, loading)
+    if names_a_bundle(path) and find_files(bundle_folder(path)).configs:
+        raise Sim2SimError(
+            f"{path} is a deploy bundle, which has no config to hold this app's to. Give its training run, or check "
+            "the bundle with sim2sim-diff. An app that reads bundles itself sets plays_bundles = true in layering.toml."
+        )
+    return run

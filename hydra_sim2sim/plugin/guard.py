@@ -14,20 +14,20 @@ from hydra_sim2sim.contract.clauses import OBJECTIVE_ALIAS
 from hydra_sim2sim.contract.patterns import pattern
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.job import NODE
+from hydra_sim2sim.job import NODE, keys_under
 from hydra_sim2sim.job.live_config import unresolved
 from hydra_sim2sim.job.options import Options
-from hydra_sim2sim.plugin import live_env
+from hydra_sim2sim.plugin import unilab
 from hydra_sim2sim.plugin.checkpoint import pin_checkpoint, run_named
 from hydra_sim2sim.plugin.command_line import protect_paths
 from hydra_sim2sim.plugin.composition import Compose, Composition
-from hydra_sim2sim.report import Finding, Report
+from hydra_sim2sim.report import Finding
 from hydra_sim2sim.restore.edits import Assign, Remove, apply
 from hydra_sim2sim.restore.judgement import contract_for
 from hydra_sim2sim.restore.reconcile import reconcile, vouched
 from hydra_sim2sim.runs import Run, open_run
 from hydra_sim2sim.text import emit, short
-from hydra_sim2sim.values.nodes import as_written
+from hydra_sim2sim.values.paths import absolute, existing
 
 _printed: WeakKeyDictionary[Any, set[tuple[frozenset[str], str]]] = WeakKeyDictionary()
 """For each of Hydra's config loaders, the reports that were printed, each with its job's overrides."""
@@ -44,10 +44,10 @@ def guard(
     compose: Compose, overrides: list[str], run_mode: RunMode, loader: Any, composed: DictConfig | None = None
 ) -> Guarded:
     """Compose a command that mentions us, or whose config, already `composed`, has a `sim2sim` node."""
-    if composed is not None and not _names_our_options(composed):
+    if composed is not None and "source_run" not in keys_under(composed, NODE):
         return Guarded(composed)
     overrides, path = protect_paths(overrides)
-    found = path if path is not None and os.path.exists(_absolute(path)) else None  # noqa: PTH110 (it cannot raise)
+    found = path if path is not None and existing(path) else None
     composition = Composition(compose, overrides, found, Options())
     try:
         cfg = composition.compose()
@@ -57,7 +57,9 @@ def guard(
         raise
     if run_mode != RunMode.RUN or NODE not in cfg.keys():  # noqa: SIM118
         return Guarded(cfg)  # A sweep's master config lacks the swept overrides. Each of its jobs comes here again.
-    if not _names_our_options(cfg) and any(_has_own_node(layer.tree) for layer in composition.stack.files):
+    if "source_run" not in keys_under(cfg, NODE) and any(
+        _has_own_node(layer.tree) for layer in composition.stack.files
+    ):
         return Guarded(cfg)
     options = Options.parse(cfg[NODE])
     contract = options.adjust(composition.settings.contract)
@@ -70,18 +72,14 @@ def guard(
             composition = Composition(compose, overrides, options.source_run, replace(options, allow=()))
             cfg = composition.compose()
         if composition.run:
-            cfg, report = _check(composition.run, composition, cfg, contract, options)
-            _print_once(loader, overrides, str(report))
-    paths = {name: text for name in ("source_run", "contract") if (text := getattr(options, name))}
-    apply(cfg, [Assign((NODE, name), _absolute(text)) for name, text in paths.items()])  # The job may change directory.
+            cfg, said = _check(composition.run, composition, cfg, contract, options)
+            _print_once(loader, overrides, said)
+    # The job may change its directory.
+    paths = {name: str(absolute(text)) for name in ("source_run", "contract") if (text := getattr(options, name))}
+    apply(cfg, [Assign((NODE, name), path) for name, path in paths.items()])
     if "_target_" in cfg.keys():  # noqa: SIM118 (instantiate would pass our node on as an argument)
         apply(cfg, [Assign(("hydra", NODE), unresolved(cfg[NODE])), Remove((NODE,))])
     return Guarded(cfg, composition.defaults)
-
-
-def _names_our_options(cfg: DictConfig) -> bool:
-    node = as_written(cfg, NODE)
-    return isinstance(node, DictConfig) and "source_run" in node.keys()  # noqa: SIM118
 
 
 def _has_own_node(layer: Any) -> bool:
@@ -95,13 +93,10 @@ def _has_own_node(layer: Any) -> bool:
     return not layer[NODE]
 
 
-def _absolute(path: str) -> str:
-    return os.path.abspath(Path(path).expanduser())  # noqa: PTH100 (resolve() would leave a linked run)
-
-
 def _check(
     run: Run, composition: Composition, cfg: DictConfig, contract: Contract, options: Options
-) -> tuple[DictConfig, Report]:
+) -> tuple[DictConfig, str]:
+    """Give the config to play with, and the text of its report."""
     usual_output = _output_folder(cfg)
     cfg, report = reconcile(run, cfg, composition, contract, options.mode)
     values = unresolved(cfg)
@@ -113,8 +108,8 @@ def _check(
     unmatched = (Finding(f"{NODE}.deny", "warning", f"{text} matches no key of the config") for text in idle)
     report = replace(report, findings=(*report.findings, *composition.findings, *unmatched, *loading))
     report = vouched(report, run, options.mode)
-    live_env.watch(cfg, run, options)
-    return cfg, report
+    is_watched = unilab.check_the_next_env(run, options, contract)
+    return cfg, f"{report}\n{unilab.NOT_YET_CHECKED}" if is_watched else str(report)
 
 
 def _output_folder(cfg: DictConfig) -> Path:

@@ -58,13 +58,13 @@ def wrap(wrappers: Mapping[str, Callable[..., Any]]) -> str | None:
 
 
 def stock_compose() -> Callable[..., Any]:
-    """Hydra's own function that composes a config, without our wrapper."""
+    """Give Hydra's own function that composes a config, without our wrapper."""
     original: Callable[..., Any] = getattr(*_find(_FUNCTIONS["compose"])).__wrapped__
     return original
 
 
 def stock_defaults_list(source: ConfigSource, config_name: str | None, overrides: Sequence[Override]) -> Any:
-    """Hydra's `DefaultsList` for one source, without Hydra's own config."""
+    """Build Hydra's `DefaultsList` from one source, without Hydra's own config."""
     repositories = _module("config_repository")
     search_path = _module("config_search_path_impl").ConfigSearchPathImpl()
     repo = repositories.CachingConfigRepository(repositories.ConfigRepository(search_path))
@@ -95,17 +95,17 @@ def append_group(defaults: Any, repo: Any, group: str, option: str, values: Dict
 
 
 def overriders(defaults: Any) -> dict[str, str | None]:
-    """For each overridden config group, the config whose `override` entry did it; None for the command line."""
+    """Map each overridden group to the config whose `override` entry did it, or to None for the command line."""
     return {group: about.containing_config_path for group, about in defaults.overrides.override_metadata.items()}
 
 
 def value_overrides(defaults: Any) -> list[Override]:
-    """The overrides that set values rather than choose options."""
+    """List the overrides of a `DefaultsList` that set values rather than choose options."""
     return list(defaults.config_overrides)
 
 
 def header(text: str) -> dict[str, str | None]:
-    """The `# @package` header of a config file's text."""
+    """Parse the `# @package` header of a config file's text."""
     return ConfigSource._get_header_dict(text[:512])
 
 

@@ -5,10 +5,9 @@ import re
 from omegaconf import DictConfig
 
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.job import NODE
+from hydra_sim2sim.job import NODE, keys_under
 from hydra_sim2sim.tree.search_path import Tree
 from hydra_sim2sim.tree.task_folders import is_layered
-from hydra_sim2sim.values.nodes import as_written
 
 _ADDED_OPTION = re.compile(
     r"\+\+?(?:(?P<node>[\w-]+)(?:\.|_(?=source)))??"
@@ -25,12 +24,12 @@ def reject_misspellings(overrides: list[str], cfg: DictConfig) -> None:
         option = "source_run" if match["option"].lower().startswith("source") else match["option"].lower()
         if typed.lstrip("+").startswith(f"{NODE}."):
             continue
-        has_flag = _holds(cfg, NODE, "source_run")
+        has_flag = "source_run" in keys_under(cfg, NODE) | keys_under(cfg.hydra, NODE)
         if node is None:
             misspelt = option == "source_run" and not has_flag and is_layered(Tree.of_job(cfg.hydra))
         else:  # `mode` and the rest are common names, so they count only beside the flag.
             ours = {each["option"] for each in added if each["node"] == node}
-            misspelt = (option == "source_run" or has_flag) and _is_like_ours(node) and _keys(cfg, node) <= ours
+            misspelt = (option == "source_run" or has_flag) and _is_like_ours(node) and keys_under(cfg, node) <= ours
         if misspelt:
             raise Sim2SimError(f"{typed} is not one of our options, so it checks nothing. Write +{NODE}.{option}=...")
 
@@ -39,12 +38,3 @@ def _is_like_ours(node: str) -> bool:
     import difflib  # Any command that adds a key imports this module, and few get here.
 
     return difflib.SequenceMatcher(None, re.sub("[_-]", "", node.lower()), NODE).ratio() >= 0.8
-
-
-def _keys(cfg: DictConfig, node: str) -> set[str]:
-    child = as_written(cfg, node)
-    return set(map(str, child)) if isinstance(child, DictConfig) else set()
-
-
-def _holds(cfg: DictConfig, node: str, option: str) -> bool:
-    return option in _keys(cfg, node) | _keys(cfg.hydra, node)

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from hydra.core.hydra_config import HydraConfig
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.job import NODE
+from hydra_sim2sim.job import NODE, job_config
 from hydra_sim2sim.plugin.rerun import noticed_in_reruns
 from hydra_sim2sim.tree.search_path import Tree
 from hydra_sim2sim.tree.task_folders import is_layered
@@ -25,7 +25,7 @@ _TRACES = ("run_config.json", "run_config.1.json", ".hydra/original")
 
 
 def before_hydra_saves() -> None:
-    """Hydra is about to replace the `.hydra/` files of an earlier job."""
+    """Keep an earlier job's `.hydra/` files, which Hydra is about to replace."""
     with _warning("the earlier job's .hydra/ was not kept"):
         if job := _job():
             job.keep_earlier_files()
@@ -33,7 +33,7 @@ def before_hydra_saves() -> None:
 
 @contextlib.contextmanager
 def recording() -> Iterator[None]:
-    """Around the task function. Failing to record never stops a job."""
+    """Record the job whose task function runs in this block. Failing to record never stops a job."""
     job = None
     with _warning("this job's contract was not recorded"):
         if job := _job():
@@ -49,13 +49,11 @@ def recording() -> Iterator[None]:
 
 def _job() -> "HydraJob | None":
     """The running job; None, without importing the rest, if its app has nothing to do with us."""
-    hydra = cast(DictConfig, HydraConfig.get()) if HydraConfig.initialized() else None
-    config = OmegaConf.select(hydra, "..") if hydra else None  # Hydra keeps its node attached to the whole config.
-    if hydra is None or not isinstance(config, DictConfig):
+    if (config := job_config()) is None:
         return None
-    tree, output_dir = Tree.of_job(hydra), Path(hydra.runtime.output_dir)
-    layered = is_layered(tree)
-    has_options = any(NODE in node.keys() for node in (config, hydra))  # noqa: SIM118 (`in node` would resolve it)
+    hydra = HydraConfig.get()
+    layered, output_dir = is_layered(Tree.of_job(hydra)), Path(hydra.runtime.output_dir)
+    has_options = any(NODE in node.keys() for node in (config, cast(DictConfig, hydra)))  # noqa: SIM118 (`in node` would resolve it)
     if not (layered or has_options or any((output_dir / name).exists() for name in _TRACES)):
         return None
 

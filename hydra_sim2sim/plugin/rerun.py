@@ -20,7 +20,7 @@ class _PluginScan:
 
 @contextlib.contextmanager
 def noticed_in_reruns(config: DictConfig) -> Iterator[None]:
-    """While a job runs, so that a pickle of its config brings a rerun to `refuse_the_flag_in_a_rerun`."""
+    """Mark a job's config, so that a rerun from its pickle loads the plugin, which can then refuse the flag."""
     OmegaConf.get_cache(config)[NODE] = {"rerun": _PluginScan()}
     try:
         yield
@@ -29,7 +29,7 @@ def noticed_in_reruns(config: DictConfig) -> Iterator[None]:
 
 
 def refuse_the_flag_in_a_rerun() -> None:
-    """Call it as the plugin loads. Hydra has no handler in place then, so an exception would end in a traceback."""
+    """Exit if this is a rerun with one of our options. Hydra has no handler yet, so an error would show a traceback."""
     is_rerun = any(argument.startswith("--experimental-rerun") for argument in sys.argv)
     if is_rerun and any(argument.lstrip("+").startswith(f"{NODE}.") for argument in sys.argv):
         sys.exit(

@@ -6,10 +6,9 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 
-from hydra_sim2sim.contract.rules import Contract, Level
+from hydra_sim2sim.contract.rules import Contract, KeyLevel
 from hydra_sim2sim.plugin.stack import Stack
 from hydra_sim2sim.report import Finding
-from hydra_sim2sim.restore.same_task import named_choices
 from hydra_sim2sim.runs import Run
 
 
@@ -24,10 +23,12 @@ def follow_choices(
 
     def supplies(stack: Stack, group: str) -> bool:
         keys = (key for layer in stack.files if group in layer.groups for key, _ in contract.protected(layer.tree))
-        return any(not tunes or (contract.level(key) == Level.DENY and not contract.is_objective(key)) for key in keys)
+        return any(
+            not tunes or (contract.level(key) == KeyLevel.DENY and not contract.is_objective(key)) for key in keys
+        )
 
     pinned = {override.get_key_element().lstrip("+~") for override in typed}
-    choices = {**named_choices(run.config, contract), **run.choices}
+    choices = {**contract.named_choices(run.config), **run.choices}
     open_choices = {group: option for group, option in choices.items() if not _overlaps(group, pinned)}
     followed: list[Override] = []
     findings = []
@@ -35,7 +36,7 @@ def follow_choices(
     for group, option in open_choices.items():  # Hydra records a parent before its children.
         if stack is None or stack.choices.get(group) == option:
             continue
-        if group in stack.steered and group not in run.typed_choices:
+        if group in stack.chosen_groups and group not in run.typed_choices:
             continue  # The backend asks for another option. That is a difference to judge, not to paper over.
         try:
             # Hydra records siblings last first, and appended groups compose in the order given.

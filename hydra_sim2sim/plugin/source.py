@@ -3,13 +3,12 @@
 import builtins
 import json
 import pickle
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from hydra.core.config_search_path import ConfigSearchPath, SearchPathElement
 from hydra.core.object_type import ObjectType
-from hydra.core.override_parser.types import Override
 from hydra.core.plugins import Plugins
 from hydra.plugins.config_source import ConfigLoadError, ConfigResult, ConfigSource
 from omegaconf import DictConfig, OmegaConf
@@ -96,16 +95,11 @@ def _parsed(kind: type[ConfigSource], url: str, config_path: str, text: str) -> 
 
 
 def without_repeats(defaults: Any, sources: Iterable[ConfigSource]) -> Any:
-    """Hydra's `DefaultsList`, less each base that we inserted although another file lists it."""
+    """Take out of Hydra's `DefaultsList` each base that we inserted although another file lists it. Return the list."""
     for source in sources:
         if isinstance(source, LayeredSource) and source.layering.drop_repeats(defaults.defaults_tree):
             hydra_private.flatten_again(defaults)
     return defaults
-
-
-def defaults_list(source: ConfigSource, config_name: str | None, overrides: Sequence[Override]) -> Any:
-    """The `DefaultsList` of one source, without Hydra's own config."""
-    return without_repeats(hydra_private.stock_defaults_list(source, config_name, overrides), [source])
 
 
 def add_layered_source(search_path: ConfigSearchPath, kind: type[LayeredSource] = LayeredSource) -> None:

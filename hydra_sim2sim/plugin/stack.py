@@ -1,4 +1,4 @@
-"""The files and overrides that a config was composed from, in order, each with how deliberately it was chosen."""
+"""The files and overrides that a config was composed from, and which of them gave it a value."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,12 +7,17 @@ from typing import Any
 from hydra.core.default_element import DefaultsTreeNode, GroupDefault
 from hydra.core.override_parser.types import Override
 
+from hydra_sim2sim.contract.difference import Difference
+from hydra_sim2sim.contract.rules import Contract, KeyLevel
 from hydra_sim2sim.job.live_config import unresolved
 from hydra_sim2sim.plugin import hydra_private
-from hydra_sim2sim.restore.target import Intent
-from hydra_sim2sim.tree.provenance import Layer
+from hydra_sim2sim.restore.target import Intent, Origin
+from hydra_sim2sim.tree.positions import Positions
+from hydra_sim2sim.tree.provenance import Layer, introducer, setters
 from hydra_sim2sim.tree.task_folders import Layout, normal
-from hydra_sim2sim.values.keys import parse_key, plain
+from hydra_sim2sim.values.keys import Key, get, parse_key, plain, walk
+from hydra_sim2sim.values.references import Followed
+from hydra_sim2sim.values.secrets import masked
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,7 @@ class Stack:
 
     def __init__(self, defaults: Any, repo: Any, layout: Layout, typed: list[Override]) -> None:
         self._layout = layout
+        self._positions: dict[str, Positions] = {}
         self._chosen = {
             normal(f"{override.key_or_group}/{option}")
             for override in typed
@@ -38,18 +44,58 @@ class Stack:
         self._overriders = hydra_private.overriders(defaults)
         self._lineages = {_path(lineage[-1]): lineage for lineage in _lineages(defaults.defaults_tree, ())}
         self.choices: dict[str, str | None] = {}
-        self.steered: set[str] = set()
+        self.chosen_groups: set[str] = set()
         """The groups whose option is chosen by a backend file or by an option on the command line."""
         for lineage in _lineages(defaults.defaults_tree, ()):
             if isinstance(node := lineage[-1], GroupDefault):
                 self.choices[node.get_override_key()] = None if node.is_deleted() else node.get_name()
                 if self._intent_behind(lineage, frozenset()) == Intent.CHOSEN:
-                    self.steered.add(node.get_override_key())
+                    self.chosen_groups.add(node.get_override_key())
         rows = (row for row in defaults.defaults if not f"{row.package}.".startswith("hydra."))
         self.files = [self._file(row, repo) for row in rows]
-        self.primary = next((normal(row.config_path) for row in defaults.defaults if row.primary), None)
+        self._primary = next((normal(row.config_path) for row in defaults.defaults if row.primary), None)
         values = hydra_private.value_overrides(defaults)
         self.typed = [_typed(override) for override in typed if override.is_delete() or override in values]
+
+    def origin(self, config: Followed, contract: Contract, trained_with: str | None, difference: Difference) -> Origin:
+        """Find the most deliberate of the layers behind a difference, references included.
+
+        Args:
+            config: The config that was composed from this stack.
+            contract: It says which keys inside the difference count.
+            trained_with: The run's primary config, if it recorded one.
+            difference: How the config differs from the run's.
+        """
+        layers, key, value = self.files + self.typed, difference.key, get(config.values, difference.key)
+        if difference.kind == "order" and isinstance(value, dict):
+            # A mapping keeps each name where it first appeared, whoever changed its value later.
+            links = [link for _, name in difference.moved for link in config.chain((*key, name))]
+            found = [(setter.layer, link) for link in links if (setter := introducer(layers, link))]
+        else:
+            leaves = [inner for inner, _ in walk(value, key) if contract.level(inner).checked]
+            leaves = [leaf for leaf in leaves if not isinstance(get(config.values, leaf), dict)] or [key]
+            links = [link for leaf in leaves for link in reversed(config.chain(leaf))]
+            found = [(setter.layer, link) for link in links for setter in setters(layers, link)[-1:]]
+        if not found:
+            return Origin(Intent.INHERITED)
+        layer, link = max(found, key=lambda pair: pair[0].intent)
+        # An unlisted key is not merely inherited if play's own config sets it.
+        own_primary = self._primary if trained_with and normal(trained_with) != self._primary else None
+        is_own = difference.level == KeyLevel.WATCH and any(setter.name == own_primary for setter, _ in found)
+        return Origin(max(layer.intent, Intent.CHOSEN) if is_own else layer.intent, self._where(layer, link))
+
+    def _where(self, layer: StackLayer, key: Key) -> str:
+        if layer.intent == Intent.TYPED and masked(layer.package, layer.data) != layer.data:
+            return "command line"
+        if layer.intent == Intent.TYPED:
+            return f"command line: {layer.name if len(layer.name) <= 100 else layer.name[:97] + '...'}"
+        file = self._layout.tree.file(layer.name)
+        if file is None:
+            return f"config {layer.name}"  # From the ConfigStore.
+        if layer.name not in self._positions:
+            self._positions[layer.name] = Positions.of_text(file.read_text(encoding="utf-8-sig"))
+        line = self._positions[layer.name].line(key[len(layer.package) :])
+        return f"{layer.name}.yaml:{line}"  # From the config root, which may lie deep in site-packages.
 
     def _file(self, row: Any, repo: Any) -> StackLayer:
         lineage = self._lineages.get(normal(row.config_path), ())

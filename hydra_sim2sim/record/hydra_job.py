@@ -1,18 +1,19 @@
-"""Whether a Hydra job is recorded, and where."""
+"""Whether a Hydra job is recorded, where, and what it keeps of the earlier jobs in that folder."""
 
 import contextlib
 import logging
+import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
-from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
 from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.job import job_config
 from hydra_sim2sim.job.options import Options
-from hydra_sim2sim.record import run_folder
 from hydra_sim2sim.record.job_record import Document, JobRecord
 from hydra_sim2sim.record.snapshot import new_document
-from hydra_sim2sim.runs import open_run
+from hydra_sim2sim.runs import Run, checkpoint_files, open_run
 from hydra_sim2sim.runs.readers import hydra_folder, isaac_lab, sidecar
 
 log = logging.getLogger("hydra_sim2sim")
@@ -30,14 +31,14 @@ class HydraJob:
         self._folder = folder = hydra_folder.run_folder(self._log_dir)
         self._plays_here, self._asks = _is_source(folder, options.source_run), options.record
         by_default = is_layered or self._plays_here or hydra_folder.has_original(folder)
-        self._is_wanted = (by_default or any(run_folder.records(folder))) if self._asks is None else self._asks
+        self._is_wanted = (by_default or any(records(folder))) if self._asks is None else self._asks
         self.record: JobRecord | None = None
         self.trackers: list[JobRecord] = []
 
     def keep_earlier_files(self) -> None:
         """Keep the `.hydra/` files of an earlier job, if they are all that describes its checkpoints."""
         if self._is_wanted:
-            run_folder.keep_hydra_files(self._log_dir, always=self._plays_here)
+            _keep_hydra_files(self._log_dir, always=self._plays_here)
 
     def start(self) -> None:
         """Write the job's record, unless it has no folder of its own."""
@@ -70,8 +71,9 @@ def record_for_tracker(log_dir: Path, document: Document) -> JobRecord:
         record = job.record  # The app may have changed its config since the job began.
         record.replace(record.document | (document if document["config"] else {}))
     else:
-        if folder != _output_folder():
-            run_folder.keep_hydra_files(log_dir)  # They describe the checkpoints that are there already.
+        output_dir = None if (config := job_config()) is None else OmegaConf.select(config, "hydra.runtime.output_dir")
+        if not output_dir or folder != hydra_folder.run_folder(Path(output_dir).resolve()):
+            _keep_hydra_files(log_dir)  # They describe the checkpoints that are there already.
         record = JobRecord(log_dir, document, from_job_start=False)
         if job and job.record and job.record.folder == folder and not job.record.is_open:
             job.record = record  # A second stage of the job. What follows is no longer the first stage's.
@@ -80,14 +82,28 @@ def record_for_tracker(log_dir: Path, document: Document) -> JobRecord:
     return record
 
 
-def _output_folder() -> Path | None:
-    output_dir = OmegaConf.select(HydraConfig.get(), "runtime.output_dir") if HydraConfig.initialized() else None  # type: ignore[arg-type]
-    return hydra_folder.run_folder(Path(output_dir).resolve()) if output_dir else None
-
-
 def _is_source(folder: Path, source_run: str | None) -> bool:
     if not (source_run and Path(source_run).resolve().is_relative_to(folder)):
         return False
     with contextlib.suppress(Sim2SimError):
         return open_run(source_run).folder.resolve() == folder
     return True
+
+
+def records(folder: Path) -> Iterator[Run]:
+    """Read a run's records of ours, the latest first. A damaged one is passed over, so as not to stop a training."""
+    for file in reversed(sidecar.find(folder)):
+        with contextlib.suppress(Sim2SimError):
+            if (run := sidecar.read(file)).format:
+                yield run
+
+
+def _keep_hydra_files(log_dir: Path, *, always: bool = False) -> None:
+    """Copy the `.hydra/` files of a trained run that has no record of ours, before Hydra replaces them."""
+    files, folder = log_dir / hydra_folder.NAME, hydra_folder.run_folder(log_dir)
+    if not (files / "config.yaml").is_file() or hydra_folder.has_original(folder) or any(records(folder)):
+        return
+    if not hydra_folder.is_working_folder(folder) and (always or checkpoint_files(folder)):
+        (files / hydra_folder.ORIGINAL).mkdir(exist_ok=True)
+        for file in files.glob("*.yaml"):
+            shutil.copy2(file, files / hydra_folder.ORIGINAL)

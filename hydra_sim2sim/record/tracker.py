@@ -8,9 +8,8 @@ from hydra_sim2sim.checks import action_probes, foot_probes, probes
 from hydra_sim2sim.checks.interface import as_dimensions, as_interface
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.job.live_config import current_contract
-from hydra_sim2sim.record import run_folder
-from hydra_sim2sim.record.hydra_job import record_for_tracker
+from hydra_sim2sim.job.options import Options
+from hydra_sim2sim.record.hydra_job import record_for_tracker, records
 from hydra_sim2sim.record.job_record import JobRecord
 from hydra_sim2sim.record.snapshot import new_document
 from hydra_sim2sim.runs.readers import sidecar
@@ -32,7 +31,7 @@ class ExperimentTracker:
     def __init__(self, log_dir: str | os.PathLike[str], cfg: Value, *, contract: Contract | None = None) -> None:
         self.log_dir = Path(log_dir).resolve()
         self._cfg = cfg
-        self._contract = contract or current_contract(cfg)
+        self._contract = contract or Options.of(cfg).contract_in_force()
         self._record_of_job: JobRecord | None = None
 
     @property
@@ -60,19 +59,19 @@ class ExperimentTracker:
         self, *, obs_groups_spec: Mapping[str, Value] | None = None, action_dim: int | None = None
     ) -> None:
         """Record each observation group's width and the action's, for `check_dimensions`."""
-        self._record("contract_snapshot", as_dimensions(obs_groups_spec, action_dim))
+        self._started().update("contract_snapshot", as_dimensions(obs_groups_spec, action_dim))
 
     def record_interface(self, **interface: Value) -> None:
         """Record the policy's interface. It takes the same keywords as `check_interface`."""
-        self._record("interface", as_interface(interface))
+        self._started().update("interface", as_interface(interface))
 
     def record_env(self, env: object) -> None:
         """Record all that a live UniLab, mjlab or Isaac Lab env shows of its interface, for `check_env`."""
-        from hydra_sim2sim.envs import env_record
+        from hydra_sim2sim.envs.check import env_record
 
         agent = get(self._started().document, ("config", "agent"))
         for section, entries in env_record(env, agent).items():
-            self._record(section, entries)
+            self._started().update(section, entries)
 
     def record_probes(self, states: Iterable[Value], observe: probes.Observe) -> None:
         """Record what the env observes, with noise off, in a few tilted and moving states.
@@ -83,25 +82,25 @@ class ExperimentTracker:
         own, record = probes.observed(states, observe), self._started()
         run = sidecar.as_run(record.document, record.file)
         # Jobs that share their probes can have all their policies checked, as one run.
-        jobs = (job for job in run_folder.records(run.folder) if job.file != record.file and job.probes)
+        jobs = (job for job in records(run.folder) if job.file != record.file and job.probes)
         earlier = next((job.probes for job in jobs if not run.differences(job, run.recorded_contract)), {})
         shared = earlier.get("observations")
         is_alike = shared and not probes.observes_otherwise(shared, observe)
-        self._record("probes", {"observations": shared if is_alike else own})
+        self._started().update("probes", {"observations": shared if is_alike else own})
 
     def record_action_probes(self, action_dim: int, drive: action_probes.Drive) -> None:
         """Record the joint targets that a few actions become.
 
         Give targets relative to the default pose, so that an edited keyframe is reported once, as `default_pose`.
         """
-        self._record("probes", {"actions": action_probes.driven(action_dim, drive)})
+        self._started().update("probes", {"actions": action_probes.driven(action_dim, drive)})
 
     def record_foot_probes(self, poses: Iterable[Value], locate_feet: foot_probes.LocateFeet) -> None:
         """Record where the feet are in a few bent poses. A pose is any plain value that `locate_feet` understands.
 
         Give absolute joint angles, so that an edited keyframe moves no foot.
         """
-        self._record("probes", {"feet": foot_probes.located(poses, locate_feet)})
+        self._started().update("probes", {"feet": foot_probes.located(poses, locate_feet)})
 
     def record_policy(self, checkpoint: str | os.PathLike[str], act: probes.Act) -> None:
         """Record what a checkpoint's deterministic policy does with the probes. Call it for every checkpoint."""
@@ -109,9 +108,6 @@ class ExperimentTracker:
         if not observations:
             raise Sim2SimError("Call record_probes before record_policy: a policy is probed with those observations.")
         self._started().add_policy({"checkpoint": Path(checkpoint).name, "actions": probes.acted(observations, act)})
-
-    def _record(self, section: str, entries: dict[str, Value]) -> None:
-        self._started().update(section, entries)
 
     def _started(self) -> JobRecord:
         if self._record_of_job is None:

@@ -9,8 +9,8 @@ from omegaconf import DictConfig, ListConfig, OmegaConf, flag_override
 from omegaconf.errors import OmegaConfBaseException
 
 from hydra_sim2sim.errors import Sim2SimError
+from hydra_sim2sim.job import as_written
 from hydra_sim2sim.values.keys import Key, Value, dotted
-from hydra_sim2sim.values.nodes import as_written
 
 
 @dataclass(frozen=True)

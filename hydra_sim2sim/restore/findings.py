@@ -1,17 +1,19 @@
-"""A judgement as a `Report`."""
+"""A judgement as a `Report`. A policy belongs to its task, so another task is an error that is never restored."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from hydra_sim2sim.contract.patterns import pattern
-from hydra_sim2sim.contract.rules import Level
+from hydra_sim2sim.contract.rules import KeyLevel
 from hydra_sim2sim.report import Finding, Report, Stated
 from hydra_sim2sim.restore.judgement import Decision, Judgement
-from hydra_sim2sim.restore.same_task import task_findings
-from hydra_sim2sim.values.keys import dotted
+from hydra_sim2sim.tree.task_folders import TASK_GROUP, task_folder
+from hydra_sim2sim.values.keys import Value, dotted
 from hydra_sim2sim.values.secrets import masked
 
 OBJECTIVE = "the objective"
+OTHER_TASK = "another task"
 ONE_SIDED = "on one side only"
 NEVER_SEEN = Finding("not looked at", "note", "the robot, its joint order and the observation's code")
 """What equal configs cannot show."""
@@ -26,8 +28,8 @@ _REASONS = {
 def report(judgement: Judgement, sides: tuple[str, str] = ("source", "target")) -> Report:
     """Report every decision. At free keys, the values that training typed come first."""
     run, profile = judgement.run, judgement.contract.profile
-    decisions = sorted(judgement.decisions, key=lambda each: _is_plain(judgement, each))
-    findings = [*task_findings(judgement, sides), *(finding(judgement, each, sides) for each in decisions)]
+    decisions = sorted(judgement.decisions, key=lambda each: _is_untyped(judgement, each))
+    findings = [*_task_findings(judgement, sides), *(_finding(judgement, each, sides) for each in decisions)]
     return Report(
         (*findings, *_cautions(judgement)),
         tuple(map(dotted, judgement.checked)),
@@ -37,7 +39,7 @@ def report(judgement: Judgement, sides: tuple[str, str] = ("source", "target")) 
     )
 
 
-def finding(judgement: Judgement, decision: Decision, sides: tuple[str, str] = ("source", "target")) -> Finding:
+def _finding(judgement: Judgement, decision: Decision, sides: tuple[str, str] = ("source", "target")) -> Finding:
     """Describe one decision, with both values."""
     difference, action, plan = decision.difference, decision.action, decision.plan
     key, reason = difference.key, difference.note or _REASONS.get(difference.kind, "")
@@ -57,16 +59,16 @@ def finding(judgement: Judgement, decision: Decision, sides: tuple[str, str] = (
     found = Finding(dotted(key), "note", "; ".join(map(str, filter(None, remarks))), values)
     level = difference.level if difference.level.checked else judgement.unadjusted.level(key)
     if action == "restore" or level != difference.level:
-        found = replace(found, level="error" if level == Level.DENY else "warning")
+        found = replace(found, level="error" if level == KeyLevel.DENY else "warning")
         return replace(found, outcome="restored" if action == "restore" else "allowed")
     if level.checked:
         return replace(found, level=action, topic=OBJECTIVE if difference.objective and action == "error" else "")
-    if level == Level.UNLISTED and not judgement.contract.profile:  # Any such key may be part of the policy.
-        return found if _is_plain(judgement, decision) else replace(found, reason="typed in training")
+    if level == KeyLevel.UNLISTED and not judgement.contract.profile:  # Any such key may be part of the policy.
+        return found if _is_untyped(judgement, decision) else replace(found, reason="typed in training")
     return replace(found, topic="free keys")
 
 
-def _is_plain(judgement: Judgement, decision: Decision) -> bool:
+def _is_untyped(judgement: Judgement, decision: Decision) -> bool:
     """Tell whether training left a key as its files had it."""
     key = tuple(map(str, decision.difference.key))
     return not any(key[: len(typed)] == tuple(map(str, typed[: len(key)])) for typed in judgement.run.typed)
@@ -99,3 +101,33 @@ def _why_inconclusive(judgement: Judgement, findings: list[Finding]) -> str:
         "no protected key exists on either side, so there is nothing to check against. Name the keys that the policy "
         'depends on, as deny = ["robot.action_gain"] in layering.toml'
     )
+
+
+def _task_findings(judgement: Judgement, sides: tuple[str, str]) -> Iterator[Finding]:
+    """Find how the target's task differs from the run's. Within one task folder, another `task_name` only warns."""
+    run, target, contract = judgement.run, judgement.target, judgement.contract
+
+    def differing(key: str, source: Value, target: Value, reason: str, refuses: bool = True) -> Finding:
+        values = Stated(source, side=sides[0]), Stated(target, side=sides[1])
+        return Finding(key, "error" if refuses else "warning", reason, values)
+
+    trained, played = (contract.named_choices(side).get(TASK_GROUP) for side in (run.config, target.values))
+    if trained and played and trained != played and contract.level(("task_name",)) != KeyLevel.ALLOW:
+        yield differing(TASK_GROUP, trained, played, f"{OTHER_TASK}; pass {TASK_GROUP}={trained}")
+        return
+    ours, theirs = task_folder(run.choices), task_folder(target.choices)
+    if ours and theirs and theirs not in (ours, contract.renamed.get(ours)):
+        way_out = f'if the folder was renamed, add "{ours}" = "{theirs}" under [renamed] in layering.toml'
+        yield differing(TASK_GROUP, ours, theirs, f"{OTHER_TASK}; {way_out}")
+        return
+    for each in (each.difference for each in judgement.decisions if each.difference.key[-1] == "task_name"):
+        if each.level != KeyLevel.ALLOW and type(each.source) is type(each.target) is str:
+            # A run that records no choices is of this folder if a file there gives its name.
+            is_sibling = re.search(rf"task_name: *['\"]?{re.escape(each.source)}(?![\w-])", target.task_files)
+            if is_sibling or (ours and theirs):
+                reason = "another name within one task folder"
+                yield differing(dotted(each.key), each.source, each.target, reason, judgement.column == "strict")
+            else:
+                yield differing(
+                    dotted(each.key), each.source, each.target, f"{OTHER_TASK}; allow this key if it is not"
+                )

@@ -7,7 +7,7 @@ from functools import cached_property
 from hydra_sim2sim.contract.clauses import Clauses
 from hydra_sim2sim.contract.compare import compare
 from hydra_sim2sim.contract.difference import Difference
-from hydra_sim2sim.contract.rules import Contract, Level
+from hydra_sim2sim.contract.rules import Contract, KeyLevel
 from hydra_sim2sim.restore import modes
 from hydra_sim2sim.restore.planning import Plan, Planner
 from hydra_sim2sim.restore.target import Intent, Origin, Target
@@ -30,7 +30,7 @@ def contract_for(run: Run, target: Value, contract: Contract) -> Contract:
     contract = contract.for_config(target, run.config, otherwise=run.framework)
     # A snapshot with no levels shows only that its keys were protected.
     unlisted = (key for key in run.snapshot or () if not contract.patterns("allow").covers(key))
-    recorded = {**dict.fromkeys(unlisted, Level.WARN), **run.levels}
+    recorded = {**dict.fromkeys(unlisted, KeyLevel.WARN), **run.levels}
     levels = {key: max(level, contract.recorded.get(key, level)) for key, level in recorded.items()}
     return replace(
         contract, recorded={**contract.recorded, **levels}, recorded_order=contract.recorded_order | run.ordered
@@ -59,7 +59,7 @@ class Judgement:
         return [
             replace(each, action="warning", plan=Plan(objection="another key of the control period is kept"))
             if each.action == "restore"
-            and each.difference.level < Level.DENY
+            and each.difference.level < KeyLevel.DENY
             and partial.intersection(self.contract.formulas.at(each.difference.key))
             else each
             for each in decisions
@@ -100,7 +100,7 @@ class Judgement:
             return Decision(difference, "note")
         if not self._both_saw(difference.key):
             difference = replace(difference, kind="unchecked")
-        origin, is_denied = self.target.origin(difference), difference.level == Level.DENY
+        origin, is_denied = self.target.origin(difference), difference.level == KeyLevel.DENY
         row = ("denied" if is_denied else "warned", self._case(difference, origin))
         # All of a reward term is part of the objective, even a parameter with a denied name.
         weights = ((*difference.key[: depth + 1], "weight") for depth in range(len(difference.key)))
@@ -117,7 +117,7 @@ class Judgement:
         if difference.harmless:
             return "harmless"
         # A typed value contradicts the run unless it is proven equal. Where a clip lies today is no contradiction.
-        is_excused = difference.kind == "unchecked order" or difference.note or difference.level < Level.DENY
+        is_excused = difference.kind == "unchecked order" or difference.note or difference.level < KeyLevel.DENY
         if origin.intent == Intent.TYPED and self.run.file and not (difference.is_unchecked and is_excused):
             return "typed"
         if difference.is_unchecked:
@@ -128,6 +128,7 @@ class Judgement:
         return "chosen" if origin.intent or is_new or self.contract.setting("copies_values") else "inherited"
 
     def _both_saw(self, key: Key) -> bool:
+        """Tell whether both sides would hold a value for this key, had it been set."""
         return bool(self.run.file) and self.run.saw(key) and self.target.saw(key)
 
     def _comparable(self) -> Value:

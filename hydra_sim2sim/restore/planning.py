@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hydra_sim2sim.contract.difference import Difference
-from hydra_sim2sim.contract.rules import Contract, Level
+from hydra_sim2sim.contract.rules import Contract, KeyLevel
 from hydra_sim2sim.contract.terms import CODE_KEYS, term_names
 from hydra_sim2sim.restore.edits import Assign, Edit, Remove, Reorder
 from hydra_sim2sim.restore.target import Target
@@ -39,7 +39,7 @@ class Planner:
         """Plan for one difference. It may take several rounds, if the value is made from other keys."""
         if self.contract.patterns("never_restore").covers(difference.key):
             return Plan(objection="the contract lists it under never_restore")
-        if difference.level < Level.DENY and (reason := self._why_no_swap(difference)):
+        if difference.level < KeyLevel.DENY and (reason := self._why_no_swap(difference)):
             return Plan(objection=reason)
         edits = tuple(self._edits(difference))
         return Plan(edits, next((reason for edit in edits for reason in self._objections(edit, difference)), None))
@@ -49,7 +49,7 @@ class Planner:
         key, sides = difference.key, (difference.source, difference.target)
         if None in sides or any(map(_holds_mappings, sides)):
             return "only a denied key is added or removed"
-        if difference.level == Level.WATCH and _kind(sides[0]) != _kind(sides[1]):
+        if difference.level == KeyLevel.WATCH and _kind(sides[0]) != _kind(sides[1]):
             return "it holds another kind of value"
         codes = ((*key[:depth], name) for depth in range(1, len(key)) for name in sorted(CODE_KEYS))
         other = next((code for code in codes if self._source(code) != self._played(code)), None)
@@ -117,7 +117,7 @@ class Planner:
         if isinstance(value, dict):
             kept = {name: self._targets_own((*key, name), removed) for name in value}
             return {name: child for name, child in kept.items() if child is not None} or None
-        is_own = rule and rule.level == Level.ALLOW and (rule.is_users or not self.contract.level(removed).protected)
+        is_own = rule and rule.level == KeyLevel.ALLOW and (rule.is_users or not self.contract.level(removed).protected)
         return value if is_own or self.contract.patterns("never_restore").covers(key) else None
 
     def _objections(self, edit: Edit, difference: Difference) -> Iterator[str]:
@@ -128,8 +128,10 @@ class Planner:
             yield _unknown_order(edit.key)
         if not isinstance(edit, Assign):
             return
-        # An unlisted key may well be made from one that steers the job, such as `test` or `experiment_name`.
-        is_own = (level := self.contract.level(edit.key)) == Level.ALLOW or level < difference.level == Level.WATCH
+        # An unlisted key may well be made from one that says what the job does, such as `test` or `experiment_name`.
+        is_own = (
+            level := self.contract.level(edit.key)
+        ) == KeyLevel.ALLOW or level < difference.level == KeyLevel.WATCH
         if is_own and edit.key != difference.key[: len(edit.key)]:
             yield f"it is made from {dotted(edit.key)}, which is the target's own"
         if edit.value is _ABSENT:

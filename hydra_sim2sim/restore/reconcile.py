@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from omegaconf import DictConfig
 
 from hydra_sim2sim.contract.clauses import OBJECTIVE_ALIAS
-from hydra_sim2sim.contract.rules import Contract, Level
+from hydra_sim2sim.contract.rules import Contract, KeyLevel
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.job.live_config import LiveConfig, unresolved
 from hydra_sim2sim.job.options import Mode
@@ -14,7 +14,6 @@ from hydra_sim2sim.report import Finding, Report
 from hydra_sim2sim.restore import findings, modes
 from hydra_sim2sim.restore.edits import Edit, apply
 from hydra_sim2sim.restore.judgement import Judgement, contract_for
-from hydra_sim2sim.restore.same_task import OTHER_TASK
 from hydra_sim2sim.restore.target import Target
 from hydra_sim2sim.runs import Run
 from hydra_sim2sim.text import count, short
@@ -69,7 +68,7 @@ def reconcile(
         for each in report.findings
     )
     report = replace(report, findings=(*restored, *left, *_old_run_warning(judgement)), inconclusive="")
-    noun = "denied key" if all(each.difference.level == Level.DENY for each in judgement.having("error")) else "key"
+    noun = "denied key" if all(each.difference.level == KeyLevel.DENY for each in judgement.having("error")) else "key"
     headline = f"{short(run.folder)} was trained with other values for {count(len(report.errors), noun)}:"
     return cfg, report.enforced(headline, "\n".join(_ways_out(judgement, composer.spell_mode)))
 
@@ -84,7 +83,7 @@ def first_judgement(
     target = composer.target(LiveConfig(cfg, contract), contract)
     judgement = Judgement(run, target, contract, modes.settle(mode, run, contract))
     report = findings.report(judgement)
-    other_task = Report(tuple(each for each in report.findings if each.reason.startswith(OTHER_TASK)))
+    other_task = Report(tuple(each for each in report.findings if each.reason.startswith(findings.OTHER_TASK)))
     other_task.enforced(f"{short(run.folder)} was trained on another task:", "Choose the run's task.")
     saved, needed = (any(contract.protected(side)) for side in (run.config, target.values))
     is_spared = judgement.column == modes.OLD_RUN and (needed or not run.file)

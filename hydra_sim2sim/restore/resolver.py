@@ -10,13 +10,13 @@ from omegaconf import DictConfig
 
 from hydra_sim2sim.contract.compare import compare
 from hydra_sim2sim.contract.rules import Contract
-from hydra_sim2sim.job.live_config import as_config, current_contract, job_config, own_values, unresolved
+from hydra_sim2sim.job import as_written, job_config
+from hydra_sim2sim.job.live_config import as_config, own_values, unresolved
 from hydra_sim2sim.job.options import Mode, Options, checked_mode
 from hydra_sim2sim.report import Finding, Report
 from hydra_sim2sim.restore.reconcile import Composer, first_judgement, reconcile, vouched, why_no_snapshot
 from hydra_sim2sim.runs import Run, open_run
 from hydra_sim2sim.runs.readers.hydra_folder import job_choices
-from hydra_sim2sim.values.nodes import as_written
 from hydra_sim2sim.values.references import Followed
 
 
@@ -44,7 +44,7 @@ class Sim2SimConfigResolver:
     def resolve(self, cfg: Any) -> DictConfig | None:
         """Give a new config to play with; or None, after a warning, for a run with no snapshot and no mode."""
         cfg = as_config(cfg)
-        contract, composer = self.contract or current_contract(cfg), Composer(_choices(cfg, self.run))
+        contract, composer = self.contract or Options.of(cfg).contract_in_force(), Composer(_choices(cfg, self.run))
         resolved, mode = None, self.mode or Options.of(cfg).mode
         if self.run.lacks_snapshot and mode is None:
             report = _left_as_it_is(self.run, first_judgement(self.run, cfg, composer, contract, None)[1])
@@ -61,7 +61,21 @@ def resolve_sim2sim_config(
     mode: Mode | None = None,
     contract: Contract | None = None,
 ) -> DictConfig | None:
-    """Use as `cfg = resolve_sim2sim_config(run, cfg) or cfg`, before the env is created. `cfg` is never changed."""
+    """Bring a config into line with a run. Call it as `cfg = resolve_sim2sim_config(run, cfg) or cfg`.
+
+    Args:
+        source_run_dir: A run's folder, or a checkpoint or record inside one. With None, nothing is checked.
+        cfg: The whole config, as a DictConfig, dict or dataclass, before the env is made. It is never changed.
+        mode: `guard`, `restore`, `strict` or `finetune`. It defaults to the config's `sim2sim.mode`.
+        contract: It defaults to the running Hydra app's, or else the built-in one.
+
+    Returns:
+        A new config to play with; or None, if there is no run, or it has no snapshot and no mode is given.
+
+    Raises:
+        CrossBackendIncompatibleError: A difference is refused.
+        Sim2SimError: The run cannot be read, or there is nothing to check against.
+    """
     if source_run_dir is None:
         return None
     return Sim2SimConfigResolver(source_run_dir, mode=mode, contract=contract).resolve(cfg)

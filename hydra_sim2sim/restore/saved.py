@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from hydra_sim2sim.contract.period import control_period
-from hydra_sim2sim.contract.rules import Contract, Level
+from hydra_sim2sim.contract.rules import Contract, KeyLevel
 from hydra_sim2sim.job.options import Options
 from hydra_sim2sim.report import Finding, Report
 from hydra_sim2sim.restore import findings
@@ -15,7 +15,7 @@ from hydra_sim2sim.runs import Run
 from hydra_sim2sim.values.keys import Key, Unknown, Value, children, dotted, walk
 from hydra_sim2sim.values.secrets import masked
 
-_LIST_NAMES = {Level.DENY: "denied", Level.WARN: "warned", Level.WATCH: "unlisted"}
+_LIST_NAMES = {KeyLevel.DENY: "denied", KeyLevel.WARN: "warned", KeyLevel.WATCH: "unlisted"}
 _LEAST_SHARED = 0.2
 """Two configs have one layout if they share this part of the checked keys of the smaller one."""
 _TWO_LAYOUTS = "the two configs have almost no key in common. List keys that moved under [renamed] in layering.toml"

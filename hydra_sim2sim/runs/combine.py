@@ -4,8 +4,8 @@ import json
 from dataclasses import replace
 
 from hydra_sim2sim.runs.run import Run
-from hydra_sim2sim.runs.same_task import task_of
-from hydra_sim2sim.values.keys import Value, children, get
+from hydra_sim2sim.tree.task_folders import task_folder
+from hydra_sim2sim.values.keys import Value, children, get, walk
 
 
 def combine(run: Run) -> Run:
@@ -27,7 +27,7 @@ def combine(run: Run) -> Run:
 
 def disagreement(run: Run, other: Run) -> str | None:
     """Say how two jobs differ, by the lists of their time. `Run.require_one_config` applies today's."""
-    if any(None not in pair and pair[0] != pair[1] for pair in zip(task_of(run), task_of(other), strict=True)):
+    if any(None not in pair and pair[0] != pair[1] for pair in zip(_task_of(run), _task_of(other), strict=True)):
         return "their tasks differ"
     levels, ordered = {**other.levels, **run.levels}, run.ordered | other.ordered
     contract = replace(run.recorded_contract, recorded=levels, recorded_order=ordered)
@@ -45,3 +45,9 @@ def disagreement(run: Run, other: Run) -> str | None:
 
 def _states(run: Run) -> list[Value]:
     return [get(probe, ("state",)) for _, probe in children(run.probes.get("observations"))]
+
+
+def _task_of(run: Run) -> tuple[Value, ...]:
+    """Return what names a run's task: its task folder and its `task_name`, each None if it has none."""
+    names = (name for key, name in walk(run.config) if key[-1:] == ("task_name",) and type(name) is str)
+    return task_folder(run.choices), next(names, None)

@@ -12,9 +12,10 @@ from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.runs import origin, saved_config
 from hydra_sim2sim.runs.combine import combine, disagreement
 from hydra_sim2sim.runs.files import DOCUMENT, checkpoint_files
-from hydra_sim2sim.runs.readers import hydra_folder, plain_config, sidecar
+from hydra_sim2sim.runs.readers import hydra_folder, sidecar
 from hydra_sim2sim.runs.run import Run
 from hydra_sim2sim.text import listing, short
+from hydra_sim2sim.values.paths import absolute
 
 _MAX_FOLDERS = 5000
 _PROJECT_FILES = (".git", "pyproject.toml", "setup.py")
@@ -61,7 +62,7 @@ def narrowed(run: Run, checkpoint: Path) -> Run:
             f"{short(checkpoint)} is of the job in {short(found.file)}, and not of the one that was checked, "
             f"{short(run.file or run.folder)}: {reason}. Name that checkpoint as the source run."
         )
-    doubt = found.unchecked_origin if found.file else origin.doubt(run, checkpoint.name, [])
+    doubt = found.unchecked_origin if found.file else origin.why_unproven(run, checkpoint.name, [])
     others = (*run.others, found, *found.others) if found.file and not is_listed else run.others
     return replace(run, checkpoint=checkpoint, unchecked_origin=None if run.named else doubt, others=others)
 
@@ -69,13 +70,13 @@ def narrowed(run: Run, checkpoint: Path) -> Run:
 def _open(path: str | os.PathLike[str], loading: Loading | None) -> Run:
     if path is None or not os.fspath(path):
         raise Sim2SimError(f"The source run's path is empty. {_WAY_OUT}")
-    start = Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100 (resolve() would leave a linked run)
+    start = absolute(path)
     try:
         if not start.exists():
             raise Sim2SimError(f"The source run {start} does not exist. {_WAY_OUT}")
         if start.is_file() and _is_config(start):
             if run := _read_config(start):
-                return origin.settle(run, loading)
+                return origin.of_named_record(run, loading)
             start = start.parent
         return origin.trace(*(_of_folder(start) if start.is_dir() else _of_file(start)), loading)
     except OSError as error:
@@ -84,7 +85,7 @@ def _open(path: str | os.PathLike[str], loading: Loading | None) -> Run:
 
 def _is_config(file: Path) -> bool:
     is_weights = _JSON_WEIGHTS.fullmatch(file.name) and _around(file)
-    return file.suffix.lower() in plain_config.SUFFIXES and not is_weights
+    return file.suffix.lower() in (".yaml", ".yml", ".json") and not is_weights
 
 
 def _read_config(file: Path) -> Run | None:

@@ -43,18 +43,20 @@ def trace(jobs: list[Run], part: Path | None, loading: Loading | None) -> Run:
     weights = [part] if part and part.is_file() else _checkpoints(part or jobs[-1].folder, jobs[-1], loading)
     writers = {file: [job for job in jobs if _may_have_written(job, file)] for file in weights}
     records = {job.file for each in writers.values() for job in each}
-    *others, run = [job for job in jobs if job.file in records] or _stand_ins(jobs, weights) or [Run(jobs[-1].folder)]
+    *others, run = (
+        [job for job in jobs if job.file in records] or _possible_trainers(jobs, weights) or [Run(jobs[-1].folder)]
+    )
     is_picked = len(weights) > 1 and loading and _table(run, loading).needs_file
     if is_picked and any(disagreement(run, other) for other in others):
         return trace(jobs, weights[-1], loading)
-    unproven = [file for file, each in writers.items() if doubt(run, file.name, each)]
+    unproven = [file for file, each in writers.items() if why_unproven(run, file.name, each)]
     if unproven:
         more = f" and {count(len(unproven) - 1, 'other file')}" if len(unproven) > 1 else ""
-        run = replace(run, unchecked_origin=doubt(run, unproven[-1].name + more, writers[unproven[-1]]))
+        run = replace(run, unchecked_origin=why_unproven(run, unproven[-1].name + more, writers[unproven[-1]]))
     return replace(run, checkpoint=part, others=tuple(others))
 
 
-def doubt(run: Run, name: str, writers: list[Run]) -> str | None:
+def why_unproven(run: Run, name: str, writers: list[Run]) -> str | None:
     """Say why a file with these possible writers is not proven to be of a run's config; None if it is."""
     ended = [job.files.ended for job in writers if job.files]
     if run.file is None or (ended and all(ended)):
@@ -65,20 +67,20 @@ def doubt(run: Run, name: str, writers: list[Run]) -> str | None:
     return f"{cause} {name}. If you know that this is its config, name {short(run.file)} as the run"
 
 
-def settle(run: Run, loading: Loading | None) -> Run:
+def of_named_record(run: Run, loading: Loading | None) -> Run:
     """Take a record that the user named as the run. Beside other jobs' checkpoints, it comes with its own last."""
     try:
         jobs = [job for job in recorded_jobs(run.folder) if job.file != run.file]
     except Sim2SimError:  # Naming a record is the way around a damaged one beside it.
         jobs = []
-    rivals = [job for job in jobs if disagreement(run, job)]
+    disagreeing = [job for job in jobs if disagreement(run, job)]
     weights = _checkpoints(run.folder, run, loading) if jobs else []
     own = [file for file in weights if _may_have_written(run, file)]
     # The ranks of a training, and our tracker beside UniLab's, each recorded a part of what is known.
-    allies = [job for job in jobs if not disagreement(run, job) and all(_may_have_written(job, file) for file in own)]
+    agreeing = [job for job in jobs if not disagreement(run, job) and all(_may_have_written(job, file) for file in own)]
     with contextlib.suppress(Sim2SimError):  # They may still disagree with each other.
-        run = replace(combine(replace(run, others=tuple(allies if own or not weights else ()))), others=())
-    claims = {file: [job for job in rivals if _may_have_written(job, file)] for file in weights}
+        run = replace(combine(replace(run, others=tuple(agreeing if own or not weights else ()))), others=())
+    claims = {file: [job for job in disagreeing if _may_have_written(job, file)] for file in weights}
     if not any(claims.values()):
         return replace(run, named=True)
     # A job with no end claims all that came later. One that has ended really saw the file appear.
@@ -97,13 +99,13 @@ def _may_have_written(job: Run, file: Path) -> bool:
 
 
 def _saved(job: Run, config: Path) -> bool:
-    """An app often saves its config just before it starts its tracker, in a folder that has no checkpoint yet."""
+    """Tell whether a job saved a config file. An app often does so in a new folder, just before its tracker starts."""
     is_first = job.files and not job.files.from_job_start and not any(map(has_suffix, job.files.before))
     return bool(is_first) or _may_have_written(job, config)
 
 
-def _stand_ins(jobs: list[Run], weights: list[Path]) -> list[Run]:
-    """With no known writer, any job that trained here could be meant, unless it began with those very files."""
+def _possible_trainers(jobs: list[Run], weights: list[Path]) -> list[Run]:
+    """Give the jobs that could be meant when none wrote the weights: any that trained here and did not find them."""
     if weights:
         jobs = [job for job in jobs if not (job.files and job.files.from_job_start and job.files.found(weights[-1]))]
     return [job for job in jobs if job.files and any(map(has_suffix, job.files.written))] or jobs

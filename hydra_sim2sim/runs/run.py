@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hydra_sim2sim.contract.compare import compare
 from hydra_sim2sim.contract.difference import Difference
-from hydra_sim2sim.contract.rules import Contract, Level
+from hydra_sim2sim.contract.rules import Contract, KeyLevel
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.runs.files import Files
 from hydra_sim2sim.text import listing
@@ -38,7 +38,7 @@ class Run:
     """Top-level keys that go in a file of their own, which the run lacks."""
     keeps_order: bool = True
     """False if its writer sorts keys, so that the order of a mapping says nothing."""
-    levels: dict[Key, Level] = field(default_factory=dict)
+    levels: dict[Key, KeyLevel] = field(default_factory=dict)
     """The level that each protected key had in training, if the run recorded it."""
     ordered: frozenset[Key] = frozenset()
     """The mappings that its contract listed as `ordered`, if the run recorded them."""

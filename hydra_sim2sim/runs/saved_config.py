@@ -5,17 +5,21 @@ from pathlib import Path
 
 from hydra_sim2sim.contract.rules import Contract
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.runs.readers import hydra_folder, isaac_lab, plain_config, sidecar, wandb_files
-from hydra_sim2sim.runs.run import Run
+from hydra_sim2sim.runs.readers import hydra_folder, isaac_lab, sidecar, wandb_files
+from hydra_sim2sim.runs.run import Run, follow
 from hydra_sim2sim.text import listing
-from hydra_sim2sim.values.documents import read_mapping
+from hydra_sim2sim.values.documents import read_mapping, shows_sorting
 
 _LOOSE = ("env.yaml", "config.yml", "config.json", "checkpoints/config.json")
 """Names that other programs use too, such as conda and Hugging Face."""
 
 
 def read_file(file: Path) -> Run:
-    """Read a YAML or JSON file, with the reader that its name or its shape calls for."""
+    """Read a YAML or JSON file, with the reader that its name or its shape calls for, or else as one whole config.
+
+    Returns:
+        Its run, which has no `file` if this is an app's config and not a run's.
+    """
     if file in sidecar.find(hydra_folder.run_folder(file.parent)):
         return sidecar.read(file)
     if file.name == "config.yaml" and hydra_folder.run_folder(file.parent) != file.parent:
@@ -25,12 +29,13 @@ def read_file(file: Path) -> Run:
         return wandb_files.as_run(document, file)
     if file.name.startswith("run_config") or sidecar.recognises(document):
         return sidecar.as_run(document, file)
-    if plain_config.is_apps_config(document):
+    if isinstance(document.get("defaults"), list):  # Hydra composes from it, so it is only a part of any config.
         return Run(file.parent)
     is_part = file.stem in isaac_lab.PARTS and file.suffix != ".json" and file.stem not in document
     if is_part or isaac_lab.is_renamed_env(file, document):
         return isaac_lab.read(file)
-    return plain_config.as_run(document, file)
+    folder = file.parent.parent if file.parent.name == "checkpoints" else file.parent
+    return Run(folder, file, config=follow(document, file), keeps_order=not shows_sorting(document))
 
 
 def read_folder(folder: Path, *, near: bool = True, with_hydra: bool = True) -> Run | None:

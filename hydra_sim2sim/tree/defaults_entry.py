@@ -8,6 +8,8 @@ SELF = "_self_"
 
 
 class Entry(NamedTuple):
+    """An entry of a defaults list, split into its parts."""
+
     name: str
     """The config path or the config group, as written: with its leading slash, if it has one."""
     package: str = ""
@@ -18,6 +20,7 @@ class Entry(NamedTuple):
 
     @property
     def group(self) -> str:
+        """The config group that it chooses from; empty if it names one config."""
         return self.name.lstrip("/") if self.is_choice else ""
 
     @property
@@ -28,12 +31,12 @@ class Entry(NamedTuple):
         return [f"{self.name}/{each}" for each in (self.option if isinstance(self.option, list) else [self.option])]
 
     def chooses_from(self, group: str) -> bool:
-        """Whether it chooses from this group or from one below it."""
+        """Tell whether it chooses from this group or from one below it."""
         return self.is_choice and f"{self.group}/".startswith(f"{group}/")
 
 
 def parse_entry(written: Value) -> Entry:
-    """An entry that Hydra will reject names nothing."""
+    """Split an entry of a defaults list into its parts. One that Hydra would reject gets an empty name."""
     if isinstance(written, dict) and len(written) == 1:
         ((key, option),) = written.items()
         *keywords, last = str(key).split(" ")

@@ -22,7 +22,7 @@ class Layering:
         self._read = read
 
     def defaults(self, config_path: str) -> list[Value] | None:
-        """The defaults list that Hydra should see, or None for a file that has no base."""
+        """Give the defaults list that Hydra should see, or None for a file that has no base."""
         base = self.layout.base_of(config_path)
         if base is None:
             return None
@@ -34,7 +34,7 @@ class Layering:
         return entries
 
     def inserts(self, config_path: str) -> bool:
-        """Whether the file has a base that it reaches neither by name nor through a sibling beneath it."""
+        """Tell whether the file has a base that it includes neither by name nor through a sibling beneath it."""
         base = self.layout.base_of(config_path)
         if base is None:
             return False
@@ -47,7 +47,7 @@ class Layering:
         return all(self.layout.base_of(path) != base for path in self._reached(config_path, beneath, base, set()))
 
     def brought_by(self, config_path: str) -> set[str]:
-        """A config, and those that it includes."""
+        """Give the paths of a config and of all that it includes."""
         return {config_path, *self._reached(config_path, self._entries(config_path), None, {config_path})}
 
     def drop_repeats(self, root: DefaultsTreeNode) -> bool:
@@ -103,7 +103,7 @@ class Layering:
 
 
 def descendants(*above: DefaultsTreeNode) -> Iterator[tuple[tuple[DefaultsTreeNode, ...], Any]]:
-    """Each node under the last of these, with the nodes that lead to it."""
+    """Yield each node under the last of these nodes, after the nodes that lead to it."""
     for child in above[-1].children or ():
         yield above, child
         if isinstance(child, DefaultsTreeNode):

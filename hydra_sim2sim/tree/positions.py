@@ -19,15 +19,16 @@ class Positions:
 
     @classmethod
     def of_text(cls, text: str) -> "Positions":
+        """Parse a file's text with PyYAML."""
         return cls(yaml.compose(text, DataLoader))
 
     def line(self, key: Key) -> int:
-        """The line of a key, or of the nearest one above it that is written."""
+        """Give the line of a key, counted from 1, or that of the nearest key above it that is written."""
         steps = self.steps(key)
         return steps[-1][0].start_mark.line + 1 if steps else 1
 
     def steps(self, key: Key) -> list[tuple[Node, Node]]:
-        """The key node and value node of each segment of a key, as far as it is written. A list's item is both."""
+        """List the key node and value node of each segment of a key, as far as it is written. An item is both."""
         steps, node = [], self.top
         for segment in key:
             if segment not in self.entries(node):
@@ -37,7 +38,7 @@ class Positions:
         return steps
 
     def entries(self, node: Node) -> dict[Value, tuple[Node, Node]]:
-        """Everything directly in a collection, merged keys included."""
+        """Map each name or position in a collection to its key node and value node, merged keys included."""
         if node is None or node.id == "scalar":
             return {}
         if id(node) not in self._entries:
@@ -58,7 +59,7 @@ class Positions:
 
 
 def name_of(key_node: Node) -> Value:
-    """What a key stands for in OmegaConf: unquoted, `on` is True and `010` is 8."""
+    """Give the value that a key's node has in OmegaConf: unquoted, `on` is True and `010` is 8."""
     text = key_node.value
     if key_node.style or (text[:1].isalpha() and len(text) > 5):
         return text

@@ -42,7 +42,7 @@ class Setter(Generic[_L]):
 
 
 def setters(layers: Iterable[_L], key: Key) -> list[Setter[_L]]:
-    """The layers that write to a key, in order: the last one decides. A `???` counts only if it comes first."""
+    """List the layers that write to a key, in order. The last one decides, and a `???` counts only if it is first."""
     found: list[Setter[_L]] = []
     for layer in layers:
         written = _written(layer.tree, key)
@@ -52,7 +52,7 @@ def setters(layers: Iterable[_L], key: Key) -> list[Setter[_L]]:
 
 
 def introducer(layers: Iterable[_L], key: Key) -> Setter[_L] | None:
-    """The layer that gave a key its place in its mapping: the first to write it since it was last removed."""
+    """Find the layer that gave a key its place in its mapping: the first to write it since it was last removed."""
     found = setters(layers, key)
     removals = [position for position, setter in enumerate(found) if setter.removes]
     return found[min(max(removals, default=-1) + 1, len(found) - 1)] if found else None

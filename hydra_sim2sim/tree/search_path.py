@@ -9,24 +9,25 @@ SETTINGS_FILE = "layering.toml"
 
 
 class Tree:
-    """Config paths are Hydra's: `task/g1/mujoco`, with no suffix. An earlier root hides a later one's file."""
+    """Finds files by Hydra's config paths, such as `task/g1/mujoco`. An earlier root hides a later one's file."""
 
     def __init__(self, roots: Iterable[Any]) -> None:
         self.roots = list(roots)  # Paths, or what importlib.resources gives for a zipped package.
 
     @classmethod
     def of_sources(cls, sources: Iterable[Any]) -> "Tree":
-        """The tree of a config loader's `ConfigSource`s."""
+        """Make the tree of a config loader's `ConfigSource`s."""
         return cls.from_urls(source.full_path() for source in sources)
 
     @classmethod
     def of_job(cls, hydra: Any) -> "Tree":
-        """The tree that a job was composed from, given its `hydra` node."""
+        """Make the tree that a job was composed from, given its `hydra` node."""
         urls = (f"{source.schema}://{source.path}" for source in hydra.runtime.config_sources)
         return cls.from_urls(urls, hydra.runtime.cwd)
 
     @classmethod
     def from_urls(cls, urls: Iterable[str], cwd: str = "") -> "Tree":
+        """Make the tree of a search path's `file://` and `pkg://` entries. Relative paths start at `cwd`."""
         roots: list[Any] = []
         for url in urls:
             scheme, _, path = url.partition("://") if "://" in url else ("file", "", url)
@@ -40,17 +41,17 @@ class Tree:
         return cls(roots)
 
     def file(self, config_path: str) -> Any:
-        """The file that Hydra loads for a config path, or None."""
+        """Find the file that Hydra loads for a config path, or give None."""
         files = (root / f"{config_path}.yaml" for root in self.roots)
         return next((file for file in files if file.is_file()), None)
 
     def configs(self, folder: str) -> list[str]:
-        """The names of the configs directly in a folder."""
+        """List the names of the configs directly in a folder."""
         names = (entry.name for entry in self._entries(folder))
         return sorted({name.removesuffix(".yaml") for name in names if name.endswith(".yaml") and name[0] != "."})
 
     def folders(self, folder: str, depth: int = 8) -> Iterator[str]:
-        """The folders below one, parents first. `depth` bounds a loop of links."""
+        """Yield the folders below one, parents first. `depth` bounds a loop of links."""
         entries = (entry for entry in self._entries(folder) if not entry.name.endswith(".yaml") and entry.is_dir())
         for name in sorted({entry.name for entry in entries}):
             if depth and not name.startswith((".", "__")):
@@ -58,7 +59,7 @@ class Tree:
                 yield from self.folders(f"{folder}/{name}", depth - 1)
 
     def settings_files(self) -> list[Path]:
-        """Every `layering.toml` that applies, the one with the last word last."""
+        """List every `layering.toml` that applies. A later one beats an earlier one."""
         roots = [root for root in reversed(self.roots) if isinstance(root, Path)]
         files = (folder / SETTINGS_FILE for root in roots for folder in (root.absolute().parent, root))
         return list(dict.fromkeys(file for file in files if file.is_file()))

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from hydra_sim2sim.tree.search_path import Tree
@@ -36,7 +36,7 @@ class Layout:
         self._backends: dict[str, list[str]] = {}
 
     def backends(self, folder: str) -> list[str]:
-        """The names of a folder's backend files; none unless it is a task folder."""
+        """List the names of a folder's backend files; none unless it is a task folder."""
         if folder not in self._backends:
             declared = self.declared_for(folder)
             is_task = folder.startswith(f"{TASK_GROUP}/")
@@ -47,70 +47,46 @@ class Layout:
         return self._backends[folder]
 
     def declared_for(self, folder: str) -> list[DeclaredLayers]:
+        """List the `[[layers]]` entries whose group is this folder or lies above it."""
         return [layers for layers in self.declared if f"{folder}/".startswith(f"{layers.group}/")]
 
-    def named_in_settings(self, folder: str) -> set[str]:
-        """The files that `layering.toml` lists as backends by name."""
-        return {name for layers in self.declared_for(folder) for name in layers.backends}
-
-    def variants(self, folder: str, names: list[str]) -> dict[str, list[str]]:
-        """Backends by the suffix that they share: "" for `mujoco` and `motrix`, "flat" for `mujoco_flat`.
-
-        A file that shares its suffix with none is a variant only if its simulator is compared through another file.
-        So `mujoco_hora` beside `mujoco` is one, and `motrix_gpu` beside `mujoco` is a plain backend.
-        """
-        suffixes = sorted({split_name(name)[1] for name in names}, key=len, reverse=True)
-        variants: dict[str, list[str]] = {}
-        for name in names:
-            simulator, suffix = split_name(name)
-            if not simulator:  # One that we do not know, as in `superdex_flat`.
-                suffix = next((each for each in suffixes if name.replace("-", "_").endswith(f"_{each}")), "")
-            variants.setdefault(suffix, []).append(name)
-        lone = {group[0]: suffix for suffix, group in variants.items() if suffix and len(group) == 1}
-        compared = {_simulator(name) for name in names if name not in lone}
-        for name, suffix in lone.items():
-            if name in self.named_in_settings(folder) or _simulator(name) not in compared:
-                variants.setdefault("", []).extend(variants.pop(suffix))
-        return variants
-
     def task_folders(self) -> Iterator[str]:
+        """Yield every folder that has backend files."""
         groups = dict.fromkeys([TASK_GROUP, *(layers.group for layers in self.declared)])
         folders = dict.fromkeys(folder for group in groups for folder in (group, *self.tree.folders(group)))
         return (folder for folder in folders if self.backends(folder))
 
     def is_backend(self, config_path: str) -> bool:
+        """Tell whether a config is a backend file."""
         folder, name = posixpath.split(config_path)
         return name in self.backends(folder)
 
     def is_base(self, config_path: str) -> bool:
+        """Tell whether a config is the base of a task folder."""
         folder, name = posixpath.split(config_path)
         return name == BASE and bool(self.backends(folder))
 
     def base_in(self, folder: str) -> str | None:
-        """The config path of a task folder's base, if it has one."""
+        """Give the config path of a task folder's base, if it has one."""
         base = f"{folder}/{BASE}"
         return base if self.backends(folder) and self.tree.file(base) else None
 
     def base_of(self, config_path: str) -> str | None:
+        """Give the config path of the base beneath a backend file, if it has one."""
         return self.base_in(posixpath.dirname(config_path)) if self.is_backend(config_path) else None
 
 
 def is_layered(tree: Tree) -> bool:
-    """Whether an app's tree shows that it uses us."""
+    """Tell whether an app uses us: its tree has a `layering.toml` or a task folder."""
     return bool(tree.settings_files()) or any(Layout(tree).task_folders())
 
 
 def split_name(name: str) -> tuple[str, str]:
-    """The simulator that a file is named for and the suffix of its variant; both empty if it is named for none."""
+    """Split a file's name, such as `mujoco_flat`, into its simulator and suffix. Both are "" if it names none."""
     simulator, *words = re.split("[_-]", name)
     while words and words[0] in (*SIMULATORS, "warp"):  # `mujoco_warp` and `isaaclab_newton` are simulators too.
         del words[0]
     return (simulator, "_".join(words)) if simulator in SIMULATORS else ("", "")
-
-
-def _simulator(name: str) -> str:
-    """A file's name without its variant's suffix."""
-    return name.replace("-", "_").removesuffix(f"_{split_name(name)[1]}")
 
 
 def _names_backends(names: list[str]) -> bool:
@@ -124,5 +100,15 @@ def _names_backends(names: list[str]) -> bool:
 
 
 def normal(config_path: str) -> str:
-    """One spelling for the several that Hydra accepts."""
+    """Give a config path one spelling, with no leading slash and no suffix."""
     return posixpath.normpath(config_path).lstrip("/").removesuffix(".yaml")
+
+
+def task_folder(choices: Mapping[str, str | None]) -> str | None:
+    """Return the folder of the chosen backend file. It goes by names alone, since a run's folder may be gone."""
+    for group, option in choices.items():
+        group = group.partition("@")[0]
+        folder, name = posixpath.split(normal(f"{group}/{option}"))
+        if option and folder.startswith(f"{TASK_GROUP}/") and (group == TASK_GROUP or name in SIMULATORS):
+            return folder
+    return None

@@ -31,6 +31,7 @@ class DataLoader(_SafeLoader):
     """Reads `1e-3` as a number and a date as text, like OmegaConf, and a tag as the plain value that it stands for."""
 
     def untagged(self, _tag: str, node: yaml.Node) -> Value:
+        """Construct a tagged node as the plain value that it stands for."""
         if isinstance(node, yaml.MappingNode):
             return tagged_value(node.tag, self.construct_mapping(node, deep=True))
         if isinstance(node, yaml.SequenceNode):

@@ -1,6 +1,7 @@
 """Values that name files. A run from another machine has them in other folders."""
 
 import filecmp
+import os
 import re
 from pathlib import Path, PureWindowsPath
 
@@ -31,3 +32,13 @@ def same_file(one: str, other: str) -> bool | None:
     except OSError:
         pass
     return None if PureWindowsPath(one).name == PureWindowsPath(other).name else False
+
+
+def absolute(path: str | os.PathLike[str]) -> Path:
+    """Make a path that a user typed absolute. Links are kept, since following one may lead out of a run."""
+    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111 (Path raises for an unknown ~name)
+
+
+def existing(path: str | os.PathLike[str]) -> Path | None:
+    """Give the absolute path if there is such a file or folder, and otherwise None. Any text may be given."""
+    return absolute(path) if os.path.exists(absolute(path)) else None  # noqa: PTH110 (Path.exists can raise)

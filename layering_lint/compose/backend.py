@@ -16,7 +16,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.plugin import hydra_private
-from hydra_sim2sim.plugin.source import defaults_list
+from hydra_sim2sim.plugin.source import without_repeats
 from hydra_sim2sim.tree.insert_base import descendants
 from hydra_sim2sim.tree.task_folders import normal
 from hydra_sim2sim.values.keys import Index, Value, parse_key
@@ -78,7 +78,9 @@ class BackendComposer:
         refusal: HydraException | None = None
         while True:
             try:
-                result = defaults_list(source, app.config_name or _NO_PRIMARY, [*map(_parsed, given.values())])
+                overrides = [*map(_parsed, given.values())]
+                stock = hydra_private.stock_defaults_list(source, app.config_name or _NO_PRIMARY, overrides)
+                result = without_repeats(stock, [source])
                 break
             except MissingConfigException as error:
                 missing = normal(error.missing_cfg_file or "")

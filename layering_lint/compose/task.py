@@ -16,6 +16,7 @@ from layering_lint.compose.merged import Config, Part
 from layering_lint.compose.options import other_options
 from layering_lint.compose.root import App, Root
 from layering_lint.compose.source import LintSource
+from layering_lint.compose.variants import group_variants
 from layering_lint.files.config_file import ConfigFile
 from layering_lint.findings import InvalidConfig, Place
 
@@ -47,7 +48,12 @@ class Task:
     @property
     def variants(self) -> dict[str, list[str]]:
         """The backends that are compared with each other, by their suffix."""
-        return self.root.layout.variants(self.folder, self.backends)
+        return group_variants(self.backends, self.named_in_settings)
+
+    @property
+    def named_in_settings(self) -> set[str]:
+        """The files that `layering.toml` lists as backends by name."""
+        return {name for layers in self.root.layout.declared_for(self.folder) for name in layers.backends}
 
     @property
     def complete(self) -> bool:
@@ -150,7 +156,7 @@ def _fragments(task: Task) -> set[str]:
         # Of two files with names that say nothing, one may be a backend that the other builds on.
         pieces |= {part.name for part in included if split_name(name)[0] or part.package != own.package}
     pieces |= {path for path, number in users.items() if number > 1}
-    named = task.root.layout.named_in_settings(task.folder)
+    named = task.named_in_settings
     peered = {name for suffix, names in task.variants.items() for name in names if not suffix or len(names) > 1}
     named |= {name for name in peered if split_name(name)[0]}
     return {name for name in task.backends if f"{task.folder}/{name}" in pieces and name not in named}

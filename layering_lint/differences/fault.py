@@ -8,7 +8,7 @@ from typing import Literal
 from hydra_sim2sim.contract.compare import compare
 from hydra_sim2sim.contract.difference import Difference
 from hydra_sim2sim.contract.period import control_period
-from hydra_sim2sim.contract.rules import Level
+from hydra_sim2sim.contract.rules import KeyLevel
 from hydra_sim2sim.tree.provenance import Setter, setters
 from hydra_sim2sim.values.keys import Index, get
 from layering_lint.compose.merged import Config, Part, place_of
@@ -63,7 +63,7 @@ def differences(task: Task, source: Config, target: Config) -> list[Difference]:
 
 def _is_empty_section(difference: Difference) -> bool:
     """Including an empty file makes one, with no line to waive. Play refuses it only at a denied key."""
-    return difference.level is not Level.DENY and (difference.source, difference.target) in (({}, None), (None, {}))
+    return difference.level is not KeyLevel.DENY and (difference.source, difference.target) in (({}, None), (None, {}))
 
 
 def blame(difference: Difference, config: Config, other: Config) -> Setter[Part] | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ruamel.yaml.nodes import MappingNode
 
 from hydra_sim2sim.contract.difference import Difference
-from hydra_sim2sim.contract.rules import Level
+from hydra_sim2sim.contract.rules import KeyLevel
 from hydra_sim2sim.tree.provenance import Setter, setters
 from hydra_sim2sim.values.keys import Index, Key, Unknown, get, walk
 from layering_lint.compose.merged import Config, Part, equal
@@ -58,7 +58,7 @@ def restatements(task: Task, name: str) -> Iterator[Fault]:
     for key, value in walk(own.tree):
         if value is None or isinstance(value, dict) or any(isinstance(segment, Index) for segment in key):
             continue
-        if task.contract.level(key) is not Level.DENY or not equal(get(base.raw, key), value, exact=False):
+        if task.contract.level(key) is not KeyLevel.DENY or not equal(get(base.raw, key), value, exact=False):
             continue
         # A file that undoes what a sibling or an included file did has to say the value again.
         alone = [setter.layer for setter in setters(config.parts, key) if setter.layer.name not in beneath] == [own]
@@ -66,7 +66,7 @@ def restatements(task: Task, name: str) -> Iterator[Fault]:
             advice = "Delete it here"
             if "/" in origin.layer.name and not task.is_in_base(origin.layer):
                 advice = "Under another option the backends may differ, so move it to base.yaml or delete it"
-            difference = Difference(key, Level.DENY, value, value, objective=task.contract.is_objective(key))
+            difference = Difference(key, KeyLevel.DENY, value, value, objective=task.contract.is_objective(key))
             yield Fault("restated", difference, Setter(own, key), f"in {where(task, origin)}", advice=advice)
 
 

@@ -8,7 +8,7 @@ import posixpath
 from functools import cached_property
 from itertools import takewhile
 
-from hydra_sim2sim.contract.rules import Level
+from hydra_sim2sim.contract.rules import KeyLevel
 from hydra_sim2sim.tree.task_folders import BASE
 from hydra_sim2sim.values.keys import Index, Key, Value, get, walk
 from layering_lint.compose.merged import Config, equal
@@ -42,7 +42,7 @@ class Sharing:
     def is_contract(self, key: Key) -> bool:
         """Whether a key is protected, or lies in the env or the policy's network."""
         level = self._task.contract.level
-        return level(key).checked or any(level(key[:depth]) >= Level.WATCH for depth in range(1, len(key)))
+        return level(key).checked or any(level(key[:depth]) >= KeyLevel.WATCH for depth in range(1, len(key)))
 
     def has_room_for(self, key: Key) -> bool:
         """Whether the base can take a key without changing an order that may matter, or adding it to a backend."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from hydra_sim2sim.contract.difference import Difference
-from hydra_sim2sim.contract.rules import Level
+from hydra_sim2sim.contract.rules import KeyLevel
 from hydra_sim2sim.text import count
 from hydra_sim2sim.values.keys import Key, Value, dotted, get, show
 from layering_lint.compose.merged import place_of
@@ -58,7 +58,7 @@ def _narrowed(difference: Difference) -> Difference:
     """A mapping of one unlisted key that one side lacks is named by that key."""
     sides = (difference.source, difference.target)
     mapping = next((side for side in sides if isinstance(side, dict)), {})
-    if difference.level is not Level.WATCH or None not in sides or len(mapping) != 1 or None in mapping.values():
+    if difference.level is not KeyLevel.WATCH or None not in sides or len(mapping) != 1 or None in mapping.values():
         return difference
     (name,) = mapping
     source, target = (get(side, (name,)) for side in sides)

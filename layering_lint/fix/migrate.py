@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from hydra_sim2sim.contract.rules import Level
+from hydra_sim2sim.contract.rules import KeyLevel
 from hydra_sim2sim.tree.defaults_entry import parse_entry
 from hydra_sim2sim.tree.task_folders import BASE, normal
 from hydra_sim2sim.values.keys import dotted, get, walk
@@ -179,7 +179,7 @@ def _check(before: Task, after: Task) -> None:
 
 def _errors(task: Task) -> list[Fault]:
     faults = (fault for fault in faults_of(task) if fault.kind != "restated")
-    return [fault for fault in faults if fault.difference.level is Level.DENY]
+    return [fault for fault in faults if fault.difference.level is KeyLevel.DENY]
 
 
 def _change(task: Task, old: Config, new: Config) -> str | None:

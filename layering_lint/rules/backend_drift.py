@@ -8,7 +8,7 @@ Backends are compared within their variant, and under the other options of the a
 from collections.abc import Iterator
 from typing import Final
 
-from hydra_sim2sim.contract.rules import Level
+from hydra_sim2sim.contract.rules import KeyLevel
 from layering_lint.differences.wording import findings_of
 from layering_lint.findings import Finding
 from layering_lint.survey import Survey
@@ -24,5 +24,5 @@ PASSING = FAILING | {"task/walk/motrix.yaml": "env: {action_scale: 0.25}\n"}
 
 
 def check(survey: Survey) -> Iterator[Finding]:
-    drift = (fault for fault in survey.faults if fault.kind == "drift" and fault.difference.level is Level.DENY)
+    drift = (fault for fault in survey.faults if fault.kind == "drift" and fault.difference.level is KeyLevel.DENY)
     return findings_of(drift, NAME, SEVERITY)

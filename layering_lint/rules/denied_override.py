@@ -8,7 +8,7 @@ changes. So is a value that every backend sets alike and the base lacks, which `
 from collections.abc import Iterator
 from typing import Final
 
-from hydra_sim2sim.contract.rules import Level
+from hydra_sim2sim.contract.rules import KeyLevel
 from layering_lint.differences.wording import findings_of
 from layering_lint.findings import Finding
 from layering_lint.survey import Survey
@@ -24,6 +24,6 @@ PASSING = FAILING | {"task/walk/motrix.yaml": "sim_backend: motrix\n"}
 
 
 def check(survey: Survey) -> Iterator[Finding]:
-    denied = [fault for fault in survey.faults if fault.difference.level is Level.DENY]
+    denied = [fault for fault in survey.faults if fault.difference.level is KeyLevel.DENY]
     yield from findings_of((fault for fault in denied if fault.kind == "override"), NAME, SEVERITY)
     yield from findings_of((fault for fault in denied if fault.kind in ("restated", "shared")), NAME, "warning")

@@ -6,9 +6,11 @@ only when every root that the file applies to is linted, and composes.
 
 import re
 from collections.abc import Iterator
+from dataclasses import fields
 from pathlib import Path
 from typing import Final
 
+from hydra_sim2sim.contract.clauses import OBJECTIVE_ALIAS, PATTERN_LISTS
 from hydra_sim2sim.contract.patterns import pattern
 from hydra_sim2sim.job import NODE
 from hydra_sim2sim.tree.layering_toml import load_settings
@@ -56,8 +58,10 @@ def _unmatched(file: Path, keys: set[Key], backends: set[str]) -> Iterator[Findi
     renamed = [("renamed", text) for text in settings.contract.renamed.values()]
     key = settings.contract.setting("checkpoint_key")
     loaded = [("checkpoint_key", key)] if key and parse_key(key)[0] != NODE else []
-    for name, text in [*((name, text) for _, name, text in settings.patterns), *renamed, *loaded]:
-        if not any(map(pattern(text).matches, keys)):
+    listed = [(name, text) for name in PATTERN_LISTS for text in getattr(settings.contract.added[-1], name)]
+    for name, text in [*listed, *renamed, *loaded]:
+        is_matched = text == OBJECTIVE_ALIAS or any(map(pattern(text).matches, keys))
+        if not is_matched and not (name == "allow" and _is_live_key(text)):
             yield Finding(NAME, SEVERITY, _place(file, name, text), f"{text} in {name} matches no key", text)
     for layers in settings.layers:
         names = {path.rpartition("/")[2] for path in backends if path.startswith(f"{layers.group}/")}
@@ -67,6 +71,14 @@ def _unmatched(file: Path, keys: set[Key], backends: set[str]) -> Iterator[Findi
         for name in sorted(set(layers.backends) - names) if names else ():
             message = f"the group {layers.group} has no {name}.yaml"
             yield Finding(NAME, SEVERITY, _place(file, "backends", name), message)
+
+
+def _is_live_key(text: str) -> bool:
+    """Whether a pattern names a key of the live checks, such as `default_pose.knee`, which no config has."""
+    from hydra_sim2sim.policy.spec import JointSpec, PolicySpec  # Few runs get here.
+
+    names = {field.name for kind in (PolicySpec, JointSpec) for field in fields(kind)}
+    return parse_key(text)[0] in {*names, "observations", "probes", "obs_groups_spec", "action_dim"}
 
 
 def _place(file: Path, setting: str, text: str) -> Place:

@@ -7,7 +7,7 @@ the policy's network that no list names counts as warned.
 from collections.abc import Iterator
 from typing import Final
 
-from hydra_sim2sim.contract.rules import Level
+from hydra_sim2sim.contract.rules import KeyLevel
 from layering_lint.differences.wording import findings_of
 from layering_lint.findings import Finding
 from layering_lint.survey import Survey
@@ -23,8 +23,8 @@ PASSING = FAILING | {"task/walk/motrix.yaml": "sim_dt: 0.01  # layering: allow s
 
 
 def check(survey: Survey) -> Iterator[Finding]:
-    denied = {fault.place for fault in survey.faults if fault.difference.level is Level.DENY}
+    denied = {fault.place for fault in survey.faults if fault.difference.level is KeyLevel.DENY}
     warned = (
-        fault for fault in survey.faults if fault.difference.level is not Level.DENY and fault.place not in denied
+        fault for fault in survey.faults if fault.difference.level is not KeyLevel.DENY and fault.place not in denied
     )
     return findings_of(warned, NAME, SEVERITY)

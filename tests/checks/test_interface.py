@@ -2,6 +2,7 @@ import math
 import subprocess
 import sys
 
+import hydra
 import pytest
 
 from hydra_sim2sim import (
@@ -61,6 +62,28 @@ def test_the_same_interface_in_float32_passes(source):
 def test_another_order_name_width_or_pose_is_an_error(source, change, message):
     with pytest.raises(CrossBackendIncompatibleError, match=message):
         check_interface(source, **{**INTERFACE, **change})
+
+
+def test_one_pattern_may_be_given_without_a_list(source):
+    with pytest.raises(CrossBackendIncompatibleError, match="kp"):
+        check_interface(source, deny="kp", **{**INTERFACE, "kp": 30})
+
+
+def test_layering_toml_allows_and_denies_live_keys_unless_the_call_says_otherwise(source, project):
+    project.write("layering.toml", 'allow = ["default_pose"]\ndeny = ["kp"]')
+    pose, gains = {**INTERFACE, "default_pose": [0.1, -1.2, 0.0]}, {**INTERFACE, "kp": 30}
+    with hydra.initialize_config_dir(str(project.conf), version_base="1.3"):
+        assert check_interface(source, **pose).labelled("allowed")
+        assert check_interface(source, allow=["kp"], **gains).labelled("allowed")
+        with pytest.raises(CrossBackendIncompatibleError, match="kp"):
+            check_interface(source, **gains)
+        with pytest.raises(CrossBackendIncompatibleError, match="default_pose"):
+            check_interface(source, deny=["default_pose"], **pose)
+
+
+def test_a_path_in_an_unknown_users_home_is_a_missing_run():
+    with pytest.raises(Sim2SimError, match="does not exist"):
+        check_interface("~no-such-user/run")
 
 
 def test_another_limit_or_period_is_a_warning_that_names_the_joint(source, caplog):

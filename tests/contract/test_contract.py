@@ -4,12 +4,12 @@ import pytest
 
 from hydra_sim2sim import Contract, Sim2SimError, load_contract
 from hydra_sim2sim.contract.compare import compare
-from hydra_sim2sim.contract.rules import Level
+from hydra_sim2sim.contract.rules import KeyLevel
 from hydra_sim2sim.values.keys import Unknown, dotted, parse_key, walk
 from hydra_sim2sim.values.references import Followed
 
 LEVELS = {
-    Level.DENY: """env.action_scale env.reward.scales.tracking algo.policy.hidden_dims env.commands.ranges.x
+    KeyLevel.DENY: """env.action_scale env.reward.scales.tracking algo.policy.hidden_dims env.commands.ranges.x
         env.control_config.action_scale env.actions.joint_pos.scale reward.scales.pose reward.pose.weight
         env.commands.twist.ranges.x env.commands.vel_limit env.commands.twist.resampling_time_range env.sampling_mode
         algo.obs_groups.actor env.policy_observation_group env.scene.entities.robot.joint_names algo.actor_hidden_dim
@@ -17,14 +17,14 @@ LEVELS = {
         env.rewards.alive.weight agent.policy.actor_hidden_dims agent.empirical_normalization algo.use_layer_norm
         algo.actor.class_name agent.policy.class_name algo.clip_actions env.obs_history_len env.obs.observation_mode
         env.clip_obs env.control_config.torque_control robot.control.control_type robot.control.action_clip_value""",
-    Level.WARN: """env.ctrl_dt env.sim_dt env.control_config.simulate_action_latency reward.base_height_target
+    KeyLevel.WARN: """env.ctrl_dt env.sim_dt env.control_config.simulate_action_latency reward.base_height_target
         env.terminations.tilt.params.max_tilt_deg env.scene.default_keyframe_name env.decimation env.sim.dt
         simulator.config.sim.control_decimation simulator.config.sim.fps robot.control.stiffness.knee
         env.scene.robot.actuators.arm.damping env.default_angles""",
-    Level.ALLOW: """training.sim_backend env.scene.model_file env.domain_rand.push env.domain_rand.joint_names
+    KeyLevel.ALLOW: """training.sim_backend env.scene.model_file env.domain_rand.push env.domain_rand.joint_names
         env.observations.policy.terms.gyro.noise.n_max env.observations.policy.enable_corruption env.commands.limits
         obs.noise_scales.actions env.events.reset.params.asset_cfg.joint_names""",
-    Level.UNLISTED: "algo.save_interval training.wandb_project reward.pose.params.sigma algo.algorithm.class_name",
+    KeyLevel.UNLISTED: "algo.save_interval training.wandb_project reward.pose.params.sigma algo.algorithm.class_name",
 }
 
 
@@ -35,13 +35,14 @@ def test_built_in_lists(key, level):
 
 def test_a_users_entry_beats_a_built_in_one_and_the_deepest_of_theirs_decides():
     contract = Contract().extended(warn=["reward.**"], allow=["env"], deny=["env.gain*"])
-    assert contract.level(parse_key("reward.pose.weight")) == Level.WARN
-    assert contract.level(parse_key("env.action_scale")) == Level.ALLOW
-    assert contract.level(parse_key("env.gains.hip")) == Level.DENY
+    assert contract.level(parse_key("reward.pose.weight")) == KeyLevel.WARN
+    assert contract.level(parse_key("env.action_scale")) == KeyLevel.ALLOW
+    assert contract.level(parse_key("env.gains.hip")) == KeyLevel.DENY
 
 
 def differences(source, target, contract=None):
-    return [str(each) for each in compare(source, target, contract or Contract())]
+    found = compare(source, target, contract or Contract())
+    return ["{}: source {}, target {}".format(each.label, *each.sides()) for each in found]
 
 
 @pytest.mark.parametrize(
@@ -156,23 +157,27 @@ def test_a_bad_layering_toml_is_named_with_its_cause(tmp_path, text, cause):
 
 @pytest.mark.parametrize("name", ["actionScale", "ACTION_SCALE", "Action_Scale", "hipActionScale"])
 def test_built_in_names_match_in_any_spelling(name):
-    assert Contract().level(("task", name)) == Level.DENY
+    assert Contract().level(("task", name)) == KeyLevel.DENY
+
+
+def test_one_pattern_may_be_given_without_a_list():
+    assert Contract().extended(deny="gain").level(("gain",)) == KeyLevel.DENY
 
 
 def test_a_users_names_match_as_written():
     contract = Contract().extended(deny=["my_gain"])
-    assert (contract.level(("my_gain",)), contract.level(("myGain",))) == (Level.DENY, Level.UNLISTED)
+    assert (contract.level(("my_gain",)), contract.level(("myGain",))) == (KeyLevel.DENY, KeyLevel.UNLISTED)
 
 
 def test_watch_and_free_never_weaken_a_list(tmp_path):
     (tmp_path / "layering.toml").write_text('watch = ["rig", "env.scene.cart"]\nfree = ["**.label"]')
     contract = load_contract(tmp_path / "layering.toml")
     levels = {
-        "rig.mass": Level.WATCH,
-        "rig.action_scale": Level.DENY,
-        "rig.label": Level.ALLOW,
-        "rig.observations.a.label": Level.DENY,
-        "env.scene.cart.mass": Level.WATCH,
+        "rig.mass": KeyLevel.WATCH,
+        "rig.action_scale": KeyLevel.DENY,
+        "rig.label": KeyLevel.ALLOW,
+        "rig.observations.a.label": KeyLevel.DENY,
+        "env.scene.cart.mass": KeyLevel.WATCH,
     }
     assert {key: contract.level(parse_key(key)) for key in levels} == levels
 
@@ -183,7 +188,7 @@ def test_recorded_levels_stand_in_for_the_contract_that_gave_them():
     recorded = Contract(recorded=trained.levels(config))
     keys = [key for key, _ in walk(config)]
     assert [recorded.level(key) for key in keys] == [trained.level(key) for key in keys]
-    assert recorded.extended(allow=["kp"]).level(("kp",)) == Level.ALLOW
+    assert recorded.extended(allow=["kp"]).level(("kp",)) == KeyLevel.ALLOW
 
 
 def test_an_absent_key_equals_its_default():

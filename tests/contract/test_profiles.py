@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from hydra_sim2sim.contract.clauses import profiles
 from hydra_sim2sim.contract.compare import compare
-from hydra_sim2sim.contract.profiles import profiles
-from hydra_sim2sim.contract.rules import Contract, Level
+from hydra_sim2sim.contract.rules import Contract, KeyLevel
 from hydra_sim2sim.runs import open_run
 from hydra_sim2sim.values.keys import dotted, get, parse_key, put
 
@@ -45,7 +45,7 @@ def verdict(config, key):
     if not found:
         return "free"
     worst = max(found, key=lambda each: each.level)
-    return "warn" if worst.level < Level.DENY else "objective" if worst.objective else "deny"
+    return "warn" if worst.level < KeyLevel.DENY else "objective" if worst.objective else "deny"
 
 
 @pytest.mark.parametrize("name", profiles())

@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 from hydra_sim2sim import (
+    Contract,
     CrossBackendIncompatibleError,
     ExperimentTracker,
     Sim2SimError,
@@ -21,7 +22,7 @@ from hydra_sim2sim.envs import check
 from hydra_sim2sim.envs.probing import ProbeableEnv
 from hydra_sim2sim.job.live_config import as_saved
 from hydra_sim2sim.job.options import Options
-from hydra_sim2sim.plugin import live_env
+from hydra_sim2sim.plugin import unilab
 from hydra_sim2sim.runs import open_run
 
 torch = pytest.importorskip("torch")
@@ -230,33 +231,48 @@ def registry(monkeypatch):
     return module
 
 
+def watch(run, options):
+    assert unilab.check_the_next_env(run, options, options.adjust(Contract()))
+
+
 def test_the_flag_checks_the_first_env_and_then_unwraps_the_function(source, registry, capsys):
     make, env = registry.make, Env(scale=0.5)
     for _ in range(2):  # The first job makes no env.
-        live_env.watch({}, open_run(source), Options())
+        watch(open_run(source), Options())
     with pytest.raises(CrossBackendIncompatibleError, match="action_scale"):
         registry.make(env)
     assert (registry.make, env.is_closed) == (make, True)
 
-    live_env.watch({}, open_run(source), Options(allow=("action_scale",)))
+    watch(open_run(source), Options(allow=("action_scale",)))
     assert registry.make(env) is env
     assert "allowed: action_scale" in capsys.readouterr().err
 
 
 def test_under_the_flag_an_env_that_cannot_be_read_plays_unchecked(source, registry, capsys):
-    live_env.watch({}, open_run(source), Options())
+    watch(open_run(source), Options())
     assert registry.make("a direct env") == "a direct env"
     assert "unchecked: env" in capsys.readouterr().err
 
 
 def test_under_the_flag_an_old_run_warns_and_plays_unless_a_mode_is_typed(source, registry, capsys):
     old = dataclasses.replace(open_run(source), snapshot=None)
-    live_env.watch({}, old, Options())
+    watch(old, Options())
     registry.make(Env(scale=0.5))
     assert "warning: action_scale" in capsys.readouterr().err
-    live_env.watch({}, old, Options(mode="guard"))
+    watch(old, Options(mode="guard"))
     with pytest.raises(CrossBackendIncompatibleError):
         registry.make(Env(scale=0.5))
+
+
+def test_the_flag_says_that_the_env_is_still_to_come_and_obeys_layering_toml(project, run, registry, source, capsys):
+    project.play(run, "task=walk/mujoco")
+    *_, verdict, last = capsys.readouterr().err.splitlines()
+    assert (verdict.startswith("Compatible"), last) == (True, unilab.NOT_YET_CHECKED)
+
+    (file := project.folder / "outside.toml").write_text('allow = ["action_scale"]')
+    unilab.check_the_next_env(open_run(source), Options(), Options(contract=str(file)).adjust(Contract()))
+    registry.make(Env(scale=0.5))
+    assert "allowed: action_scale" in capsys.readouterr().err
 
 
 class Transmission(enum.Enum):

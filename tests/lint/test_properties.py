@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from omegaconf.errors import OmegaConfBaseException
 
 from hydra_sim2sim.contract.compare import compare
-from hydra_sim2sim.contract.rules import Contract, Level
+from hydra_sim2sim.contract.rules import Contract, KeyLevel
 from layering_lint.compose.root import Root
 from layering_lint.compose.task import tasks_of
 from layering_lint.files.workspace import Workspace
@@ -113,7 +113,9 @@ def test_the_linter_composes_as_hydra_does_and_misses_no_drift(project, hydra_va
     ours = {name: task.configs[name].values if name in task.configs else None for name in theirs}
     assert json.dumps(ours) == json.dumps(theirs)
     pairs = itertools.combinations(theirs.values(), 2)
-    faulty = None in theirs.values() or any(d.level is Level.DENY for pair in pairs for d in compare(*pair, Contract()))
+    faulty = None in theirs.values() or any(
+        d.level is KeyLevel.DENY for pair in pairs for d in compare(*pair, Contract())
+    )
     if faulty or "task/walk/base.yaml" not in files:  # Beside a base, backends that agree may still override it.
         assert project.run() == int(faulty)
 

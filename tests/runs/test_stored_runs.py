@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from hydra_sim2sim import Sim2SimError, check_dimensions, check_interface, check_probes
-from hydra_sim2sim.contract.rules import Level
+from hydra_sim2sim.contract.rules import KeyLevel
 from hydra_sim2sim.runs import open_run
 from hydra_sim2sim.runs.files import Files
 from hydra_sim2sim.values.keys import Withheld, get
@@ -42,7 +42,7 @@ def test_formats_2_and_3_open_whole(project, version, job, scale):
     with pytest.raises(Sim2SimError, match="ambiguous"):
         open_run(checkpoint.parent)
     run = open_run(checkpoint)
-    assert (run.format, run.unchecked_origin, run.levels["algo", "lr"]) == (version, None, Level.DENY)
+    assert (run.format, run.unchecked_origin, run.levels["algo", "lr"]) == (version, None, KeyLevel.DENY)
     assert isinstance(get(run.config, PIN), Withheld)
     assert project.play(checkpoint).env.action_scale == scale
     assert len(check_dimensions(checkpoint, obs_groups_spec={"actor": 2}, action_dim=1).checked) == 2

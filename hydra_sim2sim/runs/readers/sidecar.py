@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from hydra_sim2sim.contract.rules import Level
+from hydra_sim2sim.contract.rules import KeyLevel
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.runs.files import Files
 from hydra_sim2sim.runs.readers import hydra_folder
@@ -126,7 +126,7 @@ def as_run(document: dict[Value, Value], file: Path) -> Run:
         config=follow(record.config or {}, file),
         complete=bool(record.config),
         keeps_order=next(iter(document)) in ("id", "format") or not shows_sorting(document),  # Ours begin so.
-        levels={parse_key(path): Level[name.upper()] for path, name in record.levels.items()},
+        levels={parse_key(path): KeyLevel[name.upper()] for path, name in record.levels.items()},
         ordered=frozenset(map(parse_key, about.ordered)),
         framework=about.framework,
         choices=about.choices or {},

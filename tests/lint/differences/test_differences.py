@@ -364,6 +364,12 @@ def test_a_misspelt_checkpoint_key_is_reported(project, key, found):
     assert project.brief() == [("unmatched-pattern", "layering.toml:1", key)] * found
 
 
+def test_allow_may_name_a_key_of_the_live_checks(project):
+    project.write({"layering.toml": 'allow = ["default_pose.knee", "default_poze"]'}).task(mujoco="action_scale: 1")
+
+    assert project.brief() == [("unmatched-pattern", "layering.toml:1", "default_poze")]
+
+
 def test_a_shared_value_that_fix_cannot_cut_out_of_a_flow_mapping_says_so(project):
     project.task(base="", **{name: f"env: {{action_scale: 1, sim_backend: {name}}}" for name in ("mujoco", "motrix")})
 

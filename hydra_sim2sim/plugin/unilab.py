@@ -1,25 +1,31 @@
-"""Keep UniLab from writing into the source run.
+"""What `+sim2sim.source_run` does in UniLab: check the env that it makes, and keep it out of the source run.
 
-It writes its export and its video beside the checkpoint that it plays, and after training it plays whatever
-`algo.load_run` names. No key of its config changes either, so we wrap the two functions that do.
+UniLab writes its export and its video beside the checkpoint that it plays, and after training it plays whatever
+`algo.load_run` names. No key of its config changes either. So we wrap the two functions that do, and the one that
+makes an env. No other app's functions are wrapped.
 """
 
 import functools
 import inspect
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from omegaconf import DictConfig
 
-from hydra_sim2sim.report import Finding
+from hydra_sim2sim.contract.rules import Contract
+from hydra_sim2sim.errors import CrossBackendIncompatibleError
+from hydra_sim2sim.job.options import Options
+from hydra_sim2sim.report import Finding, Report
 from hydra_sim2sim.restore.edits import Assign, apply
 from hydra_sim2sim.runs import Run
-from hydra_sim2sim.text import short
+from hydra_sim2sim.text import emit, short
 
 _LOOKUP = "resolve_checkpoint_path"
 """It gives the checkpoint, and the folder that is written to."""
+NOT_YET_CHECKED = "That covers only the config. The env is checked when UniLab makes it, and may still be refused."
 
 
 def keep_out_of(run: Run, cfg: DictConfig, trains: bool, is_set: bool) -> list[Finding]:
@@ -78,3 +84,44 @@ def _write_elsewhere(lookup: Any, load_run: str | None, outputs: Path) -> None:
     for name, module in list(sys.modules.items()):
         if name.startswith(("unilab.", "__main__")) and vars(module).get(_LOOKUP) is lookup:
             setattr(module, _LOOKUP, redirected)
+
+
+def check_the_next_env(run: Run, options: Options, contract: Contract) -> bool:
+    """Have `unilab.base.registry.make` check the next env that it makes against a run.
+
+    Returns:
+        Whether it will. Nothing is wrapped if the app has not imported that module.
+    """
+    registry: Any = sys.modules.get("unilab.base.registry")
+    if registry is None:
+        return False
+    make = getattr(registry.make, "unchecked_make", registry.make)  # An earlier job may have made no env.
+
+    @functools.wraps(make)
+    def checked_make(*args: Any, **kwargs: Any) -> Any:
+        registry.make = make
+        env = make(*args, **kwargs)
+        try:
+            emit(_checked(run, env, options, contract).text(), error=True)
+        except CrossBackendIncompatibleError:
+            env.close()
+            raise
+        return env
+
+    checked_make.unchecked_make = make  # type: ignore[attr-defined]
+    registry.make = checked_make
+    return True
+
+
+def _checked(run: Run, env: Any, options: Options, contract: Contract) -> Report:
+    from hydra_sim2sim.checks.verdict import settled
+    from hydra_sim2sim.envs.check import compare_env
+
+    try:
+        report, way_out = compare_env(run, env)
+    except Exception as error:  # Nobody asked for this check by name, so an env that we cannot read still plays.
+        report, way_out = Report((Finding("env", "unchecked", f"it could not be read: {error}"),)), ""
+    if run.predates_recording and options.mode is None:  # An old run warns and plays.
+        findings = (replace(each, level="warning") if each.level == "error" else each for each in report.findings)
+        report = replace(report, findings=tuple(findings))
+    return settled(replace(report, framework="the live env"), run, way_out, options, contract)
