@@ -4,7 +4,9 @@ import mujoco
 import numpy as np
 
 from hydra_sim2sim.policy.spec import PolicySpec
+from hydra_sim2sim.text import count
 from sim2sim_player.control.situation import Frame, Situation, rotation_matrices
+from sim2sim_player.control.terms import hears_command
 from sim2sim_player.simulation import Simulation
 from sim2sim_player.trace import Trace
 
@@ -22,7 +24,7 @@ class Recorder:
     """
 
     def __init__(self, simulation: Simulation, spec: PolicySpec, steps: int) -> None:
-        now, robot, count = simulation.now, simulation.robot, len(simulation.time)
+        now, robot, envs = simulation.now, simulation.robot, len(simulation.time)
         shapes = {
             "qpos": [robot.model.nq],
             "velocity": [3],
@@ -30,7 +32,7 @@ class Recorder:
             "torque": [len(robot.joints)],
             "clip_error": [],
         }
-        self._arrays = {name: np.full((steps, count, *shape), np.nan, np.float32) for name, shape in shapes.items()}
+        self._arrays = {name: np.full((steps, envs, *shape), np.nan, np.float32) for name, shape in shapes.items()}
         self._simulation, self._driven = simulation, robot.qpos_index[robot.rows(spec.joint_names)]
         # The point of the base at which the whole robot's centre of mass starts. The base's origin may be anywhere.
         start = robot.posed(now.qpos[0])
@@ -40,11 +42,14 @@ class Recorder:
         self._height = start.subtree_com[robot.base, 2] - self._ground
         self._waiting: list[tuple[np.ndarray, ...]] = []
         self._steps, self._judged = steps, 0
-        self._fell_at, self._diverged, self.up = np.full(count, np.nan), np.zeros(count, bool), np.ones(count, bool)
+        self._fell_at, self.up = np.full(envs, np.nan), np.ones(envs, bool)
+        self._diverged, self._gave_nan = np.zeros((2, envs), bool)
+        self._is_told = hears_command(spec.terms or ())
 
-    def record(self, before: Situation, after: Situation) -> None:
-        """Take the moments before and after a step."""
-        self._waiting.append((before.time, before.qpos, before.qvel, self._simulation.control, after.diverged))
+    def record(self, before: Situation, after: Situation, gave_nan: np.ndarray) -> None:
+        """Take the moments before and after a step. An episode in the boolean mask `gave_nan` ends as in a fall."""
+        control = self._simulation.control
+        self._waiting.append((before.time, before.qpos, before.qvel, control, after.diverged, gave_nan))
         if len(self._waiting) == _BLOCK or self._judged + len(self._waiting) == self._steps:
             self._judge(*map(np.array, zip(*self._waiting, strict=True)))
             self._judged, self._waiting = self._judged + len(self._waiting), []
@@ -53,6 +58,8 @@ class Recorder:
         """Give the trace of some of the episodes, which share a command."""
         simulation, arrays = self._simulation, {name: array[:, envs] for name, array in self._arrays.items()}
         clip_error = arrays.pop("clip_error")
+        nans = self._gave_nan[envs].sum()
+        notes = [f"The network gave NaN in {count(nans, 'episode')}, which counts as a fall."] if nans else []
         return Trace(
             seconds=self._steps * simulation.period,
             command=simulation.command[envs.start],
@@ -61,26 +68,34 @@ class Recorder:
             fell_at=self._fell_at[envs],
             diverged=self._diverged[envs],
             timestep=simulation.timestep,
-            notes=tuple(simulation.notes),
+            notes=(*simulation.notes, *notes),
+            is_told=self._is_told,
             **arrays,
         )
 
     def _judge(
-        self, time: np.ndarray, qpos: np.ndarray, qvel: np.ndarray, control: np.ndarray, diverged: np.ndarray
+        self,
+        time: np.ndarray,
+        qpos: np.ndarray,
+        qvel: np.ndarray,
+        control: np.ndarray,
+        diverged: np.ndarray,
+        gave_nan: np.ndarray,
     ) -> None:
         """The arguments are (step, episode, ...)."""
         robot = self._simulation.robot
         torque = self._simulation.dynamics.torque(control, qpos[..., robot.qpos_index], qvel[..., robot.qvel_index])
-        alive = np.broadcast_to(self.up, time.shape) & (np.cumsum(diverged, axis=0) - diverged == 0)
+        alive = self.up & _up_to_first(diverged)
         velocity, tilt, clip_error, has_fallen = self._measure(time[alive], qpos[alive], qvel[alive])
         fell = np.zeros(time.shape, bool)
-        fell[alive] = has_fallen
-        counts = alive & (np.cumsum(fell, axis=0) - fell == 0)  # Up to the first fall, and with it.
+        fell[alive] = has_fallen | gave_nan[alive]
+        counts = alive & _up_to_first(fell)
         values = qpos[alive], velocity, tilt, torque[alive], clip_error
         for array, value in zip(self._arrays.values(), values, strict=True):
             array[self._judged :][: len(time)][counts] = value[counts[alive]]
         self._fell_at[np.nonzero(fell & counts)[1]] = time[fell & counts]
         self._diverged |= (diverged & counts & ~fell).any(axis=0)
+        self._gave_nan |= (gave_nan & counts).any(axis=0)
         self.up = self.up & ~(fell | diverged).any(axis=0)
 
     def _measure(self, time: np.ndarray, qpos: np.ndarray, qvel: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -102,3 +117,8 @@ class Recorder:
         for row in np.flatnonzero(is_low):  # It may only have walked downhill.
             is_low[row] = center[row, 2] - self._simulation.robot.ground_height(center[row, :2]) < lowest[row]
         return velocity, tilt, clip_error, is_low | (tilt > MAX_TILT)
+
+
+def _up_to_first(events: np.ndarray) -> np.ndarray:
+    """Mark the steps of each episode up to its first event, and that one too."""
+    return np.cumsum(events, axis=0) - events == 0

@@ -39,13 +39,18 @@ class Variant:
 
 
 class Pilot:
-    """Closes the loop around a simulation: it observes, runs the network, and keeps each episode's memory."""
+    """Closes the loop around a simulation: it observes, runs the network, and keeps each episode's memory.
+
+    Attributes:
+        gave_nan: (n,) whether the network has given NaN in an episode. The joints then get an action of zero.
+    """
 
     def __init__(self, simulation: Simulation, specs: Sequence[PolicySpec], network: Network) -> None:
         now = simulation.now
         self._simulation, self._network, self._observer = simulation, network, Observer(specs, now)
         self._outputs = np.zeros_like(now.last_action)
         self._memory, self._has_begun = network.memory(len(specs)), False
+        self.gave_nan = np.zeros(len(specs), bool)
         if network.width not in (None, total := sum(self._observer.widths.values())):
             terms = " + ".join(f"{name} {width}" for name, width in self._observer.widths.items())
             raise Sim2SimError(f"{network.name} takes {network.width} numbers, and the terms give {total}: {terms}.")
@@ -61,9 +66,13 @@ class Pilot:
                 raise Sim2SimError(
                     f"{self._network.name} gives {outputs.shape[1]} actions, for {self._outputs.shape[1]} joints."
                 )
-            if not now.time.any() and np.isnan(outputs).any():
-                raise Sim2SimError(f"{self._network.name} gives NaN at its first step, so its weights are damaged.")
-            self._outputs[due] = np.where(np.isnan(outputs), 0.0, outputs)
+            if (is_nan := np.isnan(outputs)).any():
+                if not now.time.any():
+                    blamed = "a term gives NaN too" if np.isnan(obs).any() else "its weights are damaged"
+                    raise Sim2SimError(f"{self._network.name} gives NaN at its first step: {blamed}.")
+                self.gave_nan = self.gave_nan.copy()
+                self.gave_nan[due] |= is_nan.any(axis=1)
+            self._outputs[due] = np.where(is_nan, 0.0, outputs)
             for old, new in zip(self._memory, memory, strict=True):
                 old[..., due, :] = new
         self._simulation.step(self._outputs, envs)
@@ -122,7 +131,7 @@ def rollout(
                     now = simulation.now
             pilot.step(now, recorder.up)
             before, now = now, simulation.now
-            recorder.record(before, now)
+            recorder.record(before, now, pilot.gave_nan)
             on_step(before, now)
             progress((step + 1) / steps)
             if not recorder.up.any():

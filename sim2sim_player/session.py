@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,13 +14,12 @@ from hydra_sim2sim.report import Report
 from hydra_sim2sim.report.lines import sentence
 from hydra_sim2sim.values.keys import Value
 from sim2sim_player.control.networks import Network
-from sim2sim_player.control.terms import unknown_terms
+from sim2sim_player.control.terms import hears_command, unknown_terms, unused_options
 from sim2sim_player.overrides import overridden, settled_keys
 from sim2sim_player.robot import Robot, fit, load_robot
 
 Path = str | os.PathLike[str]
 NetworkSource = Path | Callable[[np.ndarray], np.ndarray]
-_GUESSES = {"joints": "No file names the joints, so they are taken in the model's order."}
 
 
 @dataclass(frozen=True)
@@ -67,6 +66,21 @@ def prepare(
     missing = [] if source else ["network: the path of the ONNX or TorchScript file"]
     spec, notes = fit(stated, robot, [*missing, *unknown_terms(stated.terms or ())])
     said = [each for each in report.findings if each.level != "unchecked" and (each.level != "note" or not each.values)]
-    guesses = [_GUESSES.get(key, f"No file states {key}, so it is assumed.") for key in sorted(stated.assumed)]
-    notes = [*map(sentence, said), *guesses, *notes, *robot.notes]
+    notes = [*map(sentence, said), *_doubts(stated, overrides), *unused_options(spec), *notes, *robot.notes]
     return Session(robot, stated, spec, Network(source), tuple(command), tuple(notes))
+
+
+def _doubts(spec: PolicySpec, overrides: Mapping[str, Value]) -> Iterator[str]:
+    """Say what the files only stand in for, and what the player cannot show or judge."""
+    terms = spec.terms or ()
+    if "joints" in spec.assumed:
+        yield "No file names the joints, so they are taken in the model's order."
+    if assumed := sorted(spec.assumed - {"joints", *overrides}):
+        yield f"No file states these, so they are assumed: {', '.join(assumed)}."
+    guessed = spec.guessed - set(overrides)
+    if named := [term for term in terms if term.name != term.kind and f"terms.{term.name}.kind" in guessed]:
+        yield f"By their names alone, {', '.join(f'{term.name} is taken to be {term.kind}' for term in named)}."
+    if any(term.kind == "height_scan" for term in terms):
+        yield "The height scan reads as if all the ground were level."
+    if not (hears_command(terms) or (spec.motion and spec.motion.file)):
+        yield "No term holds the command, so only falls are judged."

@@ -70,9 +70,8 @@ class Simulation:
         frames: Sequence[str] = (),
     ) -> None:
         count = len(specs)
-        friction, mass, payload, kp, kd, strength, delay = np.array(
-            [*map(astuple, physics or [Physics()] * count)], float
-        ).T
+        table = np.array([astuple(each) for each in physics or [Physics()] * count], float)
+        friction, mass, payload, kp, kd, strength, delay = table.T
         self.robot, self.clip = robot, load_clip(specs[0], robot)
         self.actuation = actuation = Actuation(specs, robot, kp, kd)
         limits = actuation.force_limits * strength[:, None, None]

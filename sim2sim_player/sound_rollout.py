@@ -30,9 +30,8 @@ def sound_rollout(
 
     def run(played: Session, count: int, **more: Any) -> Trace:
         variants = [Variant(played.spec, command=played.command)]
-        return rollout(played.robot, variants, played.network, episodes=count, seconds=seconds, engine=engine, **more)[
-            0
-        ]
+        traces = rollout(played.robot, variants, played.network, episodes=count, seconds=seconds, engine=engine, **more)
+        return traces[0]
 
     trace = run(session, episodes, **options)
     shorter, has_diverged = trace.timestep / _SHORTER, trace.diverged.any()
@@ -46,6 +45,6 @@ def sound_rollout(
     if trace.diverged.any():
         raise Sim2SimError(
             f"The integration in {engine} broke down in {trace.diverged.sum()} of {episodes} episodes, even at a "
-            f"timestep of {trace.timestep:g} s. That is no verdict on the policy. Try --set force_limits or armature."
+            f"timestep of {trace.timestep:g} s. That is no verdict on the policy. Try force limits or armature."
         )
     return finer, trace

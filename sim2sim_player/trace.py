@@ -29,7 +29,8 @@ class Trace:
         fell_at: (episode,) the time of the fall in s, or NaN.
         diverged: (episode,) whether the integration broke down first. That is never counted as a fall.
         timestep: The physics step in s.
-        notes: What was changed to keep the integration stable.
+        notes: What was changed to keep the integration stable, and whether the network gave NaN.
+        is_told: Whether the policy observes the command. Otherwise it cannot be held to it.
     """
 
     seconds: float
@@ -44,6 +45,7 @@ class Trace:
     diverged: np.ndarray
     timestep: float
     notes: tuple[str, ...] = ()
+    is_told: bool = True
 
     @property
     def time(self) -> np.ndarray:
@@ -66,33 +68,37 @@ class Trace:
         return int(np.argmin(np.nan_to_num(self.fell_at, nan=self.seconds + 1)))
 
     @cached_property
+    def settled(self) -> np.ndarray:
+        """(step, episode) which steps count toward a mean: those after the settling, and before the episode's end."""
+        return (self.time >= min(SETTLING, self.time[-1] / 2))[:, None] & np.isfinite(self.tilt)
+
+    @cached_property
     def mean_velocity(self) -> np.ndarray:
         """(3,) once settled, over the steps before each fall. It is zero if no episode lasted that long."""
-        return self._settled_mean(self.velocity)
+        return self.velocity[self.settled].sum(axis=0, dtype=float) / max(1, self.settled.sum())
 
     @property
     def error(self) -> float:
         """How far it is from what it is told, once settled: from the clip in rad, or from the commanded velocity."""
         if self.clip_error is not None:
-            return float(self._settled_mean(self.clip_error)) or np.inf
+            return float(self.clip_error[self.settled].mean(dtype=float)) if self.settled.any() else np.inf
         return float(np.linalg.norm(self.mean_velocity - self.command))
 
     @property
     def follows(self) -> bool:
-        """Whether it does what it is told while it is up."""
+        """Whether it does what it is told while it is up. Episodes that err to opposite sides do not cancel out."""
         if self.clip_error is not None:
             return self.error < CLIP_TOLERANCE
-        off, allowed = self.mean_velocity - self.command, SHARE_OF_COMMAND * self.command
+        if not self.is_told or not self.settled.any():
+            return not self.is_told
+        sums = np.where(self.settled[..., None], self.velocity - self.command, 0).sum(axis=0)  # for each episode
+        off_speed, off_yaw = np.array([np.hypot(*sums.T[:2]).sum(), np.abs(sums[:, 2]).sum()]) / self.settled.sum()
+        allowed = SHARE_OF_COMMAND * self.command
         return bool(
-            np.hypot(*off[:2]) < max(SPEED_TOLERANCE, np.hypot(*allowed[:2]))
-            and abs(off[2]) < max(YAW_TOLERANCE, abs(allowed[2]))
+            off_speed < max(SPEED_TOLERANCE, np.hypot(*allowed[:2])) and off_yaw < max(YAW_TOLERANCE, abs(allowed[2]))
         )
 
     @property
     def passed(self) -> bool:
         """Whether every episode ran to its end, and it followed."""
         return not self.falls and not self.diverged.any() and self.follows
-
-    def _settled_mean(self, values: np.ndarray) -> np.ndarray:
-        settled = self.time >= min(SETTLING, self.time[-1] / 2)
-        return np.nansum(values[settled], axis=(0, 1), dtype=float) / max(1, np.isfinite(self.tilt[settled]).sum())

@@ -8,7 +8,7 @@ from pathlib import Path
 from hydra_sim2sim.body import tolerances
 from hydra_sim2sim.body.compare import compare_bodies
 from hydra_sim2sim.body.description import Body
-from hydra_sim2sim.body.mjcf import load_mjcf, read_xml
+from hydra_sim2sim.body.mjcf import is_mjcf, load_mjcf, read_xml
 from hydra_sim2sim.body.tally import BASE, Tally
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.joints import match_joints
@@ -76,8 +76,7 @@ def open_model(path: Path, feet: Collection[str] = ()) -> Model:
     if path.suffix.lower() in _UNSUPPORTED:
         raise Sim2SimError(f"{short(path)} is not MJCF or URDF. Give the file that it was made from, or export one.")
     xml = read_xml(path)
-    is_mjcf = re.match(rb"[^<]*(?:<[?!][^<]*)*<mujoco\b", xml)  # MuJoCo accepts files that an XML parser does not.
-    model = _mjcf(path, feet) if is_mjcf else Model(path, "URDF", *read_urdf(path, xml))
+    model = _mjcf(path, feet) if is_mjcf(xml) else Model(path, "URDF", *read_urdf(path, xml))
     if not model.body.joints:
         cause = one_line("".join(f"; {each}" for each in model.left_out))
         raise Sim2SimError(f"{short(path)} has no robot with joints{cause}. Give the file that holds the whole robot.")
@@ -123,7 +122,7 @@ def _mjcf(path: Path, feet: Collection[str]) -> Model:
     from hydra_sim2sim.body.readers.mujoco_actuators import UNLIMITED, actuators, controls, settings
     from hydra_sim2sim.body.readers.mujoco_body import mujoco_body
 
-    loaded = load_mjcf(path, all_assets=False)
+    loaded = load_mjcf(path, assets="mass")
     model = loaded.model
     body = mujoco_body(model, feet=feet, unknown_masses=loaded.unknown_masses)
     unstated = [

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
-from typing import Any
+from typing import Any, Literal
 
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.text import one_line, short
@@ -20,6 +20,7 @@ _COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.DOTALL)
 _REFERENCE = re.compile(rb"""<(include|model)\s[^<>]*?\bfile\s*=\s*["']([^"'<>]*)["'][^<>]*>(?:\s*</include>)?""")
 _UNKNOWN = re.compile(r"unrecognized attribute: '([\w:.-]+)'\s+Element '(\w+)'")
 _BODY_TAGS = ("body", "frame", "joint", "freejoint", "inertial", "geom", "site")
+_ASSETS = ("all", "contact", "contact meshes", "mass", "none")
 _NAMED = ("bodies", "geoms", "sites", "joints", "cameras", "tendons", "actuators", "meshes")
 
 
@@ -44,15 +45,15 @@ class Loaded:
     text: bytes
 
 
-def load_mjcf(path: Path, *, all_assets: bool = True) -> Loaded:
+def load_mjcf(path: Path, *, assets: Literal["all", "contact", "mass"] = "all") -> Loaded:
     """Load and compile an MJCF file.
 
-    If an asset cannot be read, it is tried with only the meshes that collide or give a mass, then with only those
-    that give a mass, and then with none. A floor that only `<pair>`s name is added as a plane that only they touch.
+    If an asset cannot be read, it is tried with fewer: those that collide or give a mass, the meshes among those, the
+    meshes that give a mass, and none. A floor that only `<pair>`s name is added as a plane that only they touch.
 
     Args:
         path: The file, with any suffix.
-        all_assets: Whether it is to be simulated or drawn. If not, only meshes that give a mass are read.
+        assets: Which to try first: "all" to draw it, "contact" to simulate it, "mass" to describe it.
 
     Raises:
         Sim2SimError: MuJoCo is not installed, or refuses the robot itself.
@@ -61,19 +62,24 @@ def load_mjcf(path: Path, *, all_assets: bool = True) -> Loaded:
         import mujoco
     except ImportError:
         raise Sim2SimError(f'Reading {short(path)} needs MuJoCo: pip install "hydra-sim2sim[models]"') from None
-    handler, reader = mujoco.get_mju_user_warning(), _Reader(mujoco, path.absolute())
+    handler, reader = mujoco.get_mju_user_warning(), _Texts(mujoco, path.absolute())
     mujoco.set_mju_user_warning(lambda message: None)  # By default it writes MUJOCO_LOG.TXT into the user's folder.
     try:
-        for assets in ("all", "contact", "mass", "none")[0 if all_assets else 2 :]:
+        for tried in _ASSETS[_ASSETS.index(assets) :]:
             try:
                 with warnings.catch_warnings():
                     warnings.simplefilter("ignore")  # They may be about the meshes that were replaced.
-                    return reader.load(assets, measures_muscles=all_assets)
+                    return reader.load(tried, is_simulated=assets != "mass")
             except (ValueError, mujoco.FatalError) as error:
                 cause = "; ".join([" ".join(str(error).split()), *reader.left_out])
     finally:
         mujoco.set_mju_user_warning(handler)
     raise Sim2SimError(f"MuJoCo cannot read {short(path)}: {one_line(cause)}")
+
+
+def is_mjcf(xml: bytes) -> bool:
+    """Tell whether a text's root is `<mujoco>`. It takes no XML parser, since MuJoCo accepts more than those do."""
+    return bool(re.match(rb"[^<]*(?:<[?!][^<]*)*<mujoco\b", xml))
 
 
 def read_xml(path: Path) -> bytes:
@@ -84,7 +90,7 @@ def read_xml(path: Path) -> bytes:
         raise Sim2SimError(f"Cannot read {short(path)}: {error.strerror}.") from None
 
 
-class _Reader:
+class _Texts:
     """The texts of a model's files, which are mended in memory."""
 
     def __init__(self, mujoco: Any, path: Path) -> None:
@@ -93,10 +99,10 @@ class _Reader:
         self.left_out: dict[str, None] = {}
         self._read(path)
 
-    def load(self, assets: str, measures_muscles: bool) -> Loaded:
+    def load(self, assets: str, is_simulated: bool) -> Loaded:
         spec = self._parse()
         spec.compiler.fusestatic = spec.compiler.discardvisual = False
-        if not measures_muscles:  # Finding a muscle's range takes a simulation.
+        if not is_simulated:  # Finding a muscle's range takes a simulation.
             spec.compiler.LRopt.mode = self._mujoco.mjtLRMode.mjLRMODE_NONE
         for asset in (*spec.meshes, *spec.textures, *spec.hfields):  # Some versions name them only when they compile.
             asset.name = asset.name or PureWindowsPath(asset.file).stem
@@ -105,7 +111,10 @@ class _Reader:
         paired = {name for pair in spec.pairs for name in (pair.geomname1, pair.geomname2)}
         solid = [geom for geom in spec.geoms if geom.contype or geom.conaffinity or geom.name in paired]
         heavy = [geom for _, geom in weighed]
-        needed = {"contact": solid + heavy, "mass": heavy, "none": []}.get(assets)
+        needed = {"all": None, "mass": heavy, "none": []}.get(assets, solid + heavy)
+        for field in (field for field in spec.hfields if field.file and assets not in ("all", "contact")):
+            field.file, field.content_type, field.nrow, field.ncol, field.userdata = "", "", 2, 2, [0.0] * 4
+            self.left_out |= {f"the height field {field.name} is taken to be flat": None} if is_simulated else {}
         stand_ins = self._replace_assets(spec, None if needed is None else {geom.meshname for geom in needed})
         model = spec.compile()
         unknown = frozenset(body.id for body, geom in weighed if geom.meshname in stand_ins)
@@ -159,7 +168,7 @@ class _Reader:
             yield f"the contacts and sensors that name {', '.join(missing)} were left out, since the file lacks those"
 
     def _replace_assets(self, spec: Any, needed: set[str] | None) -> frozenset[str]:
-        """Replace the meshes that are not defined. Given those that are `needed`, replace all other files too."""
+        """Replace the meshes that are not defined. Given those that are `needed`, replace the rest and textures."""
         materials = {each.name for each in spec.materials}
         for each in (each for each in (*spec.geoms, *spec.sites) if each.material not in materials):
             each.material = ""
@@ -170,8 +179,6 @@ class _Reader:
             for texture in spec.textures:
                 texture.file, texture.cubefiles, texture.content_type, texture.nchannel = "", [""] * 6, "", 3
                 texture.builtin, texture.width, texture.height = self._mujoco.mjtBuiltin.mjBUILTIN_FLAT, 1, 1
-            for field in (field for field in spec.hfields if field.file):
-                field.file, field.content_type, field.nrow, field.ncol, field.userdata = "", "", 2, 2, [0.0] * 4
             for skin in spec.skins:
                 spec.delete(skin)
         for geom in (geom for geom in spec.geoms if geom.meshname and int(geom.typeinertia)):

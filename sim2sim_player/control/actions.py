@@ -39,10 +39,10 @@ class Actuation:
 
     def __init__(self, specs: Sequence[PolicySpec], robot: Robot, kp: np.ndarray, kd: np.ndarray) -> None:
         table = np.moveaxis(per_env(specs, lambda spec: _joint_table(spec, robot)), 2, 0)
-        self.default_pose, self.armature, kps, kds, by_kp, by_kd, by_one, is_spring, *limits = table
-        self.stiffness, self.damping = is_spring * kps * kp[:, None], kds * kd[:, None]
-        self.force_limits = np.stack(limits, axis=2)
-        self._gain = by_kp * kps * kp[:, None] + by_kd * self.damping + by_one
+        self.default_pose, self.armature, kps, kds, is_position, is_relative, is_velocity, is_effort, *limits = table
+        kps, self.damping = kps * kp[:, None], kds * kd[:, None]
+        self.stiffness, self.force_limits = is_position * kps, np.stack(limits, axis=2)
+        self._gain = (is_position + is_relative) * kps + is_velocity * self.damping + is_effort
         rows = per_env(specs, lambda spec: np.array(robot.rows(spec.joint_names)))
         self._driven = rows + len(robot.joints) * np.arange(len(specs))[:, None]
         self._scale, self._offset, *bounds = np.moveaxis(per_env(specs, _action_table), 2, 0).copy()
@@ -59,13 +59,13 @@ class Actuation:
 
 def _joint_table(spec: PolicySpec, robot: Robot) -> np.ndarray:
     """A row for each joint of the model. One that the spec neither drives nor holds is passive."""
-    given, rows = {joint.name: joint for joint in (*(spec.joints or ()), *spec.held)}, []
+    given, rows = {joint.name: joint for joint in spec.acted_and_held}, []
     for name in robot.joints:
         stated = robot.stated[name]
         joint = given.get(name) or JointSpec(name, stated.default_pose, armature=stated.armature)
-        kind, numbers = joint.action_type, (joint.default_pose, joint.armature, joint.kp, joint.kd)
-        factors = kind in ("position", "relative_position"), kind == "velocity", kind == "effort", kind == "position"
-        rows.append([*(number or 0.0 for number in numbers), *factors, *(joint.force_limits or UNCLIPPED)])
+        numbers = joint.default_pose, joint.armature, joint.kp, joint.kd
+        types = [joint.action_type == each for each in ("position", "relative_position", "velocity", "effort")]
+        rows.append([*(number or 0.0 for number in numbers), *types, *(joint.force_limits or UNCLIPPED)])
     return np.array(rows, float)
 
 

@@ -85,6 +85,8 @@ class Network:
 
         try:
             expected = run(self._one_by_one)
+        except Sim2SimError:
+            raise
         except Exception as error:  # Each runtime has errors of its own.
             reason = str(error).strip().splitlines()[-1]
             raise Sim2SimError(

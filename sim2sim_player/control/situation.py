@@ -11,10 +11,13 @@ from sim2sim_player.robot.clip import Clip
 
 def _products_to_matrix() -> np.ndarray:
     """A rotation matrix is linear in the 16 products of its quaternion's components. These are the factors."""
-    w, v = np.eye(4)[0], np.eye(4)[1:]
-    cross = np.cross(np.eye(3)[:, None], np.eye(3))
-    table = np.einsum("ab,ij->abij", np.outer(w, w) - v.T @ v, np.eye(3)) + 2 * np.einsum("ia,jb->abij", v, v)
-    return (table - 2 * np.einsum("a,kb,ijk->abij", w, v, cross)).reshape(16, 9)
+    ww, wx, wy, wz, _, xx, xy, xz, _, _, yy, yz, _, _, _, zz = np.eye(16)
+    rows = [
+        [ww + xx - yy - zz, 2 * (xy - wz), 2 * (xz + wy)],
+        [2 * (xy + wz), ww - xx + yy - zz, 2 * (yz - wx)],
+        [2 * (xz - wy), 2 * (yz + wx), ww - xx - yy + zz],
+    ]
+    return np.reshape(rows, (9, 16)).T.copy()
 
 
 _TO_MATRIX = _products_to_matrix()

@@ -9,12 +9,19 @@ from typing import cast
 import numpy as np
 
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.policy.spec import KINDS, Term
+from hydra_sim2sim.policy.spec import JOINT_KINDS, KINDS, PolicySpec, Term
 from sim2sim_player.control.situation import Frame, Situation, rotation_matrices
 from sim2sim_player.robot.clip import Clip
 
 TermFunction = Callable[[Situation, Term], np.ndarray]
 _REGISTERED: dict[str, TermFunction] = {}
+_TAKERS = {
+    "site": ("base_lin_vel", "base_ang_vel", "world_lin_vel", "world_ang_vel", "projected_gravity", "height_scan"),
+    **dict.fromkeys(("joints", "zeroed"), (*JOINT_KINDS, "motion_command")),
+    **dict.fromkeys(("period", "phase_offsets", "cosine_first", "rest_below"), ("gait_phase",)),
+    "offset": ("height_scan",),
+}
+"""The built-in kinds that read each of a term's options."""
 
 
 def register_term(name: str) -> Callable[[TermFunction], TermFunction]:
@@ -37,10 +44,26 @@ def unknown_terms(terms: Iterable[Term]) -> list[str]:
     return [f"terms.{term.name}.kind: {way_out}" for term in terms if not term.kind and term.name not in _REGISTERED]
 
 
+def unused_options(spec: PolicySpec) -> list[str]:
+    """Say which options are given to a built-in term that does not read them."""
+    return [
+        f"terms.{term.name}.{option} has no effect on a term of the kind {term.kind}."
+        for term in spec.terms or ()
+        for option, kinds in _TAKERS.items()
+        if term.name not in _REGISTERED and term.kind not in kinds
+        if getattr(term, option) and getattr(term, option) != spec.joint_names
+    ]
+
+
+def hears_command(terms: Iterable[Term]) -> bool:
+    """Tell whether a term holds the command. Any of the user's own may."""
+    return any(term.kind == "command" or term.name in _REGISTERED for term in terms)
+
+
 def term_function(term: Term) -> TermFunction:
     """Find the function that is registered for a term's name, or else that of its kind."""
-    for needed in unknown_terms([term]):
-        raise Sim2SimError(f"The player needs {needed}.")
+    if needed := unknown_terms([term]):
+        raise Sim2SimError(f"The player needs {needed[0]}.")
     return _REGISTERED.get(term.name) or BUILT_IN[term.kind or ""]
 
 

@@ -1,6 +1,7 @@
 """Complete a policy's description from the robot that it will drive."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from statistics import median
@@ -18,6 +19,8 @@ from sim2sim_player.robot.model import Robot
 PER_JOINT_KINDS = (*JOINT_KINDS, "motion_command")
 _LIGHT = 0.002
 """A body with less than this share of the mass may be a mere marker, such as a point under a sole."""
+_ROUNDING = 0.05
+"""Two limits or armatures that differ by less than this share are not worth a note."""
 _HOLDING_GAINS = {"kp": 50.0, "kd": 1.0}
 _NEEDED = {
     "position": ("default_pose", "action_scale", "kp", "kd"),
@@ -57,10 +60,11 @@ def fit(spec: PolicySpec, robot: Robot, also_missing: Sequence[str] = ()) -> tup
         spec, stated = _with_model_names(spec, robot, notes), robot.stated
     joints = tuple(_driven(joint, stated[joint.name]) for joint in spec.joints or ())
     for field in _NEEDED["position"]:
-        needing = [joint for joint in joints if field in _NEEDED[joint.action_type or "position"]]
-        if names := [joint.name for joint in needing if getattr(joint, field) is None]:
+        pairs = zip(spec.joints or (), joints, strict=True)
+        needing = [(old, new) for old, new in pairs if field in _NEEDED[new.action_type or "position"]]
+        if names := [new.name for _, new in needing if getattr(new, field) is None]:
             missing.append(f"{field}: for {_some(names, len(joints))}")
-        elif names := [old.name for old in spec.joints or () if getattr(old, field) is None and needing]:
+        elif names := [old.name for old, _ in needing if getattr(old, field) is None]:
             source = "first keyframe" if field == "default_pose" else "position actuators"
             notes.append(f"{field} is taken from the model's {source}, for {_some(names, len(joints))}.")
     missing += [] if spec.control_period else ["control_period: the seconds between two actions, such as 0.02"]
@@ -69,9 +73,13 @@ def fit(spec: PolicySpec, robot: Robot, also_missing: Sequence[str] = ()) -> tup
         lines = "".join(f"\n  {line}" for line in missing)
         raise Sim2SimError(f"To play, more must be known. Give each with --set KEY=VALUE, or in a policy.yaml:{lines}")
 
+    notes += _overruled(spec, joints, robot)
     layout = {"history_layout": "by_term", "history_order": "oldest_first", "history_fill": "repeat"}
     if any((term.history or 1) > 1 for term in spec.terms or ()):
         notes += [f"{key} is taken to be {value}." for key, value in layout.items() if getattr(spec, key) is None]
+    if spec.motion and spec.motion.file and not spec.motion.joints:
+        order = "action's" if spec.motion.file.endswith(".npz") else "model's"
+        notes.append(f"motion.joints, the clip's columns, are taken to be in the {order} order.")
     terms = tuple(
         _filled(term, history=1, joints=spec.joint_names if term.kind in PER_JOINT_KINDS else None)
         for term in spec.terms or ()
@@ -82,11 +90,33 @@ def fit(spec: PolicySpec, robot: Robot, also_missing: Sequence[str] = ()) -> tup
     return _filled(spec, **layout, action_delay=0, timestep=robot.scene.option.timestep), notes
 
 
+def _overruled(spec: PolicySpec, fitted: tuple[JointSpec, ...], robot: Robot) -> Iterator[str]:
+    """Say where a value that the spec states is not the one that is played."""
+    played = [replace(joint, joint_limits=robot.stated[joint.name].joint_limits) for joint in fitted]
+    for field in ("force_limits", "joint_limits", "armature"):
+        names = [
+            new.name
+            for old, new in zip(spec.joints or (), played, strict=True)
+            if _differs(getattr(old, field), getattr(new, field))
+        ]
+        if names:
+            yield f"{field} is the model's and not the policy's, for {_some(names, len(played))}."
+
+
+def _differs(stated: Any, played: Any) -> bool:
+    if stated is None or stated == played:
+        return False
+    if isinstance(stated, tuple):
+        return any(map(_differs, stated, played))
+    return not math.isclose(stated, played, rel_tol=_ROUNDING)
+
+
 def _require_sense(spec: PolicySpec) -> None:
-    joints, terms = (*(spec.joints or ()), *spec.held), spec.terms or ()
+    joints, terms = spec.acted_and_held, spec.terms or ()
     faults = {
         "joints must name each joint once": len({joint.name for joint in joints}) < len(joints),
         "kp, kd and armature cannot be negative": any(min(j.kp or 0, j.kd or 0, j.armature or 0) < 0 for j in joints),
+        "motion.start cannot be negative": bool(spec.motion and (spec.motion.start or 0) < 0),
         "timestep must be at least 0.00001 s": (spec.timestep or 1) < 1e-5,
         "control_period must be at most 1 s": (spec.control_period or 0) > 1,
         "action_delay must be at most 1000 steps": (spec.action_delay or 0) > 1000,
@@ -100,7 +130,7 @@ def _require_sense(spec: PolicySpec) -> None:
 
 def _require_feet(spec: PolicySpec, robot: Robot) -> None:
     """A robot that has lost the meshes of its feet would fall, through no fault of the policy."""
-    model, angles = robot.model, {joint.name: joint.default_pose for joint in (*(spec.joints or ()), *spec.held)}
+    model, angles = robot.model, {joint.name: joint.default_pose for joint in spec.acted_and_held}
     pose = robot.standing(np.array([angles.get(name) or 0.0 for name in robot.joints]))
     counts = (model.body_rootid == robot.base) & (model.body_mass > _LIGHT * model.body_subtreemass[robot.base])
     heights = np.where(counts, robot.posed(pose).xipos[:, 2], np.inf)
@@ -120,9 +150,13 @@ def _some(names: list[str], total: int) -> str:
 
 
 def _with_model_names(spec: PolicySpec, robot: Robot, notes: list[str]) -> PolicySpec:
-    watched = [name for term in spec.terms or () for name in term.joints or ()]
-    matches = match_joints([*spec.joint_names, *watched, *(joint.name for joint in spec.held)], robot.joints)
-    if unknown := [name for name in dict.fromkeys([*spec.joint_names, *watched]) if name not in matches]:
+    lists = [spec.joint_names, *(names or () for term in spec.terms or () for names in (term.joints, term.zeroed))]
+    matches = match_joints([joint.name for joint in spec.held], robot.joints)
+    for names in dict.fromkeys(lists):  # Each list may spell the names in its own way.
+        matches |= match_joints(names, robot.joints)
+    if absent := [joint.name for joint in spec.held if joint.name not in matches]:
+        notes.append(f"The model has no joint {', '.join(absent)} to hold.")
+    if unknown := list(dict.fromkeys(name for names in lists for name in names if name not in matches)):
         spare = [name for name in robot.joints if name not in matches.values()]
         nearest = {name: next(iter(get_close_matches(name, spare, 1, 0)), name) for name in unknown}
         likely = ",".join((nearest | matches)[name] for name in spec.joint_names)
@@ -133,14 +167,21 @@ def _with_model_names(spec: PolicySpec, robot: Robot, notes: list[str]) -> Polic
             way_out = (
                 f"Give --set 'joints=[...]' with the model's names, or another model. It has {', '.join(robot.joints)}."
             )
+        if not set(unknown) & set(spec.joint_names):
+            way_out = f"Correct it in the terms' joints or zeroed. The model has {', '.join(robot.joints)}."
         raise Sim2SimError(f"{short(robot.path)} has no joint {', '.join(unknown)}. {way_out}")
     spec = replace(spec, held=tuple(joint for joint in spec.held if joint.name in matches)).renamed(matches)
-    if not spec.unordered and not any(term.unordered for term in spec.terms or ()):
-        return spec
+    is_unordered = spec.unordered or any(term.unordered for term in spec.terms or ())
+    return _in_isaac_labs_order(spec, robot, notes) if is_unordered else spec
 
+
+def _in_isaac_labs_order(spec: PolicySpec, robot: Robot, notes: list[str]) -> PolicySpec:
     def ordered(names: tuple[str, ...], groups: tuple[tuple[str, ...], ...]) -> tuple[str, ...]:
-        queues = {group: iter(sorted(group, key=robot.breadth_first.index)) for group in groups}
-        return tuple(next((next(queue) for group, queue in queues.items() if name in group), name) for name in names)
+        moves: dict[str, str] = {}
+        for group in groups:  # Its members trade places among themselves.
+            members = [name for name in names if name in group]
+            moves |= zip(members, sorted(members, key=robot.breadth_first.index), strict=True)
+        return tuple(moves.get(name, name) for name in names)
 
     by_name = {joint.name: joint for joint in spec.joints or ()}
     names = ordered(spec.joint_names, spec.unordered)

@@ -4,20 +4,19 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import mujoco
 import numpy as np
 
+from hydra_sim2sim.body.readers.mujoco_actuators import Actuator, actuators, is_scalar, settings
 from hydra_sim2sim.errors import Sim2SimError, suggestion
-from hydra_sim2sim.policy.spec import UNCLIPPED, JointSpec, Range
-from hydra_sim2sim.text import short
+from hydra_sim2sim.policy.spec import UNCLIPPED, JointSpec
+from hydra_sim2sim.text import count, short
 from sim2sim_player.robot.ground import FAR, Ground, collides
 from sim2sim_player.robot.scene import FLOOR, read_scene
 
 CLEARANCE = 0.005
 """How far above the ground an episode starts, in m. Motrix throws a robot that starts inside the floor."""
-_SCALAR_JOINTS = (int(mujoco.mjtJoint.mjJNT_HINGE), int(mujoco.mjtJoint.mjJNT_SLIDE))
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +25,8 @@ class Robot:
 
     Attributes:
         path: The file.
-        scene: What engines load. Sites may be added to it, and its options changed, before a simulation is made.
+        obstacles: Whether the file's obstacles were asked for.
+        scene: What engines load, without visual meshes. Sites may be added and options changed before a simulation.
         model: `scene`, as it was compiled at first.
         original: The file with its own actuators, sensors and keyframes.
         base: The id of the body that has the free joint.
@@ -37,6 +37,7 @@ class Robot:
     """
 
     path: Path
+    obstacles: bool
     scene: mujoco.MjSpec
     model: mujoco.MjModel
     original: mujoco.MjModel
@@ -135,16 +136,16 @@ def load_robot(path: str | os.PathLike[str], obstacles: bool = True) -> Robot:
     path = Path(path).expanduser()
     scene, notes = read_scene(path, obstacles)
     model = scene.compile()
-    if not model.njnt or model.jnt_type[0] != mujoco.mjtJoint.mjJNT_FREE:
-        raise Sim2SimError(f"{short(path)}: the robot must be the first body that moves. Put it before the others.")
     base = int(model.jnt_bodyid[0])
-    own = (model.body_rootid[model.jnt_bodyid] == base) & np.isin(model.jnt_type, _SCALAR_JOINTS)
-    names = tuple(model.joint(joint).name for joint in np.flatnonzero(own))
+    own = np.flatnonzero(model.body_rootid[model.jnt_bodyid] == base).tolist()
+    names = tuple(model.joint(joint).name for joint in own if is_scalar(model, joint))
     if not names or not all(names):
         raise Sim2SimError(f"{short(path)}: the robot needs hinge or slide joints, each with a name.")
-    is_direct = model.actuator_trntype == mujoco.mjtTrn.mjTRN_JOINT
-    drivers = {model.joint(model.actuator_trnid[index, 0]).name: index for index in np.flatnonzero(is_direct).tolist()}
-    stated = {name: _stated(model, name, drivers.get(name)) for name in names}
+    direct = [each for each in actuators(model) if is_scalar(model, each.joint)]
+    drives = [each for each in direct if each.label in names]
+    stated = {name: _stated(model, name, [each for each in drives if each.label == name]) for name in names}
+    if others := len(scene.actuators) - len(direct):
+        notes.append(f"The model has {count(others, 'actuator')} on a tendon, a site or a ball: left out.")
 
     for element in (*scene.sensors, *scene.keys, *scene.actuators):
         scene.delete(element)
@@ -155,33 +156,19 @@ def load_robot(path: str | os.PathLike[str], obstacles: bool = True) -> Robot:
         actuator.biastype, actuator.biasprm = mujoco.mjtBias.mjBIAS_AFFINE, np.zeros_like(actuator.biasprm)
         actuator.gear[0], actuator.inheritrange = 1, 0
         actuator.ctrllimited = actuator.forcelimited = mujoco.mjtLimited.mjLIMITED_FALSE
-    actuated = tuple(name for name in drivers if name in names)
-    return Robot(path, scene, scene.compile(), model, base, names, stated, actuated, tuple(notes))
+        if hasattr(actuator, "armature"):  # It comes from the file's defaults, and `stated` has counted it.
+            actuator.armature = 0
+    actuated = tuple(dict.fromkeys(each.label for each in drives))
+    return Robot(path, obstacles, scene, scene.compile(), model, base, names, stated, actuated, tuple(notes))
 
 
-def _stated(model: mujoco.MjModel, name: str, actuator: int | None) -> JointSpec:
+def _stated(model: mujoco.MjModel, name: str, drives: list[Actuator]) -> JointSpec:
     joint = model.joint(name)
-    limits = [model.jnt_actfrcrange[joint.id]] if model.jnt_actfrclimited[joint.id] else []
-    servo: dict[str, Any] = {}
-    if actuator is not None:
-        gear, gain = model.actuator_gear[actuator, 0], model.actuator_gainprm[actuator, 0]
-        bias, control = model.actuator_biasprm[actuator], model.actuator_ctrlrange[actuator]
-        limits += [gear * model.actuator_forcerange[actuator]] if model.actuator_forcelimited[actuator] else []
-        if model.actuator_biastype[actuator] == mujoco.mjtBias.mjBIAS_NONE:
-            limits += [gear * gain * control] if model.actuator_ctrllimited[actuator] else []
-        elif bias[1]:
-            clip = _overlap([control / gear] if model.actuator_ctrllimited[actuator] else [])
-            servo = {"kp": float(-bias[1] * gear**2), "kd": float(abs(bias[2]) * gear**2), "action_clip": clip}
-    return JointSpec(
-        name,
-        default_pose=float(model.key_qpos[0, joint.qposadr[0]]) if model.nkey else None,
-        force_limits=_overlap(limits),
-        joint_limits=_overlap([joint.range] if joint.limited[0] else []),
-        armature=float(model.dof_armature[joint.dofadr[0]]),
-        **servo,
-    )
-
-
-def _overlap(ranges: list[np.ndarray]) -> Range:
-    low, high = np.sort([UNCLIPPED, *ranges]).T
-    return float(low.max()), float(high.min())
+    values = settings(model, joint.id, drives)
+    if values["kp"]:
+        servo = next(each for each in drives if each.kp)
+        clip = servo.control_range and servo.gear and tuple(sorted(end / servo.gear for end in servo.control_range))
+        values["action_clip"] = clip or UNCLIPPED
+    else:
+        values["kp"] = values["kd"] = None
+    return JointSpec(name, float(model.key_qpos[0, joint.qposadr[0]]) if model.nkey else None, **values)

@@ -5,13 +5,14 @@ import numpy as np
 
 from sim2sim_player.robot import Robot
 from sim2sim_player.robot.ground import collides
+from sim2sim_player.robot.scene import read_scene
 
 
 class Stage:
-    """A copy of a robot's model for drawing. Poses may come from any engine."""
+    """A robot's file, read again with its visual meshes. Poses may come from any engine."""
 
     def __init__(self, robot: Robot, qpos: np.ndarray) -> None:
-        scene = robot.scene.copy()
+        scene = read_scene(robot.path, robot.obstacles, is_drawn=True)[0]
         if not scene.lights:
             scene.worldbody.add_light(pos=[0, 0, 4], dir=[-0.3, 0.4, -1], type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL)
         tiles = {"type": mujoco.mjtTexture.mjTEXTURE_2D, "builtin": mujoco.mjtBuiltin.mjBUILTIN_CHECKER}

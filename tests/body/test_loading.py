@@ -53,7 +53,7 @@ def test_a_mesh_that_collides_is_kept_although_one_for_looks_is_missing(dog, tmp
     meshes, toe = '<mesh file="calf.stl"/><mesh file="toe.obj"/>', '<geom type="mesh" mesh="toe"/>'
     (path := tmp_path / "dog.xml").write_text(dog(MESH, meshes, '<geom size="0.03"/>', toe))
     assert load_mjcf(path).stand_ins == {"calf"}
-    assert load_mjcf(path, all_assets=False).stand_ins == {"calf", "toe"}
+    assert load_mjcf(path, assets="mass").stand_ins == {"calf", "toe"}
 
 
 @pytest.mark.parametrize(

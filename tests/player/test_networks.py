@@ -100,6 +100,43 @@ def test_a_torchscript_memory_is_kept_for_each_episode(tmp_path):
         Network(tmp_path / "policy.pt")(np.zeros((1, 3), np.float32), network.memory(1))
 
 
+def scripted(tmp_path, module):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        pytest.importorskip("torch").jit.script(module).save(tmp_path / "policy.pt")
+    return Network(tmp_path / "policy.pt")
+
+
+def test_a_constant_buffer_in_the_shape_of_a_memory_keeps_its_value_and_noise_is_no_state(tmp_path):
+    torch = pytest.importorskip("torch")
+
+    class Normalized(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.register_buffer("spread", torch.full((1, 1, 2), 4.0))
+
+        def forward(self, x):
+            return x / self.spread[0] + 0.01 * torch.rand_like(x)
+
+    assert two_steps(scripted(tmp_path, Normalized())) == pytest.approx(OBS / 4, abs=0.011)
+
+
+def test_a_state_that_all_episodes_would_share_is_refused(tmp_path):
+    torch = pytest.importorskip("torch")
+
+    class Smoothing(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.register_buffer("last", torch.zeros(1, 2))
+
+        def forward(self, x):
+            self.last[:] = (self.last + x) / 2
+            return self.last
+
+    with pytest.raises(Sim2SimError, match=r"^\S+ keeps a state that the player cannot give to each episode"):
+        two_steps(scripted(tmp_path, Smoothing()))
+
+
 def test_a_checkpoint_is_told_from_an_export(tmp_path):
     pytest.importorskip("torch").save({"model_state_dict": {}}, tmp_path / "model_1.pt")
 

@@ -8,6 +8,7 @@ import pytest
 from hydra_sim2sim.errors import Sim2SimError
 from sim2sim_player.robot import fit, load_robot
 from sim2sim_player.robot.model import CLEARANCE
+from sim2sim_player.show.staging import Stage
 
 TETRAHEDRON = "v 0 0 -0.1\nv 0.1 0 0\nv 0 0.1 0\nv -0.1 -0.1 0\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
 INERTIAL = '<inertial><mass value="1"/><inertia ixx="0.1" iyy="0.1" izz="0.1" ixy="0" ixz="0" iyz="0"/></inertial>'
@@ -67,6 +68,57 @@ def test_obstacles_are_left_out_unless_asked_for_or_under_the_robot(slab, x, obs
     assert "1 obstacle" in robot.notes[0]
 
 
+def test_a_scene_with_a_wall_and_no_floor_gets_a_floor(slab):
+    robot = slab.robot(extra='<worldbody><geom type="box" size="1 1 1" pos="9 0 0"/></worldbody>')
+    simulation, _ = slab.simulation(robot=robot)
+
+    assert slab.run(simulation, [0, 0, 0], 25).qpos[0, 2] == pytest.approx(0.1, abs=0.01)
+
+
+def test_visual_meshes_are_read_only_for_drawing_and_a_height_field_is_kept(slab):
+    (slab.folder / "shell.obj").write_text(TETRAHEDRON)
+    (slab.folder / "hill.bin").write_bytes(np.int32([3, 3]).tobytes() + np.float32([0, 0, 0, *[1] * 6]).tobytes())
+    assets = '<asset><mesh file="shell.obj"/><hfield name="hill" file="hill.bin" size="9 9 2 1"/></asset>'
+    hill = '<worldbody><geom type="hfield" hfield="hill" pos="0.3 -1 0"/></worldbody>'
+
+    robot = slab.robot(
+        "<site ", '<geom type="mesh" mesh="shell" class="rotor" density="0" mass="0"/><site ', assets + hill
+    )
+
+    assert (robot.model.nmesh, Stage(robot, robot.model.qpos0).model.nmesh) == (0, 1)
+    assert robot.ground_height(np.zeros(2)) == pytest.approx(2)
+
+
+def test_an_actuator_that_the_player_cannot_drive_is_said_to_be_left_out(slab):
+    robot = slab.robot(extra='<actuator><motor site="imu"/><motor jointinparent="a_joint"/></actuator>')
+
+    assert robot.actuated == ("a_joint",)
+    assert "1 actuator on a tendon, a site or a ball" in robot.notes[-1]
+
+
+def test_a_stated_value_that_the_model_overrules_is_said(slab):
+    robot = slab.robot('name="b_joint"', 'name="b_joint" armature="0.1" range="-1 1" actuatorfrcrange="-5 5"')
+    stated = slab.stated(force_limits=9, armature=0.01, joint_limits={"b": 2}, held={"tail": {"kp": 1}})
+
+    assert fit(stated, robot)[1] == [
+        "The model has no joint tail to hold.",
+        *(
+            f"{key} is the model's and not the policy's, for b_joint."
+            for key in ("force_limits", "joint_limits", "armature")
+        ),
+    ]
+    assert not fit(slab.stated(force_limits=5.01, armature=0.1, joint_limits={"b": 1}), robot)[1]
+
+
+def test_a_terms_joints_may_be_spelled_otherwise_and_a_misspelt_one_is_refused(slab):
+    def term(**options):
+        return slab.spec(joints=["a_joint", "b_joint", "c_joint"], terms={"joint_pos": options}).terms[0]
+
+    assert term(zeroed=["b"]).zeroed == term(joints=["b"]).joints == ("b_joint",)
+    with pytest.raises(Sim2SimError, match=r"has no joint wheel\. Correct it in the terms"):
+        term(zeroed=["wheel"])
+
+
 def test_a_fixed_base_is_freed_and_keeps_its_keyframe(slab):
     robot = slab.robot("<freejoint/>", "", '<keyframe><key qpos="1 2 3"/></keyframe>')
 
@@ -82,7 +134,7 @@ def test_what_a_spec_leaves_out_comes_from_the_model_and_is_said(slab):
 
     first = spec.joints[0]
     assert (first.name, first.default_pose, first.kp, first.kd, first.force_limits) == ("a_joint", 2, 28, 8, (-6, 5))
-    assert [note.split()[0] for note in notes] == ["default_pose", "kp", "kd"]
+    assert [note.split()[0] for note in notes] == ["default_pose", "kp", "kd", "force_limits"]
 
 
 def test_all_that_is_missing_is_one_error(slab):

@@ -79,6 +79,49 @@ def test_walking_downhill_is_no_fall(slab):
     assert trace.falls == 0
 
 
+def test_episodes_that_err_to_opposite_sides_do_not_follow(session):
+    (trace,) = run(session, [Variant(session.spec)])
+
+    spinning = replace(trace, velocity=trace.velocity + np.array([[0, 0, 1], [0, 0, -1]]))
+
+    assert spinning.mean_velocity == pytest.approx(trace.mean_velocity, abs=1e-6)
+    assert (trace.follows, spinning.follows) == (True, False)
+
+
+def on_slab(slab, stated, network=lambda obs: np.zeros((len(obs), 3)), **options):
+    return play(stated, slab.robot(), network=network, episodes=2, seconds=0.5, diagnose=False, **options)
+
+
+def test_a_policy_that_cannot_see_the_command_is_not_held_to_it(slab):
+    deaf, hearing = on_slab(slab, slab.stated(terms=["joint_pos"])), on_slab(slab, slab.stated())
+
+    assert (deaf.exit_code, hearing.exit_code) == (0, 1)
+    assert "only falls are judged" in deaf.notes[0]
+
+
+def test_a_network_that_gives_nan_later_does_not_pass(slab):
+    def network(obs):
+        return np.where(obs[:, :1] < 0, np.nan, np.zeros(3))
+
+    stated = slab.stated(terms={"gait_phase": {"period": 0.5}, "command": {}})
+
+    result = on_slab(slab, stated, network, command=(0, 0, 0))
+
+    assert result.trace.fell_at == pytest.approx([0.26, 0.26])
+    assert "gave NaN in 2 episodes" in result.notes[-1]
+
+
+def test_a_guessed_kind_and_an_option_without_effect_are_said(slab):
+    terms = {"command": {}, "q": {"kind": "joint_pos_rel"}, "gait_phase": {"period": 1, "offset": 0.5}}
+    stated = replace(slab.stated(terms=terms), guessed=frozenset({"terms.q.kind"}))
+
+    assert on_slab(slab, stated).notes[:2] == (
+        "By their names alone, q is taken to be joint_pos_rel.",
+        "terms.gait_phase.offset has no effect on a term of the kind gait_phase.",
+    )
+    assert "q is taken" not in on_slab(slab, stated, overrides={"terms.q.kind": "joint_pos"}).notes[0]
+
+
 def blowing_up(slab, stiffness):
     """A spring of the model's own, which the choice of the timestep knows nothing of."""
     robot = slab.robot('name="b_joint"', f'name="b_joint" stiffness="{stiffness}"')
@@ -108,6 +151,7 @@ def test_one_that_cannot_be_put_right_is_never_the_policys_fall(slab):
         ({"overrides": {"terms": ["lidar"]}}, "terms.lidar.kind"),
         ({"overrides": {"network": "absent.onnx"}}, "Cannot read absent.onnx"),
         ({"overrides": {"motion": {"file": "absent.csv", "fps": 30}}}, "Cannot read the clip absent.csv"),
+        ({"overrides": {"motion.start": -1}}, "motion.start cannot be negative"),
         ({"overrides": {"kd": -1}}, "cannot be negative"),
         ({"overrides": {"joints": ["FR_hip"] * 12}}, "once|twice"),
         ({"overrides": {"timestep": 1e-9, "history": 10**8}}, "timestep must be at least .* history"),
