@@ -73,12 +73,16 @@ class Foot(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Sensor(Struct, frozen=True, forbid_unknown_fields=True):
-    """A sensor of a link's motion. It has a position and axes only as far as its reading depends on them."""
+    """A sensor of a link's motion. It has a position and axes only as far as its reading depends on them.
+
+    Its `response` is whatever clamps or delays the reading, by name. Any other sensor is described only if it has one.
+    """
 
     type: str
     joint: str | None
     position: Vector | None = None
     axes: tuple[Vector, ...] | None = None
+    response: dict[str, Numbers] | None = None
 
 
 class Body(Struct, frozen=True, forbid_unknown_fields=True):

@@ -117,6 +117,7 @@ class Geometry:
             if ours.type != theirs.type:
                 self._tally.add("sensor", name, "error", "another type", (ours.type, theirs.type))
             elif self._link("sensor", name, ours, theirs):
+                self._tally.entries("sensor", name, ours.response or {}, theirs.response or {})
                 self._tally.both("sensor", name, ours.axes, theirs.axes)
                 pairs = zip(ours.axes or (), theirs.axes or (), strict=False)
                 turns = [space.angle(direction(pose, a), b) for a, b in pairs]

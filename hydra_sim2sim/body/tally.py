@@ -1,6 +1,7 @@
 """Collect what a comparison of two robots checks and finds, by one rule for each kind of value."""
 
 import math
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from hydra_sim2sim.body import tolerances
@@ -44,6 +45,19 @@ class Tally:
         """
         if (a or b or None not in (a, b)) and self.both(key, subject, a, b) and (share := differ(a, b, within)):
             self.add(key, subject, "warning", values=(a, b), share=share)
+
+    def entries(
+        self, key: str, subject: str, a: Mapping[str, Value], b: Mapping[str, Value], meaning: Collection[str] = ()
+    ) -> None:
+        """Warn of the parameters that differ between two tables. It is an error if one of them is in `meaning`."""
+        if names := [name for name in {**a, **b} if differ(a.get(name, ()), b.get(name, ()))]:
+            values = [
+                ", ".join(f"{name}={' '.join(f'{x:.4g}' for x in table[name])}" for name in names if name in table)
+                or "plain"
+                for table in (a, b)
+            ]
+            reason = "" if {*names}.isdisjoint(meaning) else "the same control means another target"
+            self.add(key, subject, "error" if reason else "warning", reason, values)
 
     def report(self) -> Report:
         """Give all that was noted."""

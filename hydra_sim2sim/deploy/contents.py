@@ -1,6 +1,7 @@
 """Read the files of bundles and runs, each as a `PolicySpec` with its joints named."""
 
 import functools
+import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +13,7 @@ from hydra_sim2sim.deploy.names import with_names
 from hydra_sim2sim.deploy.reading import Format, Reading
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.policy.compare import compare_specs
-from hydra_sim2sim.policy.spec import UNCLIPPED, PolicySpec, Range
+from hydra_sim2sim.policy.spec import UNCLIPPED, PolicySpec
 from hydra_sim2sim.report import Report, combine
 from hydra_sim2sim.runs import Run, open_run
 from hydra_sim2sim.text import short
@@ -59,7 +60,8 @@ def read_bundles(*paths: PathLike, joints: Sequence[str] = (), around: bool = Fa
     Raises:
         Sim2SimError: A path does not exist, or a file in a known format is damaged.
     """
-    return _contents([find_files(_existing(path), around=around) for path in paths], joints)
+    found = [find_files(_existing(path), around=around) for path in paths]
+    return _contents([discovery.with_subfolders(each) if around or not each.named else each for each in found], joints)
 
 
 def read_bundle(path: PathLike, *, joints: Sequence[str] = (), around: bool = False) -> Contents:
@@ -81,22 +83,24 @@ def read_each(paths: Iterable[PathLike]) -> list[Contents]:
         rest = {file: kind for file, kind in files.formats.items() if file in whole.formats or file not in named}
         sides = [discovery.chosen(replace(files, formats=rest | {file: files.formats[file]}), file) for file in apart]
         whole = replace(whole, passed_over={k: v for k, v in whole.passed_over.items() if k not in apart})
-        sides += [whole] if len(apart) < len(named) else []
+        sides += [discovery.with_subfolders(whole) if whole.is_deployed else whole] if len(apart) < len(named) else []
         found += [_contents([side], (), read)[0] for side in sides]
     return found
 
 
-def training_specs(run: Run, joints: Sequence[str] = ()) -> list[PolicySpec]:
+def read_training(run: Run, joints: Sequence[str] = ()) -> Contents:
     """Read all that training left in a run's folder: its record, its `env.yaml` and its ONNX export.
 
     Args:
-        run: The run.
+        run: The run. An export of it that cannot be read is listed as not read.
         joints: The robot's joints, for a config that has only name patterns.
-
-    Returns:
-        A spec for each file. An export that cannot be read is left out.
     """
-    return list(_contents([discovery.training_files(absolute(run.folder))], joints, run=run)[0].specs)
+    return _contents([discovery.training_files(absolute(run.folder))], joints, run=run)[0]
+
+
+def training_specs(run: Run, joints: Sequence[str] = ()) -> list[PolicySpec]:
+    """Give a spec for each file that `read_training` reads."""
+    return list(read_training(run, joints).specs)
 
 
 def _read_file(kind: Format, file: Path) -> Reading:
@@ -118,8 +122,8 @@ def _contents(
     found = []
     for files, (network, _, unread), side, own in zip(sides, opened, named, trained, strict=True):
         vouching = own or [each for others in trained for each in others]
-        clips = next((each.graph.clips for each in vouching if each.graph and network in (each.file, None)), ())
-        specs = tuple(replace(_clipped(each, clips), network=str(network) if network else None) for each in side)
+        export = next((each for each in vouching if each.graph and network in (each.file, None)), None)
+        specs = tuple(replace(_clipped(each, export), network=str(network) if network else None) for each in side)
         titles = dict(entry for each in side for entry in ((each.file, each.spec.format), *each.also_read.items()))
         findings = tuple(fault for each in side for fault in (*each.findings, *each.review(each.spec, vouching)))
         report = Report(findings, (), titles, {file: reason for file, reason in unread.items() if file not in titles})
@@ -146,7 +150,10 @@ def _open(files: Files, read: _Reader, run: Run | None) -> tuple[Path | None, li
     candidates = [*named, *map(_network_of, reversed(configs)), *exports, *(scripts if len(scripts) == 1 else ())]
     unread = dict.fromkeys(exports, "a config names another network")
     if network := next(filter(None, candidates), None):
-        unread[network] = TORCHSCRIPT if network.exists() else "it does not exist"
+        if not os.path.lexists(network):
+            place = next(each.spec.place("network") for each in configs if _network_of(each) == network)
+            raise Sim2SimError(f"{place}: {short(network)} does not exist. Correct `network`, or leave it out.")
+        unread[network] = TORCHSCRIPT if network.exists() else "it is a link to nothing"
         exports = [network] if network.suffix.lower() == ".onnx" and network.is_file() else exports
     for file in exports:
         try:
@@ -165,11 +172,15 @@ def _network_of(config: Reading) -> Path | None:
     return named if config.spec.network and config.spec.format == policy_yaml.FORMAT.title else next(beside, None)
 
 
-def _clipped(own: Reading, clips: tuple[Range, ...]) -> PolicySpec:
-    """A clip at the network's end acts on the robot as one in the runner's config does."""
-    spec, joints = own.spec, own.spec.joints or ()
-    if (spec.from_training and not own.graph) or set(clips) <= {UNCLIPPED} or len(clips) != len(joints):
+def _clipped(own: Reading, export: Reading | None) -> PolicySpec:
+    """A clip at the network's end acts on the robot as one in the runner's config does, and is cited where it binds."""
+    spec, joints, clips = own.spec, list(own.spec.joints or ()), export.graph.clips if export and export.graph else ()
+    is_deployed = not spec.from_training or (own.graph and any(joint.action_clip for joint in joints))
+    if not (export and is_deployed and joints and len(clips) == len(joints)):
         return spec
-    pairs = ((joint, joint.output_clip or UNCLIPPED, clip) for joint, clip in zip(joints, clips, strict=True))
-    narrowed = (replace(joint, output_clip=(max(a[0], b[0]), min(a[1], b[1]))) for joint, a, b in pairs)
-    return replace(spec, joints=tuple(narrowed))
+    for index, (joint, clip) in enumerate(zip(joints, clips, strict=True)):
+        low, high = joint.output_clip or UNCLIPPED
+        if (narrowed := (max(low, clip[0]), min(high, clip[1]))) != (low, high):
+            places = {**joint.places, "output_clip": short(export.file)}
+            joints[index] = replace(joint, output_clip=narrowed, places=places)
+    return replace(spec, joints=tuple(joints))

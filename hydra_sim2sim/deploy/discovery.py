@@ -21,6 +21,7 @@ ENV = Format("training config", env_yaml.read, ())
 ONNX = Format("ONNX", onnx_metadata.read, ())
 TORCHSCRIPT = "a TorchScript network, which is never opened to check it"
 ONE_OF_SEVERAL = "it is one of several of its kind here; name it to check it"
+ELSEWHERE = "it lies in another subfolder; name it to check it"
 FORK = "it is like a"
 SUBFOLDERS = ("params", "exported")
 
@@ -32,6 +33,7 @@ _BY_SUFFIX = {
     **dict.fromkeys((".pt", ".pth", ".jit", ".ckpt", ".pkl", ".safetensors"), _UNKNOWN_NETWORK),
 }
 _OTHER_RUNTIMES = (".engine", ".trt", ".plan", ".tflite", ".rknn", ".mnn", ".ort", ".pt2")
+_MAX_FOLDERS = 2000
 _KEY = re.compile(r"""^( *)(?:\{ *)?["']?([\w/.-]+)["']? *:""", re.M)
 
 PathLike = str | os.PathLike[str]
@@ -113,11 +115,30 @@ def scan(folder: Path, named: Collection[Path] = ()) -> Files:
     inside = _inside(folder)
     inside += [config for base in (folder / rl_sar.BASE, *folder.glob(f"*/{rl_sar.BASE}")) for config in built_on(base)]
     files = replace(_sorted(folder, inside, named), run=folder if sidecar.find(folder) else None)
-    if files.run or ENV in files.formats.values():
-        own = [file for file, reason in files.passed_over.items() if reason == _BY_SUFFIX.get(file.suffix.lower())]
-        for file in (file for file in own if file not in named and (file.suffix != ".json" or files.run)):
-            del files.passed_over[file]
-    return files
+    listed = {file: why for file, why in files.passed_over.items() if file in named or not _is_output(file, why, files)}
+    return replace(files, passed_over=listed)
+
+
+def with_subfolders(files: Files) -> Files:
+    """List the configs and networks in all other subfolders too. Past a limit, a folder stands for what it holds."""
+    scanned, found = {str(files.folder / name) for name in ("", *SUBFOLDERS)}, []
+    for index, (root, folders, names) in enumerate(os.walk(files.folder)):
+        visible = [name for name in folders if name[0] != "."]
+        folders[:], unvisited = (visible, []) if index < _MAX_FOLDERS else ([], visible)
+        found += [Path(root, name) for name in unvisited]
+        for file in (Path(root, name) for name in names if name[0] != "." and root not in scanned):
+            why = file.suffix.lower() in (".yaml", ".yml") or _identify(file, False)
+            found += [file] if why and not _is_output(file, why, files) else []
+    found.sort(key=lambda file: (file.suffix != ".onnx", len(file.parts), file))
+    deeper = {file: ELSEWHERE for file in found if file not in files.passed_over}
+    return replace(files, passed_over=files.passed_over | deeper)
+
+
+def _is_output(file: Path, why: object, files: Files) -> bool:
+    """Whether a file that is not read is a run's checkpoint or JSON log."""
+    if why == _UNKNOWN_NETWORK:
+        return bool(files.run) or ENV in files.formats.values()
+    return bool(files.run) and file.suffix.lower() == ".json"
 
 
 def chosen(files: Files, named: Path | None = None) -> Files:
@@ -183,7 +204,8 @@ def _identify(file: Path, is_named: bool) -> Format | str:
     levels = [{name for indent, name in keys if indent == each} for each in (*indents, None, None)[:2]]
     if expected is ENV or ((is_named or file.stem.lower() == "env") and levels[0] >= env_yaml.NEEDS):
         return ENV
-    if file.name.lower() == "policy.yaml" and levels[0] >= {"joints", "terms"}:
+    is_versioned = difflib.get_close_matches(policy_yaml.VERSION_KEY, levels[0], 1, TYPO)
+    if levels[0] >= {"joints", "terms"} and (is_versioned or file.name.lower() == "policy.yaml"):
         return policy_yaml.FORMAT  # Its reader asks for the version.
     return _runner(file, levels) if keys else expected or _UNKNOWN_CONFIG
 

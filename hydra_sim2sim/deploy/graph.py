@@ -21,10 +21,11 @@ MAX_BYTES = 2**31
 _COPY_AGAIN = "Export or copy it again."
 _OBSERVATIONS, _ACTIONS = ("obs", "actor_obs", "policy"), ("actions", "action")
 _MAX_ACTIONS = 10_000
-_BOUNDS = {"Identity": (), "Clip": ("min", "max"), "Max": ("min",), "Min": ("max",)}
+_BOUNDS = {"Clip": ("min", "max"), "Max": ("min",), "Min": ("max",)}
 _RECURRENT = {"LSTM", "GRU", "RNN"}
 _LAYERS = {"Gemm", "MatMul", *_RECURRENT}
-_MOVES = {"Identity", "Cast", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Concat", "Slice", "Clip"}
+_SHAPES = {"Identity", "Cast", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Slice", "Split"}
+_MOVES = {*_SHAPES, "Concat", "Clip"}
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Graph:
         fixed_batch: Whether every axis of every input has a fixed size.
         normalizer: Whether the observation is shifted and scaled before the first layer. None if that is unclear.
         clips: The bounds that it puts on each number of the action.
+        trailing: The types of the other nodes that change the action after the last layer, in order.
         forgetful: The types of its recurrent nodes that take one step, always from the same state.
         metadata: Its metadata entries.
     """
@@ -50,6 +52,7 @@ class Graph:
     fixed_batch: bool
     normalizer: bool | None
     clips: tuple[Range, ...]
+    trailing: list[str]
     forgetful: list[str]
     metadata: dict[str, str]
 
@@ -71,6 +74,7 @@ def read_graph(path: Path) -> Graph:
     outputs = {value.name: _shape(value) for value in graph.output}
     observation = next((name for name in (*_OBSERVATIONS, *inputs) if name in inputs), "")
     action = next(name for name in (*_ACTIONS, *outputs) if name in outputs)
+    clips, trailing = _ending(graph, constants, action, min(_width(outputs[action]) or 0, _MAX_ACTIONS))
     return Graph(
         {name: _width(shape) for name, shape in inputs.items()},
         _width(inputs.get(observation, [])),
@@ -78,7 +82,8 @@ def read_graph(path: Path) -> Graph:
         action_comes_first=action == next(iter(outputs)),
         fixed_batch=all(map(all, inputs.values())),
         normalizer=_normalizes(graph, constants, observation),
-        clips=_trailing_clips(graph, constants, action, min(_width(outputs[action]) or 0, _MAX_ACTIONS)),
+        clips=clips,
+        trailing=trailing,
         forgetful=list(_forgetful(model, set(inputs))),
         metadata={entry.key: entry.value for entry in model.metadata_props if isinstance(entry.value, str)},
     )
@@ -153,18 +158,28 @@ def _normalizes(graph: Any, constants: dict[str, Any], observation: str) -> bool
     return True if is_alone and (is_affine or "BatchNormalization" in operations) else None
 
 
-def _trailing_clips(graph: Any, constants: dict[str, Any], action: str, width: int) -> tuple[Range, ...]:
-    """Follow the action back through `Clip`, and through the `Min` and `Max` that a clip by joint is exported as."""
-    clips = [UNCLIPPED] * width
+def _ending(graph: Any, constants: dict[str, Any], action: str, width: int) -> tuple[tuple[Range, ...], list[str]]:
+    """Follow the action back to the last layer. Give its clips, and the nodes whose effect is not understood.
+
+    A clip by joint is exported as `Min` and `Max`, a bias as an `Add` after `MatMul`, and a mean as one `Gather`ed row.
+    """
+    clips, unknown = [UNCLIPPED] * width, list[str]()
+    products = {name for node in graph.node if node.op_type == "MatMul" for name in node.output}
     for node in reversed(graph.node):
-        if action in node.output and node.input and node.op_type in _BOUNDS:
-            bounds = {each.name: [each.f] for each in node.attribute}  # Before opset 11.
-            bounds |= {
-                n: _numbers(constants.get(x)) for n, x in zip(_BOUNDS[node.op_type], node.input[1:], strict=False)
-            }
-            rows = zip(clips, cycle(bounds.get("min") or [-math.inf]), cycle(bounds.get("max") or [math.inf]))
-            clips, action = [(max(own[0], low), min(own[1], high)) for own, low, high in rows], node.input[0]
-    return tuple(clips)
+        if action not in node.output or node.op_type in _LAYERS:
+            continue
+        action = next((name for name in node.input if name not in constants), "")
+        fixed = [constants[name] for name in node.input if name in constants]
+        bounds = {each.name: [each.f] for each in node.attribute}  # Before opset 11.
+        operands = zip(_BOUNDS.get(node.op_type, ()), node.input[1:], strict=False)
+        bounds |= {bound: _numbers(constants.get(name)) for bound, name in operands if name}
+        is_idle = fixed and {"Add": action in products, "Gather": not fixed[0].dims}.get(node.op_type)
+        if node.op_type in _BOUNDS and all(bounds.values()) and not unknown:
+            rows = zip(clips, cycle(bounds.get("min", [-math.inf])), cycle(bounds.get("max", [math.inf])))
+            clips = [(max(own[0], low), min(own[1], high)) for own, low, high in rows]
+        elif node.op_type not in _SHAPES and not is_idle:
+            unknown.insert(0, node.op_type)
+    return tuple(clips), unknown
 
 
 def _forgetful(model: Any, inputs: set[str]) -> Iterator[str]:

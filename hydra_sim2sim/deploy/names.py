@@ -19,6 +19,9 @@ def with_names(sides: Sequence[Sequence[Reading]], robot: Sequence[str] = ()) ->
         sides: The files of each thing that is compared.
         robot: The joints of a model that the policy is meant for, in the model's order.
     """
+    patterns = [text for side in sides for each in side if each.patterns for text in each.patterns.posed]
+    if 2 * sum(_has_all(robot, [text]) for text in patterns) < len(patterns):
+        robot = ()  # Most of training's patterns match nothing in it, so it is another robot and can name no joint.
     steps: tuple[Callable[[Reading, list[Reading]], Reading], ...] = (
         lambda own, others: _by_motor(own, others, robot),
         lambda own, others: _bound(own, others, robot) if own.patterns else own,

@@ -11,6 +11,7 @@ from pathlib import Path
 from hydra_sim2sim.body.files import describe
 from hydra_sim2sim.body.plain import to_plain as plain_body
 from hydra_sim2sim.deploy import merge, read_each, to_yaml
+from hydra_sim2sim.deploy.discovery import ELSEWHERE
 from hydra_sim2sim.diff.compare import compare_sides
 from hydra_sim2sim.diff.sides import Side, open_sides
 from hydra_sim2sim.errors import Sim2SimError
@@ -83,7 +84,7 @@ def _compare(args: argparse.Namespace) -> int:
     exports = {short(spec.network) for spec in side.specs if spec.network and side.run}
     unheld = tuple(Finding(name, "unchecked", "the run states nothing that it could be held to") for name in exports)
     own = combine(side.report, Report(unheld)).judged(args.allow)
-    if own.exit_code or (not side.run and (own.not_read or len(side.specs) > 1)):
+    if own.exit_code or (not side.run and ({*own.not_read.values()} - {ELSEWHERE} or len(side.specs) > 1)):
         return _print(args, replace(own, inconclusive=report.inconclusive), text, data)
     *lines, _ = own.text(args.all).splitlines()
     document = {**own.plain(), "compatible": None, "verdict": "Described.", "description": data}

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hydra_sim2sim.body.files import Model, is_model, open_model
-from hydra_sim2sim.deploy import Contents, find_files, read_bundles, training_specs
+from hydra_sim2sim.deploy import Contents, find_files, read_bundles
+from hydra_sim2sim.deploy.contents import read_training
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.policy.recorded import recorded_spec
 from hydra_sim2sim.policy.spec import PolicySpec
@@ -63,9 +64,9 @@ def _side(path: Path, label: str, contents: Contents) -> Side:
         raise Sim2SimError(
             f"{short(path)} holds no saved config and no deploy file. `sim2sim-diff --help` lists what can be compared."
         )
-    specs = contents.specs or tuple(training_specs(run))
-    report = combine(Report(read={run.file: "config"}), contents.report)
-    return Side(path, label, report, run, specs, contents.is_deployed or recorded_spec(run) is not None)
+    trained = contents if contents.specs else read_training(run)
+    report = combine(Report(read={run.file: "config"}), contents.report, trained.report)
+    return Side(path, label, report, run, trained.specs, contents.is_deployed or recorded_spec(run) is not None)
 
 
 def _is_run_folder(path: Path) -> bool:

@@ -48,12 +48,12 @@ def _with_term_names(spec: PolicySpec, reference: PolicySpec) -> PolicySpec:
     ]
     terms, free = list(spec.terms or ()), list(reference.terms or ())
     names: dict[str, str] = {}
-    guessed = spec.guessed
+    by_place: list[str] = []
     for test in tests:
         for term in (term for term in terms if term.name not in names):
             if partner := next((other for other in free if test(term, other)), None):
                 names[term.name] = free.pop(free.index(partner)).name
-                guessed |= {"observations"} if test is tests[-1] else set()
+                by_place += [f"{term.name} with {partner.name}"] if test is tests[-1] else []
     taken = {term.name for term in reference.terms or ()}
     for term in terms:
         names.setdefault(term.name, f"{term.name} ({term.kind})" if term.name in taken else term.name)
@@ -64,5 +64,6 @@ def _with_term_names(spec: PolicySpec, reference: PolicySpec) -> PolicySpec:
         spec,
         terms=tuple(replace(term, name=names[term.name]) for term in terms),
         assumed=frozenset(keys.get(key, key) for key in spec.assumed),
-        guessed=frozenset(keys.get(key, key) for key in guessed),
+        guessed=frozenset(keys.get(key, key) for key in spec.guessed),
+        paired_by_place=tuple(by_place),
     )

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from hydra_sim2sim.policy.align import arranged
@@ -13,6 +13,7 @@ _AS_STATED = ("control_period", "action_delay", "normalizer")
 _OF_HISTORY = ("history_layout", "history_order", "history_fill")
 _OF_TERMS = ("kind", "history", "site", "period", "phase_offsets", "cosine_first", "rest_below", "offset", "params")
 _OF_ANY_JOINT = ("default_pose", "kp", "kd", "force_limits", "joint_limits", "armature")
+_ByJoint = Mapping[tuple[str, str], float]
 
 
 @dataclass(frozen=True)
@@ -38,14 +39,16 @@ class Claim:
     is_derived: bool = False
 
 
-def claims(spec: PolicySpec, action_order: Sequence[str]) -> Iterator[Claim]:
+def claims(spec: PolicySpec, action_order: Sequence[str], shared: _ByJoint) -> Iterator[Claim]:
     """List what a spec says.
 
     Args:
         spec: The description.
         action_order: The action's joints as some spec states them in full, or nothing.
+        shared: For each joint and field, the first value that any spec states. Every spec's clip on the output becomes
+            one on the target by the same scale and offset, so that a clip differs only where the clips do.
     """
-    for claim in _as_stated(spec, action_order):
+    for claim in _as_stated(spec, action_order, shared):
         key = claim.key.replace("*", claim.subject)
         if key in spec.assumed:
             yield replace(claim, value=None)
@@ -53,7 +56,7 @@ def claims(spec: PolicySpec, action_order: Sequence[str]) -> Iterator[Claim]:
             yield replace(claim, proves=False) if key in spec.guessed else claim
 
 
-def _as_stated(spec: PolicySpec, action_order: Sequence[str]) -> Iterator[Claim]:
+def _as_stated(spec: PolicySpec, action_order: Sequence[str], shared: _ByJoint) -> Iterator[Claim]:
     def own(key: str, value: Value, **more: Value) -> Claim:
         return Claim(key, "", value, spec.place(key), **more)
 
@@ -81,9 +84,10 @@ def _as_stated(spec: PolicySpec, action_order: Sequence[str]) -> Iterator[Claim]
         values = {name: getattr(joint, name) for name in _OF_ANY_JOINT}
         if joint.name in spec.joint_names:
             values |= {name: getattr(joint, name) for name in ("action_type", "action_scale", "action_offset")}
-            values["action_clip"] = _target_range(joint)
+            values["action_clip"] = _target_range(joint, shared)
+        is_on_output = _effective(joint.output_clip or UNCLIPPED) != UNCLIPPED or not joint.action_clip
         for name, value in values.items():
-            written = "output_clip" if name == "action_clip" and joint.output_clip else name
+            written = "output_clip" if name == "action_clip" and is_on_output else name
             yield Claim(name, subject, value, spec.place(written, joint))
 
 
@@ -110,12 +114,13 @@ def _of_term(spec: PolicySpec, term: Term, action_order: Sequence[str]) -> Itera
         )
 
 
-def _target_range(joint: JointSpec) -> Range | None:
+def _target_range(joint: JointSpec, shared: _ByJoint) -> Range | None:
     """The targets that the joint can get, after the clips on the network's output and on the target."""
     low, high = _effective(joint.action_clip or UNCLIPPED)
     bounds = _effective(joint.output_clip or UNCLIPPED)
     if bounds != UNCLIPPED:
-        scale, offset = joint.action_scale, joint.action_offset
+        scale, pose = shared.get((joint.name, "action_scale")), shared.get((joint.name, "default_pose"))
+        offset = shared.get((joint.name, "action_offset"), pose)
         if not scale or offset is None:
             return None
         slack = getattr(scale, "slack", 0.0), getattr(offset, "slack", 0.0)

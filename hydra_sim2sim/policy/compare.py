@@ -48,12 +48,6 @@ ALWAYS_NEEDED = frozenset(
 )
 """Fields that every policy has. Any other is unchecked only if some spec states it."""
 
-_FOLLOWS_FROM = {
-    "action_clip": ("action_scale", "action_offset", "default_pose"),
-    "terms.*.width": ("terms.*.history",),
-}
-"""A difference that another one explains, for the same joint or term, is no finding of its own."""
-
 
 @dataclass(frozen=True)
 class _Witness:
@@ -76,25 +70,34 @@ def compare_specs(*sides: Sequence[PolicySpec], labels: Sequence[str] = ()) -> R
     given = sorted(((n, spec) for n, side in enumerate(sides) for spec in side), key=lambda x: not x[1].from_training)
     specs = aligned([spec for _, spec in given])
     order = next((spec.joint_names for spec in specs if spec.joints and not spec.unordered), ())
+    shared = {
+        (joint.name, name): value
+        for spec in reversed(specs)
+        for joint in spec.joints or ()
+        for name in ("action_scale", "action_offset", "default_pose")
+        if (value := getattr(joint, name)) is not None
+    }
     table: dict[tuple[str, str], list[_Witness]] = {}
     for (side, _), spec in zip(given, specs, strict=True):
-        for claim in claims(spec, order):
+        for claim in claims(spec, order, shared):
             witnesses = table.setdefault((claim.key, claim.subject), [])
             witnesses += [] if claim.value is None else [_Witness(claim, side, spec.from_training)]
     acted = {name for spec in specs for name in spec.joint_names}
     held = {joint.name for spec in specs for joint in spec.held} - acted
     differences = {at: found for at, each in table.items() if (found := _difference(each, labels))}
     findings = [found for at, found in differences.items() if not _is_explained(at, differences)]
-    # Files that agree on the joints' order say nothing of another that was only taken to be in that order.
-    doubted = {"joints"} & {key for spec in specs for key in spec.assumed}
+    # Files that agree on an order say nothing of another that was only taken to be in that order.
+    doubts = {("joints", ""): ""} if any("joints" in spec.assumed for spec in specs) else {}
+    if pairs := dict.fromkeys(pair for spec in specs for pair in spec.paired_by_place):
+        doubts["observations", ""] = f"only their place pairs {', '.join(pairs)}"
     checked, overlaps = [], False
     for (key, subject), witnesses in table.items():
         is_compared = len({each.side for each in witnesses} if len(sides) > 1 else witnesses) > 1
         overlaps |= is_compared
-        if (key, subject) in differences or (key not in doubted and _is_proven(witnesses, len(sides))):
+        if (key, subject) in differences or ((key, subject) not in doubts and _is_proven(witnesses, len(sides))):
             checked.append(key)
         elif _is_needed(key, witnesses) and (witnesses or subject not in held):
-            reason = _why_unchecked(witnesses, is_compared)
+            reason = doubts.get((key, subject)) or _why_unchecked(witnesses, is_compared)
             findings.append(Finding(key, "unchecked", reason, subjects=(subject,) if subject else ()))
     if not acted or not any(spec.terms for spec in specs):  # There is no joint or term to list these under.
         listed = {key for key, _ in table}
@@ -169,11 +172,12 @@ def _reordering(first: Sequence[str], second: Sequence[str]) -> str:
 
 
 def _is_explained(at: tuple[str, str], differences: dict[tuple[str, str], Finding]) -> bool:
+    """A difference that another one explains, for the same joint or term, is no finding of its own."""
     key, subject = at
     if key == "action_offset" and (pose := differences.get(("default_pose", subject))):
         # The offset is usually a second copy of the pose, with the same mistake.
         return all(any(close(each.value, other.value) for other in pose.values) for each in differences[at].values)
-    return any((cause, subject) in differences for cause in _FOLLOWS_FROM.get(key, ()))
+    return key == "terms.*.width" and ("terms.*.history", subject) in differences
 
 
 def _is_proven(witnesses: list[_Witness], sides: int) -> bool:

@@ -38,7 +38,7 @@ def compare_with_model(specs: Sequence[PolicySpec], model: Model, sides: tuple[s
     findings = [each for each in report.findings if each.level == "error" or each.key.startswith(_OF_A_MODEL)]
     if not found:
         has_body = any(key.startswith("body") for key in report.checked)
-        reason = "" if has_body else f"no file of {sides[0]} names a joint that {short(model.path)} has"
+        reason = "" if has_body else f"{short(model.path)} has none of the joints that {sides[0]} names"
         return replace(report, findings=tuple(findings), inconclusive=reason)
     if lacking := tuple(name for name in names if name not in found):
         findings.append(Finding("joints", "error", f"{short(model.path)} has no such joint", subjects=lacking))

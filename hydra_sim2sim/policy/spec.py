@@ -174,6 +174,7 @@ class PolicySpec:
         other_groups: The terms of a critic, or of a network's further inputs.
         unordered: Groups of `joints` whose order among themselves is not stated.
         partial_terms: Whether `terms` are only some of the terms, in no order.
+        paired_by_place: The terms that only their place pairs with another description's, each as `own with other`.
         assumed: Keys whose value only stands in, such as `joints` or `terms.NAME.kind`. They are never compared.
         guessed: Keys whose value is read from a label. A difference there counts, but agreement proves nothing.
         from_training: Whether training wrote this description. Only then does it vouch for a value.
@@ -200,6 +201,7 @@ class PolicySpec:
     other_groups: Mapping[str, tuple[Term, ...]] = field(default_factory=dict)
     unordered: tuple[tuple[str, ...], ...] = ()
     partial_terms: bool = False
+    paired_by_place: tuple[str, ...] = ()
     assumed: frozenset[str] = frozenset()
     guessed: frozenset[str] = frozenset()
     from_training: bool = False

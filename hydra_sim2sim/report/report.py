@@ -16,6 +16,8 @@ from hydra_sim2sim.values.keys import Value
 log = logging.getLogger("hydra_sim2sim")
 
 _NOUNS = ("error", "warning", "other difference")
+_FEW_FILES = 5
+"""How many files that are not read for one reason are named, unless all are asked for."""
 
 
 @dataclass(frozen=True)
@@ -128,7 +130,13 @@ class Report:
             [f"sim2sim: {short(self.source)}{f' ({self.framework})' if self.framework else ''}"] if self.source else []
         )
         files = [("read:", short(path), text) for path, text in self.read.items()]
-        files += [("not read:", short(path), text) for path, text in self.not_read.items()]
+        by_reason: dict[str, list[Path]] = {}
+        for path, text in self.not_read.items():
+            by_reason.setdefault(text, []).append(path)
+        for text, paths in by_reason.items():
+            names = list(map(short, paths if in_full or len(paths) <= _FEW_FILES + 1 else paths[:_FEW_FILES]))
+            names += [f"and {len(paths) - len(names)} more"] if len(names) < len(paths) else []
+            files += [("not read:", name, text) for name in names]
         return "\n".join([*title, *map(one_line, table(files)), *lines(self.findings, in_full), one_line(self.verdict)])
 
     def plain(self) -> dict[str, Value]:

@@ -43,6 +43,8 @@ def angles(xml):
         (SERVO % "", GENERAL % 'gainprm="40" biasprm="20 -40 -1"', "force_law", 1),
         (SERVO % "", GENERAL % 'gaintype="affine" gainprm="40 9" biasprm="0 -40 -1"', "force_law", 0),
         (SERVO % "", '<intvelocity joint="elbow" kp="40" kv="1" actrange="-2 2"/>', "force_law", 1),
+        (SERVO % "", GENERAL % 'gear="2" gainprm="20" biasprm="0 -10 -.25"', None, 0),
+        (SERVO % "", GENERAL % 'gear="2" gainprm="10" biasprm="0 -10 -.25"', "force_law", 1),
         (SERVO % "", '<position joint="elbow" kp="20" kv="1"/>', "kp", 0),
         (SERVO % "", GENERAL % 'gainprm="40" biasprm="0 -40 -1"', None, 0),
         (MOTOR, '<damper joint="elbow" kv="1" ctrlrange="0 1"/>', "force_law", 0),
@@ -79,10 +81,20 @@ def test_a_balls_motor_about_another_axis_warns(diff):
     assert diff(source, target).differences[0].startswith("force_law of elbow: gear_axis=0 1 0")
 
 
-def test_a_servo_against_a_motor_is_unchecked_since_code_may_close_the_loop(diff):
-    result = diff(ARM % ("", MOTOR), ARM % ("", SERVO % 'ctrlrange="-1 1"'))
-    assert result.differences == []
-    assert [line.partition(" of")[0] for line in result.unchecked] == ["control_range", "kp", "kd"]
+@pytest.mark.parametrize("other", [SERVO % 'gear="2"', '<velocity joint="elbow" kv="1"/>'])
+def test_a_servo_with_another_target_is_an_error(diff, other):
+    (error,) = diff(ARM % ("", SERVO % ""), ARM % ("", other)).errors
+    assert error.startswith("force_law of elbow") and error.endswith("the same control means another target")
+
+
+def test_servos_for_all_motors_warn_since_code_may_close_the_loop_but_one_is_an_error(diff, dog):
+    servos = dog("<motor", "<position")
+    whole = diff(dog(), servos)
+    assert (whole.code, whole.warnings[0].partition(";")[0]) == (0, "force_law of 12 joints: motor against servo")
+    for source, old, new in ((dog(), "<motor", "<position"), (servos, "<position", "<motor")):
+        assert [line.partition(":")[0] for line in diff(source, source.replace(old, new, 1)).errors] == [
+            "force_law of FL_hip"
+        ]
 
 
 @pytest.fixture
@@ -118,6 +130,14 @@ def test_an_imu_on_another_link_is_an_error_whatever_it_is_called(diff, sensed, 
     sensor, hip = f'<gyro {name} site="imu"/>', '<joint name="FL_hip" axis="1 0 0" range="-1 1"/>'
     assert diff(sensed(), sensed("", sensor)).all == []
     assert diff(sensed(), sensed("", sensor, hip)).all == ["sensor of gyro: base against FL_hip; on another link"]
+
+
+def test_a_clamped_reading_is_never_passed_over(diff, sensed):
+    clamped = sensed("", '<gyro name="gyro" site="imu" cutoff="0.5"/>')
+    assert readings(sensed()) != readings(clamped)
+    assert diff(sensed(), clamped).all == ["sensor of gyro: plain against cutoff=0.5"]
+    plain, clamped = (sensed("", f'<jointvel name="v" joint="FL_hip" cutoff="{cutoff}"/>') for cutoff in (0, 0.1))
+    assert diff(plain, clamped).all == ["sensor of v: not stated in A"]
 
 
 def test_a_sensor_that_one_side_lacks_is_unchecked(diff, sensed, dog):

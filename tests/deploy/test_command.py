@@ -246,3 +246,39 @@ def test_joints_without_names_are_still_counted(policy, diff, tmp_path):
 def test_the_hook_says_that_it_did_not_read_a_forks_config(policy, diff, edit, tmp_path):
     code, text = diff("--bundles", "--ignore-unrelated", edit(policy.unitree(tmp_path), "joint_ids_map", "sdk_order"))
     assert (code, "has no joint_ids_map" in text) == (0, True)
+
+
+def test_files_anywhere_in_a_bundle_are_listed_and_many_are_counted(policy, diff, tmp_path):
+    policy.isaac_lab(tmp_path)
+    policy.unitree(tmp_path)
+    others = ["robot.toml", "onnx/policy.onnx", "config/deploy.yaml", *(f"logs/{n}/a.yaml" for n in range(20))]
+    for file in map(Path, [*others, "models/model_1.pt", ".git/a.yaml"]):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("a: 1")
+    assert set(diff.json(".")["not_read"]) == set(others)
+    code, text = diff(".")
+    assert (code, text.count("not read:"), "and 17 more" in text) == (0, 7, True)
+    assert all(name in text for name in others[:3]) and diff(".", "--all")[1].count("not read:") == len(others)
+
+
+def test_a_bundle_with_files_in_other_subfolders_is_still_described(policy, diff, tmp_path):
+    policy.unitree(tmp_path)
+    policy.unitree(tmp_path / "old")
+    code, text = diff(".")
+    assert (code, "not read: old/params/deploy.yaml" in text) == (0, True)
+
+
+def test_a_run_that_is_named_by_a_file_lists_what_else_was_read(policy, diff, tmp_path):
+    policy.isaac_lab(tmp_path / "run")
+    policy.onnx(tmp_path / "run")
+    (tmp_path / "run/model_1.pt").write_text("")
+    read = diff.json("run/model_1.pt", policy.unitree(tmp_path / "robot"))["read"]
+    assert {"run/params/env.yaml", "run/exported/policy.onnx"} <= set(read)
+
+
+def test_another_robots_model_names_no_joint_of_the_policy(policy, diff, tmp_path):
+    pytest.importorskip("mujoco")
+    policy.mjlab(tmp_path / "run")
+    policy.onnx(tmp_path / "run")
+    Path("arm.xml").write_text('<mujoco><worldbody><body><joint name="j"/><geom size="1"/></body></worldbody></mujoco>')
+    assert diff("run", "arm.xml")[1].endswith("Not compared: arm.xml has none of the joints that A names.")

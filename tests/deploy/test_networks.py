@@ -62,7 +62,25 @@ def test_a_trailing_clip_counts_as_the_actions(policy, check, tmp_path, after, t
     policy.isaac_lab(tmp_path).with_name("agent.yaml").write_text(f"clip_actions: {trained}")
     policy.unitree(tmp_path)
     rewired(policy.onnx(tmp_path), after=after, low=-3.0, high=3.0, lows=[-3.0] * 12)
-    assert {key.partition(".")[0] for key in check(tmp_path).keys} == ({"action_clip"} if differs else set())
+    found = check(tmp_path)
+    assert {key.partition(".")[0] for key in found.keys} == ({"action_clip"} if differs else set())
+    assert ("deploy.yaml:" in found.text, "network.output" in found.unchecked) == (False, False)
+
+
+@pytest.mark.parametrize(
+    ("after", "named"),
+    [
+        ([node("Tanh", ["y"], ["actions"])], "Tanh"),
+        ([node("Mul", ["c", "y"], ["z"]), node("Add", ["z", "c"], ["actions"])], "Mul, Add"),
+        ([node("Tanh", ["y"], ["z"]), node("Min", ["z", "c"], ["actions"])], "Tanh"),
+        ([node("Gather", ["y", "order"], ["actions"], axis=1)], "Gather"),
+        ([node("Add", ["y", "c"], ["z"]), node("Identity", ["z"], ["actions"])], ""),
+    ],
+)
+def test_all_else_after_the_last_layer_and_its_bias_is_unchecked(policy, check, tmp_path, after, named):
+    rewired(policy.own_onnx(tmp_path), after=after, c=0.25, order=list(range(12))[::-1])
+    found = check(tmp_path)
+    assert ["network.output" in found.unchecked, f"applies {named} after" in found.text] == [bool(named)] * 2
 
 
 @pytest.mark.parametrize(

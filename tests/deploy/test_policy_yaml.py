@@ -47,6 +47,10 @@ def test_a_file_with_patterns_and_rounded_numbers_agrees_with_its_run(policy, ch
         (".*_hip:", ".*_hips:", "policy.yaml:6: .* matches no joint"),
         ("0.07, ", "", "policy.yaml:7: action_scale has 11 entries"),
         ("history: 2", "history: 2\nhistory: 3", "policy.yaml:9: history is set twice"),
+        ("joint_vel:", "joint_vell:", "policy.yaml:14: .* Did you mean 'joint_vel'"),
+        ("FR_hip", "FL_hip", "policy.yaml:4: joints has FL_hip twice"),
+        ("scale: 0.25", "scale: [1, 1]", "policy.yaml:10: .* one number or 3"),
+        ("exported/policy", "nowhere", "policy.yaml:2: .*nowhere.onnx does not exist"),
         ("policy_format: 1", "", "Start it with `policy_format: 1`"),
         ("policy_format", "policy_fromat", "The nearest key is policy_fromat"),
         ("policy_format: 1", "policy_format: 2", "Upgrade hydra-sim2sim"),
@@ -57,6 +61,22 @@ def test_a_mistake_names_its_line(edit, file, old, new, message):
         read_bundle(edit(file, old, new))
 
 
+def test_a_mistyped_version_is_found_under_any_file_name(edit, file):
+    with pytest.raises(Sim2SimError, match="The nearest key is policy_fromat"):
+        read_bundle(edit(file, "policy_format", "policy_fromat").rename(file.with_name("walk.yaml")))
+
+
+def test_a_term_of_ones_own_may_be_named_like_a_kind_and_is_named_where_only_its_place_pairs_it(
+    policy, check, edit, file, tmp_path
+):
+    policy.own_onnx(tmp_path)
+    found = check(edit(file, "command:", "commands: {params: {}}"))
+    assert (found.code, "observations (only their place pairs commands with command)" in found.text) == (0, True)
+    spec = read_bundle(file).specs[-1]
+    file.write_text(to_yaml(replace(spec, terms=tuple(replace(term, params=None) for term in spec.terms)), tmp_path))
+    assert check(file).code == 0
+
+
 def test_its_terms_give_the_width_that_the_network_must_take(policy, check, edit, file, tmp_path):
     policy.onnx(tmp_path)
     assert "input_width" in check(file).checked
@@ -65,7 +85,6 @@ def test_its_terms_give_the_width_that_the_network_must_take(policy, check, edit
 
 
 def test_its_network_is_relative_to_it_and_beats_the_usual_name(policy, check, edit, file, tmp_path):
-    assert check(file).not_read == {"policy.onnx": "it does not exist"}
     policy.but(history=1).onnx(tmp_path)
     walk = policy.own_onnx(tmp_path / "walk")
     edit(file, "exported/", "walk/exported/")

@@ -100,6 +100,14 @@ def test_a_clip_on_the_output_equals_the_same_clip_on_the_target():
     assert compare_specs([TRAINED], [targets]).findings == ()
 
 
+def test_a_clip_differs_whatever_the_scale_does_and_needs_no_offset_of_its_own():
+    both = from_plain({"action_scale": 0.5, "output_clip": 1}, DEPLOYED)
+    assert keys(compare_specs([TRAINED], [both]).judged(["action_scale"]), "error") == ["action_clip"]
+    assert keys(compare_specs([TRAINED], [from_plain({"joints": JOINTS, "output_clip": 1})]), "error") == [
+        "action_clip"
+    ]
+
+
 @pytest.mark.parametrize(("written", "code"), [(Rounded(0.254, 0.005), 0), (Rounded(0.26, 0.005), 1), (0.254, 1)])
 def test_only_a_rounded_number_may_be_off(written, code):
     joints = tuple(replace(joint, action_scale=written) for joint in DEPLOYED.joints)

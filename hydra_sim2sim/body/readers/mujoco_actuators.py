@@ -92,6 +92,11 @@ def force_law(model: MjModel, joint: int, drives: Sequence[Actuator]) -> Law:
     return {name: values for name, values in law.items() if any(values) or name == "target_scale"}
 
 
+def sensor_response(model: MjModel, index: int) -> Law:
+    """Collect the parameters by which a sensor departs from the true value at each step, unless they are 0."""
+    return {name: row for name in ("cutoff", "delay", "interval") if (row := _row(model, f"sensor_{name}", index))}
+
+
 def is_scalar(model: MjModel, joint: int | None) -> bool:
     """Tell whether a joint is a hinge or a slide."""
     return joint is not None and JOINT_TYPES[model.jnt_type[joint]] in ("hinge", "slide")
@@ -128,6 +133,7 @@ def _actuator(model: MjModel, index: int) -> Actuator:
         control_range=None if force_per_control else control_range,
         law={
             **_unexplained(model, index, kp or kd),
+            "velocity_target": (float(bool(kd and not kp)),),
             "gear_axis": tuple(each / gear for each in gears if any(gears[1:])),
         },
     )

@@ -6,7 +6,15 @@ from collections.abc import Collection, Iterator
 from hydra_sim2sim.body import space
 from hydra_sim2sim.body.description import Base, Body, Foot, Joint, Link, Sensor
 from hydra_sim2sim.body.inertia import made_of, placed
-from hydra_sim2sim.body.readers.mujoco_actuators import JOINT_TYPES, Actuator, MjModel, actuators, force_law, settings
+from hydra_sim2sim.body.readers.mujoco_actuators import (
+    JOINT_TYPES,
+    Actuator,
+    MjModel,
+    actuators,
+    force_law,
+    sensor_response,
+    settings,
+)
 from hydra_sim2sim.body.readers.mujoco_contacts import Places, collision_shapes, pose_of
 from hydra_sim2sim.body.soles import with_soles
 from hydra_sim2sim.body.space import Pose, numbers
@@ -163,15 +171,20 @@ def _sensors(model: MjModel, places: Places) -> Iterator[tuple[str, Sensor]]:
     for sensor in map(model.sensor, range(model.nsensor)):
         kind = mjtSensor(sensor.type.item()).name.removeprefix("mjSENS_").lower()
         prefix = _FRAMES.get(sensor.objtype.item()) if kind in _SENSORS else None
-        if prefix and (frame := _frame(model, prefix, sensor.objid.item(), places)):
-            (link, pose), (has_position, axes) = frame, _SENSORS[kind]
+        frame, response = (
+            prefix and _frame(model, prefix, sensor.objid.item(), places),
+            sensor_response(model, sensor.id),
+        )
+        if frame or (response and not prefix):
+            (link, pose), (has_position, axes) = frame or (None, space.IDENTITY), _SENSORS.get(kind, (False, ()))
             unnamed[kind] += not sensor.name
             reference = _FRAMES.get(model.sensor_reftype[sensor.id]) if model.sensor_refid[sensor.id] >= 0 else None
             if reference and (other := _frame(model, reference, model.sensor_refid[sensor.id], places)):
                 kind += " relative to the base" if other[0] is None else " relative to a link"
             position = numbers(pose[:3, 3]) if has_position else None
             directions = tuple(numbers(pose[:3, axis]) for axis in axes) or None
-            yield sensor.name or f"{kind} {unnamed[kind.split()[0]]}", Sensor(kind, link, position, directions)
+            name = sensor.name or f"{kind} {unnamed[kind.split()[0]]}"
+            yield name, Sensor(kind, link, position, directions, response or None)
 
 
 def _physics(model: MjModel, places: Places) -> tuple[str, ...]:

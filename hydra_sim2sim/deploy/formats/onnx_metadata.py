@@ -56,6 +56,9 @@ def read(path: Path) -> Reading:
     )
     reason = "{} has an {} node whose state is a constant, so it forgets each step. Export it with its state as inputs"
     findings = tuple(Finding("network.state", "error", reason.format(name, node)) for node in graph.forgetful)
+    if graph.trailing:
+        reason = f"{name} applies {', '.join(graph.trailing)} after its last layer, and training may not have"
+        findings += (Finding("network.output", "unchecked", reason),)
     bind = partial(_with_joints, spec, metadata, names) if names else None
     return Reading(path, spec, findings, all_joints=names, graph=graph, bind=bind)
 

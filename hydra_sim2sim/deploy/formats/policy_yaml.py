@@ -1,5 +1,6 @@
 """`policy.yaml`: a `PolicySpec` as a file that a person can write, for a policy in no other format."""
 
+import difflib
 import os
 import textwrap
 from dataclasses import replace
@@ -7,12 +8,12 @@ from pathlib import Path
 
 import yaml
 
-from hydra_sim2sim.deploy.document import Document
+from hydra_sim2sim.deploy.document import TYPO, Document
 from hydra_sim2sim.deploy.reading import Format, Reading, is_stand_in, term_width
 from hydra_sim2sim.deploy.rounding import rounded
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.policy.plain import JOINT_FIELDS, from_plain, to_plain
-from hydra_sim2sim.policy.spec import PolicySpec, Term
+from hydra_sim2sim.policy.spec import KINDS, PolicySpec, Term
 from hydra_sim2sim.report import Finding, Stated
 from hydra_sim2sim.values.keys import Key, Value, get, put
 
@@ -33,6 +34,7 @@ def read(path: Path) -> Reading:
     for key in (key for key in _PATHS if isinstance(get(document, key), str)):
         put(document, key, os.path.normpath(path.parent / os.path.expanduser(get(document, key))))  # noqa: PTH111
     spec = from_plain(document, locate=file.place, names_are_kinds=True)
+    _refuse_slips(file, spec)
     places = {"": file.name, "observations": file.place(("terms",)), **spec.places}
     spec = replace(
         spec,
@@ -72,7 +74,8 @@ def to_yaml(spec: PolicySpec, folder: Path | None = None) -> str:
     implied |= {} if spec.other_groups else {"observations": document.get("observations")}
     document = {name: value for name, value in document.items() if value != implied.get(name)}
     for term in spec.terms or ():
-        options = document["terms"][term.name] | ({"width": term.width} if term.width else {})
+        options = document["terms"][term.name] | ({"width": width} if (width := term.width or _scales(term)) else {})
+        options |= {"params": {}} if _meant_kinds(term) else {}
         options |= {"joints": document["joints"]} if term.joints == spec.joint_names and not term.unordered else {}
         needless = ("kind", term.name), ("width", _implied_width(term, spec))
         document["terms"][term.name] = {k: v for k, v in options.items() if (k, v) not in needless}
@@ -83,13 +86,36 @@ def to_yaml(spec: PolicySpec, folder: Path | None = None) -> str:
     return "".join(f"# {line}\n" for line in note) + text
 
 
+def _refuse_slips(file: Document, spec: PolicySpec) -> None:
+    """Refuse what a recorded env could state, but a person hardly means."""
+    for index, name in enumerate(spec.joint_names):
+        if name in spec.joint_names[:index]:
+            raise Sim2SimError(f"{file.place(('joints', index))}: joints has {name} twice. Keep one.")
+    for term in spec.terms or ():
+        for kind in _meant_kinds(term):
+            raise Sim2SimError(
+                f"{spec.place('', term)}: {term.name} is no kind of term. Did you mean {kind!r}? "
+                "If not, give it a `kind`, or `params: {}` for a term of your own."
+            )
+        if _scales(term) not in (None, width := term.width or _implied_width(term, spec)):
+            raise file.fault(("terms", term.name, "scale"), f"one number or {width}, unless `width` says otherwise")
+
+
+def _meant_kinds(term: Term) -> list[str]:
+    """The kind that the name of a term without one is a slip for, if any."""
+    return [] if term.kind or term.params is not None else difflib.get_close_matches(term.name.lower(), KINDS, 1, TYPO)
+
+
+def _scales(term: Term) -> int | None:
+    """The number of factors, if there is one for each component."""
+    return len(term.scale) if term.scale and term.scale[1:] else None
+
+
 def _implied_width(term: Term, spec: PolicySpec) -> int | None:
-    """The numbers in one frame, which follow from a scale for each of them, or else from the kind."""
-    if term.scale and term.scale[1:]:
-        return len(term.scale)
+    """The numbers in one frame, which follow from the kind, or else from a scale for each of them."""
     if term.kind == "gait_phase" and term.phase_offsets:
         return 2 * len(term.phase_offsets)
-    return term_width(term.kind, len(term.joints or spec.joint_names), len(spec.joint_names))
+    return term_width(term.kind, len(term.joints or spec.joint_names), len(spec.joint_names)) or _scales(term)
 
 
 def _totals(spec: PolicySpec) -> dict[str, tuple[str, int]]:
