@@ -28,7 +28,7 @@ def model_configs(algo: DictConfig) -> dict[str, dict[str, Any]]:
 @torch.no_grad()
 def mean_action(actor: MLPModel, obs: np.ndarray) -> np.ndarray:
     """Run an actor without its exploration."""
-    return actor(TensorDict({actor.obs_groups[0]: torch.from_numpy(obs)})).numpy()
+    return actor(TensorDict(dict.fromkeys(actor.obs_groups, torch.from_numpy(obs)))).numpy()
 
 
 def actor_network(weights: dict[str, Any], algo: DictConfig, obs_dim: int, action_dim: int) -> torch.nn.Module:
