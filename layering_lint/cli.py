@@ -13,7 +13,7 @@ from hydra_sim2sim.text import command, count, emit
 from layering_lint.compose.discovery import find_roots
 from layering_lint.compose.root import Root
 from layering_lint.files.workspace import Workspace
-from layering_lint.findings import Finding
+from layering_lint.findings import LintFinding
 from layering_lint.fix.add_waivers import DEFAULT_REASON, waive_root
 from layering_lint.fix.migrate import fix_root
 from layering_lint.formats import MACHINE_FORMATS, Namer, as_text, one_line
@@ -147,7 +147,7 @@ def _say(message: str) -> None:
     emit(one_line(message), error=True)
 
 
-def _print_text(findings: list[Finding], name: Namer, last_line: str) -> None:
+def _print_text(findings: list[LintFinding], name: Namer, last_line: str) -> None:
     if sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
         text, encoding = as_text(findings, name, colour=True) + one_line(last_line), sys.stdout.encoding
         print(text.encode(encoding, "backslashreplace").decode(encoding))  # `emit` would spell the colours out.

@@ -20,7 +20,7 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Finding:
+class LintFinding:
     rule: str
     severity: Severity
     place: Place

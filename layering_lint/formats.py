@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from hydra_sim2sim.text import printable
-from layering_lint.findings import Finding, Place
+from layering_lint.findings import LintFinding, Place
 from layering_lint.rules import RULES, explain
 
 Namer = Callable[[Path], str]
@@ -29,7 +29,7 @@ def one_line(text: str) -> str:
     return printable(text).replace("\n", "\\n")
 
 
-def as_text(findings: list[Finding], name: Namer, colour: bool = False) -> str:
+def as_text(findings: list[LintFinding], name: Namer, colour: bool = False) -> str:
     def paint(style: str, text: str) -> str:
         return f"\x1b[{_COLOURS[style]}m{text}\x1b[0m" if colour else text
 
@@ -51,7 +51,7 @@ def as_text(findings: list[Finding], name: Namer, colour: bool = False) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def as_github(findings: list[Finding], name: Namer) -> str:
+def as_github(findings: list[LintFinding], name: Namer) -> str:
     def escaped(text: str, special: str = "%") -> str:
         return "".join(quote(char) if char in special else char for char in one_line(text))
 
@@ -62,7 +62,7 @@ def as_github(findings: list[Finding], name: Namer) -> str:
     )
 
 
-def as_json(findings: list[Finding], name: Namer) -> str:
+def as_json(findings: list[LintFinding], name: Namer) -> str:
     rows = [
         {
             "rule": finding.rule,
@@ -78,7 +78,7 @@ def as_json(findings: list[Finding], name: Namer) -> str:
     return json.dumps(rows, indent=2) + "\n"
 
 
-def as_sarif(findings: list[Finding], name: Namer) -> str:
+def as_sarif(findings: list[LintFinding], name: Namer) -> str:
     def location(place: Place) -> dict[str, object]:
         region = {"startLine": place.line, "startColumn": place.column}
         return {"artifactLocation": {"uri": _uri(name(place.path))}, "region": region}

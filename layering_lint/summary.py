@@ -7,11 +7,11 @@ from hydra_sim2sim.tree.task_folders import BASE, TASK_GROUP
 from hydra_sim2sim.values.keys import Unknown, walk
 from layering_lint.compose.task import Task
 from layering_lint.differences.wording import findings_of
-from layering_lint.findings import Finding
+from layering_lint.findings import LintFinding
 from layering_lint.survey import Survey
 
 
-def summary(findings: list[Finding], survey: Survey) -> str:
+def summary(findings: list[LintFinding], survey: Survey) -> str:
     errors = sum(finding.severity == "error" for finding in findings)
     found = f"{count(errors, 'error')} and {count(len(findings) - errors, 'warning')}" if findings else "No findings"
     backends = {task.file(name) for task in survey.tasks for name in task.backends}

@@ -28,6 +28,7 @@ def settled(report: Report, run: Run, way_out: str, options: Options, contract: 
         denied += clauses.deny
         report = report.judged(clauses.allow, denied)
     keys = ",".join(dict.fromkeys(each.key for each in report.labelled("error")))
+    allow = f"pass +sim2sim.allow=[{keys}]" if options.source_run else f"allow [{keys}]"
     return report.enforced(
-        f"this is not what {short(run.folder)} was trained with:", f"{way_out}\nTo go on anyway, allow [{keys}]."
+        f"this is not what {short(run.folder)} was trained with:", f"{way_out}\nTo go on anyway, {allow}."
     )

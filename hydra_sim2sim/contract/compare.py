@@ -69,6 +69,8 @@ class _Comparison:
         self, key: Key, source: Value, target: Value, kind: DifferenceKind = "value", **more: Any
     ) -> Difference:
         level = self.contract.level(key)
+        if not level.protected and self.contract.is_another_algorithm(key, source, target):
+            level = KeyLevel.DENY
         return Difference(key, level, source, target, kind, self.contract.is_objective(key), **more)
 
     def _leaves(self, key: Key, source: Value, target: Value) -> Iterator[Difference]:

@@ -40,6 +40,14 @@ OBJECTIVE = (
 _ALGORITHM = ("**.algo.algo", "**.algo.name", "**.algorithm.name", "**.algo_name", "**.algorithm_name")
 """Keys that say which algorithm it is. The program that runs has been chosen by then, so they are never restored."""
 
+ALGORITHM_NAMES = (
+    *_ALGORITHM,
+    *(f"{parent}{name}" for parent in ("", "train*.", "agent.", "runner.") for name in ("algo", "algorithm")),
+    *(f"{parent}._target_" for parent in ("agent", "algo", "algorithm")),
+    "agent.name",
+)
+"""Two different texts at one of these are two algorithms. A list cannot deny them all, as some may be sections."""
+
 DENYLIST = (
     # What the policy sees.
     "**.obs_groups",

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from hydra_sim2sim.contract.clauses import OBJECTIVE_ALIAS, Clauses, as_patterns, factors, profiles, recognise
-from hydra_sim2sim.contract.lists import ALLOWED_WHOLE, GENERIC
+from hydra_sim2sim.contract.lists import ALGORITHM_NAMES, ALLOWED_WHOLE, GENERIC
 from hydra_sim2sim.contract.patterns import Pattern, PatternTable, pattern
 from hydra_sim2sim.errors import Sim2SimError, suggestion
 from hydra_sim2sim.values.keys import Key, Value, children, get, parse_key, walk
@@ -39,6 +39,7 @@ NO_FRAMEWORK = "none"
 
 _GENERIC_RANK, _PROFILE_RANK = 0, 1
 _WHOLE = PatternTable((pattern(text, True), text) for text in ALLOWED_WHOLE)
+_ALGORITHM = PatternTable((pattern(text, True), text) for text in ALGORITHM_NAMES)
 _LEVELS = {
     "allow": KeyLevel.ALLOW,
     "watch": KeyLevel.WATCH,
@@ -154,6 +155,10 @@ class Contract:
     def is_objective(self, key: Key) -> bool:
         """Tell whether a key changes only what the policy was trained for."""
         return self.patterns("objective").covers(key)
+
+    def is_another_algorithm(self, key: Key, source: Value, target: Value) -> bool:
+        """Tell whether two values that differ at a key are the names of algorithms, and the key is not allowed."""
+        return type(source) is type(target) is str and bool(_ALGORITHM.at(key)) and self.level(key) != KeyLevel.ALLOW
 
     def level(self, key: Key) -> KeyLevel:
         """Tell which list a key is on."""

@@ -75,6 +75,8 @@ def compare_env(run: Run, env: Any) -> tuple[Report, str]:
         places = {"": "rebuilt from the run's config"}
         sources.insert(0, replace(twin.measured(twin.spec), from_training=True, places=places))
         recorded = twin.probes
+    elif needs_twin:
+        remarks += cast(Any, live).swap_risk(run)
     target = own.measured(live.spec()) if own else live.spec()
     if not any(each.body for each in (target, *sources)):
         remarks.append(Finding("body", "unchecked", "stated nowhere"))
@@ -84,6 +86,7 @@ def compare_env(run: Run, env: Any) -> tuple[Report, str]:
         for name in live.env.observation_manager.active_terms
         if name in seen and name not in target.group.split("+")
     ]
+    remarks += live.delay_findings(run.config.get("env"))
     report = compare.compare_specs(sources, [target])
     report = combine(_with_probes(report, recorded, own) if own else report, Report(tuple(remarks)))
     reordered = [each.key for each in report.labelled("error") if each.reason.startswith("same names")]
@@ -124,14 +127,16 @@ def _of_the_env(source: spec.PolicySpec, live: managed.ManagedEnv) -> spec.Polic
     return replace(source, joints=joints or None, normalizer=None, other_groups={})
 
 
-def _survey_of(live: managed.ManagedEnv, remarks: list[Finding]) -> probing.Survey | None:
+def _survey_of(live: managed.ManagedEnv, remarks: list[Finding]) -> probing.ProbeResults | None:
     if isinstance(live, probing.ProbeableEnv):
         return _survey(live.spare, "a copy of the env", remarks)
     remarks.append(Finding("probes", "unchecked", "this framework cannot build a second env to probe"))
     return None
 
 
-def _survey(build: Callable[[], probing.ProbeableEnv], what: str, remarks: list[Finding]) -> probing.Survey | None:
+def _survey(
+    build: Callable[[], probing.ProbeableEnv], what: str, remarks: list[Finding]
+) -> probing.ProbeResults | None:
     try:
         return probing.survey(build)
     except Exception as error:  # The frameworks and the user's terms raise whatever they like.
@@ -139,7 +144,7 @@ def _survey(build: Callable[[], probing.ProbeableEnv], what: str, remarks: list[
         return None
 
 
-def _with_probes(report: Report, source: stored.Probes, own: probing.Survey) -> Report:
+def _with_probes(report: Report, source: stored.Probes, own: probing.ProbeResults) -> Report:
     """Add the comparison of the probes. A term that they compare by value needs no known kind."""
     errors, found = [each.key for each in report.labelled("error")], dict[str, Iterator[Finding]]()
     is_open = {key: not any(each.startswith(causes) for each in errors) for key, causes in EXPLAINED_BY.items()}
@@ -155,7 +160,7 @@ def _with_probes(report: Report, source: stored.Probes, own: probing.Survey) -> 
     return combine(report, probes.probe_report(found, EXPLAINED_BY))
 
 
-def _observation_findings(source: stored.Probes, own: probing.Survey) -> Iterator[Finding]:
+def _observation_findings(source: stored.Probes, own: probing.ProbeResults) -> Iterator[Finding]:
     """Numbers that are zero in all of the run's probes were not probed there, and count as zero here."""
     ours, theirs = (
         [stored.as_vector([*p.observation.values()]) for p in side.observations] for side in (source, own.probes)

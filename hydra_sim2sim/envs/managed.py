@@ -10,7 +10,8 @@ from hydra_sim2sim.deploy.formats import env_yaml
 from hydra_sim2sim.job.live_config import as_saved
 from hydra_sim2sim.policy.plain import from_plain
 from hydra_sim2sim.policy.spec import UNCLIPPED, JointSpec, PolicySpec, Term
-from hydra_sim2sim.values.keys import Value, plain
+from hydra_sim2sim.report import Finding, Stated
+from hydra_sim2sim.values.keys import Value, get, plain
 
 ACTION_TYPES: dict[str, Any] = {
     "JointPositionAction": "position",
@@ -19,6 +20,7 @@ ACTION_TYPES: dict[str, Any] = {
     "JointEffortAction": "effort",
 }
 """The action classes that have one target for each joint. All three frameworks call them so."""
+_LAGS = ("delay_min_lag", "delay_max_lag")
 
 
 class ManagedEnv(abc.ABC):
@@ -63,6 +65,22 @@ class ManagedEnv(abc.ABC):
             group=self.config.group,
         )
         return from_plain(self.model_interface(spec.joint_names), spec) if spec.joints else spec
+
+    def delay_findings(self, trained: Value) -> Iterator[Finding]:
+        """Compare the lag of each of the policy's terms with that in a run's `env` config.
+
+        Neither a `PolicySpec` nor a probe shows it, since probes start from an empty buffer.
+        """
+        for group in self.config.group.split("+"):
+            for name in self.env.observation_manager.active_terms[group]:
+                config, saved = self.resolved_term(group, Term(name))[0], get(trained, ("observations", group, "terms"))
+                lags = [getattr(config, key, 0) for key in _LAGS]
+                if get(saved, (name,)) is None:
+                    if any(lags):
+                        yield Finding("terms.*.delay", "unchecked", "the run does not state it", subjects=(name,))
+                elif (trained_lags := [get(saved, (name, key)) or 0 for key in _LAGS]) != lags:
+                    values = Stated(trained_lags, "", name, "source"), Stated(lags, "", name, "target")
+                    yield Finding("terms.*.delay", "warning", "the least and the most steps of lag", values, (name,))
 
     def _terms(self, group: str) -> Iterator[Term]:
         manager, known = self.env.observation_manager, {term.name: term for term in self.config.terms or ()}

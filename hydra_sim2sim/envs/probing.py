@@ -46,7 +46,7 @@ class ProbeableEnv(ManagedEnv):
         """Give the target that the last action set for each joint."""
 
 
-class Survey:
+class ProbeResults:
     """What probing a spare env shows.
 
     Attributes:
@@ -115,7 +115,7 @@ class Survey:
         return self.spare.env.action_manager.action.new_tensor([row])
 
 
-def survey(build: Callable[[], ProbeableEnv]) -> Survey:
+def survey(build: Callable[[], ProbeableEnv]) -> ProbeResults:
     """Build a spare env, probe it and close it. Nothing is printed or compiled, and no global random stream moves."""
     import numpy as np
     import torch
@@ -129,7 +129,7 @@ def survey(build: Callable[[], ProbeableEnv]) -> Survey:
         torch.default_generator.manual_seed(0)
         spare = build()
         stack.callback(spare.env.close)
-        return Survey(spare)
+        return ProbeResults(spare)
 
 
 def _varying(readings: list[dict[str, stored.Vector]]) -> set[str]:

@@ -10,6 +10,7 @@ from hydra_sim2sim.envs.probing import SPARE_LACKS, ProbeableEnv
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.report import Finding
 from hydra_sim2sim.runs import Run
+from hydra_sim2sim.values.keys import get
 
 SWAP_CURE = (
     "UniLab observes joints in actuator order on Motrix, and in joint order on MuJoCo. List the actuators in joint\n"
@@ -54,6 +55,12 @@ class UniLabEnv(ProbeableEnv):
                 Finding("body.file", "unchecked", "an edit to the run's own model since training is not seen")
             )
         return _spare(cfg, run.config["training"]["sim_backend"])
+
+    def swap_risk(self, run: Run) -> list[Finding]:
+        """Say that joints may be swapped if a run with no twin crosses to or from Motrix."""
+        backends = {get(run.config, ("training", "sim_backend")), self.env.backend.backend_type}
+        reason = "UniLab observes joints in actuator order only on Motrix, so this policy may see them swapped"
+        return [Finding("terms.*.joints", "unchecked", reason)] if len(backends) > 1 and "motrix" in backends else []
 
     def observe(self, root: Any, velocity: Any, angles: Any, speeds: Any) -> Any:
         backend, joints = self.env.backend, self.robot.joint_names

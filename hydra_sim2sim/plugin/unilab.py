@@ -120,7 +120,8 @@ def _checked(run: Run, env: Any, options: Options, contract: Contract) -> Report
     try:
         report, way_out = compare_env(run, env)
     except Exception as error:  # Nobody asked for this check by name, so an env that we cannot read still plays.
-        report, way_out = Report((Finding("env", "unchecked", f"it could not be read: {error}"),)), ""
+        unread = Finding("env", "unchecked", f"it could not be read: {error}")
+        report, way_out = Report((unread,), inconclusive="nothing in the env was checked"), ""
     if run.predates_recording and options.mode is None:  # An old run warns and plays.
         findings = (replace(each, level="warning") if each.level == "error" else each for each in report.findings)
         report = replace(report, findings=tuple(findings))

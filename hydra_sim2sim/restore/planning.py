@@ -37,6 +37,8 @@ class Planner:
 
     def plan(self, difference: Difference) -> Plan:
         """Plan for one difference. It may take several rounds, if the value is made from other keys."""
+        if self.contract.is_another_algorithm(difference.key, difference.source, difference.target):
+            return Plan(objection=f"it says which algorithm runs; use the run's, {show(difference.source)}")
         if self.contract.patterns("never_restore").covers(difference.key):
             return Plan(objection="the contract lists it under never_restore")
         if difference.level < KeyLevel.DENY and (reason := self._why_no_swap(difference)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from omegaconf import DictConfig
 
@@ -15,10 +16,11 @@ from hydra_sim2sim.restore import findings, modes
 from hydra_sim2sim.restore.edits import Edit, apply
 from hydra_sim2sim.restore.judgement import Judgement, contract_for
 from hydra_sim2sim.restore.target import Target
-from hydra_sim2sim.runs import Run
+from hydra_sim2sim.runs import Run, checkpoint_files
 from hydra_sim2sim.text import count, short
 
 _MAX_ROUNDS = 8
+_NOTHING_CHECKED = "no key was checked. If the weights were copied out of a run, name that run instead"
 
 
 @dataclass
@@ -98,7 +100,21 @@ def vouched(report: Report, run: Run, mode: Mode | None) -> Report:
     if origin and mode == "strict":
         refusal = Report((replace(origin[0], level="error"),))
         refusal.enforced(f"The weights in {short(run.folder)} are not proven to be of its config:", "Or give no mode.")
-    return replace(report, findings=(*report.findings, *origin, findings.NEVER_SEEN))
+    if not origin and (trusted := _taken_on_trust(run)):
+        names = trusted[-1].name + (f" and {count(len(trusted) - 1, 'other file')}" if len(trusted) > 1 else "")
+        reason = f"taken on trust, as you named {short(run.file or run.folder)}, which does not list {names}"
+        origin = [Finding("origin", "note", reason)]
+    inconclusive = "" if report.checked else _NOTHING_CHECKED
+    return replace(report, findings=(*report.findings, *origin, findings.NEVER_SEEN), inconclusive=inconclusive)
+
+
+def _taken_on_trust(run: Run) -> list[Path]:
+    """List the checkpoints that may be loaded with a config that the user named, and that its job did not write."""
+    if not run.named:
+        return []
+    loaded = run.checkpoint or run.folder
+    files = [loaded] if loaded.is_file() else checkpoint_files(loaded)
+    return [file for file in files if not (run.files and file.exists() and run.files.may_have_written(file))]
 
 
 def why_no_snapshot(run: Run) -> str:

@@ -24,7 +24,7 @@ _hashes: dict[tuple[int, ...], str] = {}
 
 
 @dataclass(frozen=True)
-class Files:
+class SeenFiles:
     """What a job saw in its folder. Both mappings lead from a path inside the run to the file's hash."""
 
     before: dict[str, str]

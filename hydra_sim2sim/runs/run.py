@@ -9,7 +9,7 @@ from hydra_sim2sim.contract.compare import compare
 from hydra_sim2sim.contract.difference import Difference
 from hydra_sim2sim.contract.rules import Contract, KeyLevel
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.runs.files import Files
+from hydra_sim2sim.runs.files import SeenFiles
 from hydra_sim2sim.text import listing
 from hydra_sim2sim.values.keys import Key, Unknown, Value, dotted, get, parse_key, put, spelling
 from hydra_sim2sim.values.references import Followed
@@ -57,7 +57,7 @@ class Run:
     dimensions: dict[str, Value] = field(default_factory=dict)
     interface: dict[str, Value] = field(default_factory=dict)
     probes: dict[str, Value] = field(default_factory=dict)
-    files: Files | None = field(default=None, repr=False)
+    files: SeenFiles | None = field(default=None, repr=False)
     """What its job saw in the folder; None for format 1 and for other programs' files."""
     named: bool = False
     """Whether the user named its config file, and so vouches for it."""

@@ -9,10 +9,10 @@ from hydra_sim2sim.text import count
 from hydra_sim2sim.values.keys import Key, Value, dotted, get, show
 from layering_lint.compose.merged import place_of
 from layering_lint.differences.fault import Fault
-from layering_lint.findings import Finding, Place, Severity
+from layering_lint.findings import LintFinding, Place, Severity
 
 
-def findings_of(faults: Iterable[Fault], rule: str, severity: Severity) -> Iterator[Finding]:
+def findings_of(faults: Iterable[Fault], rule: str, severity: Severity) -> Iterator[LintFinding]:
     """One finding for all that a single value changes: the items of a list, or the keys under a nulled parent."""
     together: dict[tuple[Place, Key], dict[Key, Fault]] = {}
     for fault in faults:
@@ -22,7 +22,7 @@ def findings_of(faults: Iterable[Fault], rule: str, severity: Severity) -> Itera
     for (whole_place, _), group in together.items():
         fault, *rest = sorted(group.values(), key=lambda fault: (fault.difference.objective, fault.is_indirect))
         place, difference = whole_place if rest else fault.place, _narrowed(fault.difference)
-        yield Finding(
+        yield LintFinding(
             rule,
             severity,
             place,

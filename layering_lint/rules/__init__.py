@@ -1,7 +1,7 @@
 """The table of rules. A new rule is one file and one row.
 
 Each has a `NAME`, a `SEVERITY`, a docstring for `--explain`, a `FAILING` and a `PASSING` tree, and
-`check(survey: Survey) -> Iterator[Finding]`.
+`check(survey: Survey) -> Iterator[LintFinding]`.
 """
 
 import textwrap

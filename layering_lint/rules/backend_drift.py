@@ -10,7 +10,7 @@ from typing import Final
 
 from hydra_sim2sim.contract.rules import KeyLevel
 from layering_lint.differences.wording import findings_of
-from layering_lint.findings import Finding
+from layering_lint.findings import LintFinding
 from layering_lint.survey import Survey
 
 NAME: Final = "backend-drift"
@@ -23,6 +23,6 @@ FAILING = {
 PASSING = FAILING | {"task/walk/motrix.yaml": "env: {action_scale: 0.25}\n"}
 
 
-def check(survey: Survey) -> Iterator[Finding]:
+def check(survey: Survey) -> Iterator[LintFinding]:
     drift = (fault for fault in survey.faults if fault.kind == "drift" and fault.difference.level is KeyLevel.DENY)
     return findings_of(drift, NAME, SEVERITY)

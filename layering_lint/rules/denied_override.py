@@ -10,7 +10,7 @@ from typing import Final
 
 from hydra_sim2sim.contract.rules import KeyLevel
 from layering_lint.differences.wording import findings_of
-from layering_lint.findings import Finding
+from layering_lint.findings import LintFinding
 from layering_lint.survey import Survey
 
 NAME: Final = "denied-override"
@@ -23,7 +23,7 @@ FAILING = {
 PASSING = FAILING | {"task/walk/motrix.yaml": "sim_backend: motrix\n"}
 
 
-def check(survey: Survey) -> Iterator[Finding]:
+def check(survey: Survey) -> Iterator[LintFinding]:
     denied = [fault for fault in survey.faults if fault.difference.level is KeyLevel.DENY]
     yield from findings_of((fault for fault in denied if fault.kind == "override"), NAME, SEVERITY)
     yield from findings_of((fault for fault in denied if fault.kind in ("restated", "shared")), NAME, "warning")

@@ -11,7 +11,7 @@ from typing import Final
 
 from hydra_sim2sim.tree.task_folders import BASE, TASK_GROUP, split_name
 from layering_lint.compose.root import Root
-from layering_lint.findings import Finding, Place
+from layering_lint.findings import LintFinding, Place
 from layering_lint.survey import Survey
 
 NAME: Final = "invalid-config"
@@ -21,11 +21,11 @@ FAILING = {"task/walk/motrix.yaml": "env: {play_steps: 200}\nenv: {sim_backend: 
 PASSING = {"task/walk/motrix.yaml": "env: {play_steps: 200, sim_backend: motrix}\n"}
 
 
-def check(survey: Survey) -> Iterator[Finding]:
+def check(survey: Survey) -> Iterator[LintFinding]:
     for error in survey.errors:
-        yield Finding(NAME, SEVERITY, error.place, str(error))
+        yield LintFinding(NAME, SEVERITY, error.place, str(error))
     for file in filter(survey.scope.has_file, (file for root in survey.roots for file in _saved_as_yml(root))):
-        yield Finding(NAME, SEVERITY, Place(file), f"Hydra does not read .yml files. Rename it to {file.stem}.yaml")
+        yield LintFinding(NAME, SEVERITY, Place(file), f"Hydra does not read .yml files. Rename it to {file.stem}.yaml")
 
 
 def _saved_as_yml(root: Root) -> Iterator[Path]:

@@ -6,7 +6,7 @@ The next reader needs to know whether the difference is still wanted.
 from collections.abc import Iterator
 from typing import Final
 
-from layering_lint.findings import Finding
+from layering_lint.findings import LintFinding
 from layering_lint.survey import Survey
 
 NAME: Final = "invalid-waiver"
@@ -21,7 +21,7 @@ PASSING = FAILING | {
 }
 
 
-def check(survey: Survey) -> Iterator[Finding]:
+def check(survey: Survey) -> Iterator[LintFinding]:
     for waiver in survey.waivers:
         if not waiver.reason:
-            yield Finding(NAME, SEVERITY, waiver.place, "a waiver needs a reason: '# layering: allow REASON'")
+            yield LintFinding(NAME, SEVERITY, waiver.place, "a waiver needs a reason: '# layering: allow REASON'")

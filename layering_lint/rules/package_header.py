@@ -11,7 +11,7 @@ from typing import Final
 from hydra_sim2sim.values.keys import dotted
 from layering_lint.compose.task import ignored_header
 from layering_lint.files.config_file import BOM, ConfigFile
-from layering_lint.findings import Finding, Place
+from layering_lint.findings import LintFinding, Place
 from layering_lint.survey import Survey
 
 NAME: Final = "package-header"
@@ -21,13 +21,13 @@ FAILING = {"task/walk/motrix.yaml": "# Tuned for Motrix.\n# @package _global_\ns
 PASSING = {"task/walk/motrix.yaml": "# @package _global_\n# Tuned for Motrix.\nsim_backend: motrix\n"}
 
 
-def check(survey: Survey) -> Iterator[Finding]:
+def check(survey: Survey) -> Iterator[LintFinding]:
     for root, file in survey.files:
         if header := ignored_header(root, file):
-            yield Finding(NAME, SEVERITY, header[1], f"Hydra ignores this header, because {_cause(file, *header)}")
+            yield LintFinding(NAME, SEVERITY, header[1], f"Hydra ignores this header, because {_cause(file, *header)}")
     for part, package in (pair for task in survey.tasks for pair in task.headerless.values()):
         message = f"this file has no header, so its keys land under {dotted(part.package)}, unlike its siblings'"
-        yield Finding(NAME, SEVERITY, part.file.at(0), f"{message}. Start it with '# @package {package}'")
+        yield LintFinding(NAME, SEVERITY, part.file.at(0), f"{message}. Start it with '# @package {package}'")
 
 
 def _cause(file: ConfigFile, package: str, place: Place) -> str:

@@ -21,7 +21,7 @@ from layering_lint.compose.merged import Part
 from layering_lint.compose.root import Root
 from layering_lint.compose.source import LintSource
 from layering_lint.files.config_file import ConfigFile
-from layering_lint.findings import Finding, Place
+from layering_lint.findings import LintFinding, Place
 from layering_lint.survey import Survey
 
 NAME: Final = "unmatched-pattern"
@@ -34,7 +34,7 @@ FAILING = {
 PASSING = FAILING | {"layering.toml": 'deny = ["control.stiffness"]\n'}
 
 
-def check(survey: Survey) -> Iterator[Finding]:
+def check(survey: Survey) -> Iterator[LintFinding]:
     for file in {file for root in survey.roots for file in root.tree.settings_files()}:
         governed = {root.path for root in survey.roots if file in root.tree.settings_files()}
         folders = (file.parent, *(each for each in file.parent.iterdir() if each.is_dir() and each.name[0] != "."))
@@ -53,7 +53,7 @@ def _at_usual_package(root: Root, file: ConfigFile) -> Value:
     return Part.of(path, file, parse_key(package.removeprefix("_global_"))).tree
 
 
-def _unmatched(file: Path, keys: set[Key], backends: set[str]) -> Iterator[Finding]:
+def _unmatched(file: Path, keys: set[Key], backends: set[str]) -> Iterator[LintFinding]:
     settings = load_settings([file])
     renamed = [("renamed", text) for text in settings.contract.renamed.values()]
     key = settings.contract.setting("checkpoint_key")
@@ -62,15 +62,15 @@ def _unmatched(file: Path, keys: set[Key], backends: set[str]) -> Iterator[Findi
     for name, text in [*listed, *renamed, *loaded]:
         is_matched = text == OBJECTIVE_ALIAS or any(map(pattern(text).matches, keys))
         if not is_matched and not (name == "allow" and _is_live_key(text)):
-            yield Finding(NAME, SEVERITY, _place(file, name, text), f"{text} in {name} matches no key", text)
+            yield LintFinding(NAME, SEVERITY, _place(file, name, text), f"{text} in {name} matches no key", text)
     for layers in settings.layers:
         names = {path.rpartition("/")[2] for path in backends if path.startswith(f"{layers.group}/")}
         if not names:
             message = f"the group {layers.group} has no backend files"
-            yield Finding(NAME, SEVERITY, _place(file, "group", layers.group), message)
+            yield LintFinding(NAME, SEVERITY, _place(file, "group", layers.group), message)
         for name in sorted(set(layers.backends) - names) if names else ():
             message = f"the group {layers.group} has no {name}.yaml"
-            yield Finding(NAME, SEVERITY, _place(file, "backends", name), message)
+            yield LintFinding(NAME, SEVERITY, _place(file, "backends", name), message)
 
 
 def _is_live_key(text: str) -> bool:

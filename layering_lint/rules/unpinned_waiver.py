@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from layering_lint.files.waiver import bracketed
-from layering_lint.findings import Finding
+from layering_lint.findings import LintFinding
 from layering_lint.survey import Survey
 
 NAME: Final = "unpinned-waiver"
@@ -22,10 +22,10 @@ PASSING = FAILING | {
 }
 
 
-def check(survey: Survey) -> Iterator[Finding]:
+def check(survey: Survey) -> Iterator[LintFinding]:
     for waiver in survey.waivers:
         if not waiver.pins and (pins := survey.pins.get(waiver)):
             message = (
                 f"this waiver would cover any later value too. End it with {bracketed(pins)}, or run --add-waivers"
             )
-            yield Finding(NAME, SEVERITY, waiver.place, message)
+            yield LintFinding(NAME, SEVERITY, waiver.place, message)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from layering_lint.files.waiver import bracketed
-from layering_lint.findings import Finding
+from layering_lint.findings import LintFinding
 from layering_lint.survey import Survey
 
 NAME: Final = "unused-waiver"
@@ -17,12 +17,14 @@ FAILING = {"task/walk/motrix.yaml": "play_steps: 500  # layering: allow a longer
 PASSING = {"task/walk/motrix.yaml": "play_steps: 500  # a longer video\n"}
 
 
-def check(survey: Survey) -> Iterator[Finding]:
+def check(survey: Survey) -> Iterator[LintFinding]:
     for waiver in survey.waivers:
         if not waiver.reason or waiver.place.path in survey.unsure:
             continue
         if waiver not in survey.pins:
-            yield Finding(NAME, SEVERITY, waiver.place, "this waiver has nothing to waive; delete it")
+            yield LintFinding(NAME, SEVERITY, waiver.place, "this waiver has nothing to waive; delete it")
         elif survey.pins[waiver] < waiver.pins:
             idle = bracketed(waiver.pins - survey.pins[waiver])
-            yield Finding(NAME, SEVERITY, waiver.place, f"{idle} is no longer a difference; take it out of this waiver")
+            yield LintFinding(
+                NAME, SEVERITY, waiver.place, f"{idle} is no longer a difference; take it out of this waiver"
+            )

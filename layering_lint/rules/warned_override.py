@@ -9,7 +9,7 @@ from typing import Final
 
 from hydra_sim2sim.contract.rules import KeyLevel
 from layering_lint.differences.wording import findings_of
-from layering_lint.findings import Finding
+from layering_lint.findings import LintFinding
 from layering_lint.survey import Survey
 
 NAME: Final = "warned-override"
@@ -22,7 +22,7 @@ FAILING = {
 PASSING = FAILING | {"task/walk/motrix.yaml": "sim_dt: 0.01  # layering: allow stable [task.sim_dt: 0.01 vs 0.005]\n"}
 
 
-def check(survey: Survey) -> Iterator[Finding]:
+def check(survey: Survey) -> Iterator[LintFinding]:
     denied = {fault.place for fault in survey.faults if fault.difference.level is KeyLevel.DENY}
     warned = (
         fault for fault in survey.faults if fault.difference.level is not KeyLevel.DENY and fault.place not in denied

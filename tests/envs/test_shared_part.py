@@ -294,3 +294,21 @@ def test_live_config_objects_read_as_their_dump_does(tmp_path):
     assert resolve_sim2sim_config(run, {"env": TermCfg()}, mode="strict")
     with pytest.raises(CrossBackendIncompatibleError, match="action_scale"):
         resolve_sim2sim_config(run, {"env": TermCfg(action_scale=1.0)}, mode="strict")
+
+
+def test_a_lag_in_an_observation_warns_whichever_side_has_it(source, tmp_path):
+    lagging = Env()
+    lagging.observation_manager.terms["joint_pos_rel"] |= {"delay_min_lag": 5, "delay_max_lag": 5}
+    (warning,) = check_env(source, lagging).warnings
+    assert warning.startswith("terms.joint_pos_rel.delay: source [0, 0], target [5, 5]")
+
+    run = stock(tmp_path / "lagging", lagging)
+    assert not check_env(run, lagging).warnings
+    with pytest.raises(CrossBackendIncompatibleError, match="delay"):
+        check_env(run, Env(), mode="strict")
+
+
+def test_a_live_refusal_under_the_flag_gives_the_override_that_allows_it(source, registry):
+    watch(open_run(source), Options(source_run=str(source)))
+    with pytest.raises(CrossBackendIncompatibleError, match=r"pass \+sim2sim.allow=\[action_scale"):
+        registry.make(Env(scale=0.5))

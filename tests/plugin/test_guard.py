@@ -274,7 +274,7 @@ def test_an_old_run_restores_what_both_sides_have(project, run, edit_sidecar, ca
 def test_a_run_that_saved_nothing_falls_back_entirely(project, capsys):
     project.write("../run/model.pt", "weights")
     assert text(project.play("run/model.pt")) == text(project.compose("task=walk/motrix"))
-    assert "0 checked" in capsys.readouterr().err
+    assert "Not compared: no key was checked" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("value", ["${trap:1}", "\\${trap:1}", "${seed}"])

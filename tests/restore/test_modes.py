@@ -196,3 +196,25 @@ def test_the_flag_and_its_options_may_be_aliases(project):
     for override in ("exact", "scale=1"):
         with refused(r"env\.action_scale"):
             project.compose("task=walk/motrix", "+run=2026_01", override)
+
+
+@pytest.mark.parametrize("key", ["agent._target_", "agent.name", "trainer.algorithm", "algorithm"])
+def test_an_algorithm_under_another_name_is_refused_with_the_runs(project, key):
+    run = project.train(f"+{key}=ppo", "+runner.algorithm.gamma=0.9")
+    project.play(run, f"+{key}=ppo", "+runner.algorithm.gamma=0.99", "+sim2sim.mode=strict")
+    project.play(run, f"+{key}=sac", f"+sim2sim.allow=[{key}]")
+    project.play(run)
+
+    project.append("config.yaml", OmegaConf.to_yaml(OmegaConf.from_dotlist([f"{key}=sac"])))
+    with pytest.raises(CrossBackendIncompatibleError, match=r"use the\s+run's,\s+ppo"):
+        project.play(run)
+
+
+def test_a_named_record_says_which_weights_are_taken_on_trust(project, capsys):
+    run = project.train(task=lambda _: (project.folder / "run/own.pt").write_text("own"))
+    project.play(run / "run_config.json", "+sim2sim.mode=strict")
+    assert "on trust" not in capsys.readouterr().err
+
+    (run / "stray.pt").write_text("another run's")
+    project.play(run / "run_config.json", "+sim2sim.mode=strict")
+    assert "does not list stray.pt" in " ".join(capsys.readouterr().err.split())

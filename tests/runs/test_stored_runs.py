@@ -9,7 +9,7 @@ import pytest
 from hydra_sim2sim import Sim2SimError, check_dimensions, check_interface, check_probes
 from hydra_sim2sim.contract.rules import KeyLevel
 from hydra_sim2sim.runs import open_run
-from hydra_sim2sim.runs.files import Files
+from hydra_sim2sim.runs.files import SeenFiles
 from hydra_sim2sim.values.keys import Withheld, get
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -60,7 +60,7 @@ def test_formats_2_and_3_open_whole(project, version, job, scale):
 
 def test_format_2s_hash_of_a_large_file(tmp_path):
     (file := tmp_path / "model.pt").write_bytes(hashlib.shake_128().digest(100_001))
-    assert Files({}, {"model.pt": "a4e506befa174544"}, ended=True, sampled=True).may_have_written(file)
+    assert SeenFiles({}, {"model.pt": "a4e506befa174544"}, ended=True, sampled=True).may_have_written(file)
 
 
 def test_format_2_opens_though_its_job_was_killed_while_it_added_a_policy(tmp_path):

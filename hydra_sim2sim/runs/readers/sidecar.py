@@ -9,7 +9,7 @@ from typing import Literal
 
 from hydra_sim2sim.contract.rules import KeyLevel
 from hydra_sim2sim.errors import Sim2SimError
-from hydra_sim2sim.runs.files import Files
+from hydra_sim2sim.runs.files import SeenFiles
 from hydra_sim2sim.runs.readers import hydra_folder
 from hydra_sim2sim.runs.run import UNILAB, US, Run, follow
 from hydra_sim2sim.values.documents import COPY_AGAIN, parse_mapping, read_text, shows_sorting
@@ -44,8 +44,8 @@ class _Format2Files:
     ended: bool = False
     guest: bool = False
 
-    def migrated(self) -> Files:
-        return Files(self.found, self.written | self.also_written, self.ended, self.guest or bool(self.found), True)
+    def migrated(self) -> SeenFiles:
+        return SeenFiles(self.found, self.written | self.also_written, self.ended, self.guest or bool(self.found), True)
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class _Record:
     config: dict[Value, Value] | None = None
     contract_snapshot: dict[Value, Value] | None = None
     levels: dict[str, Literal["deny", "warn"]] = field(default_factory=dict)
-    files: Files | None = None
+    files: SeenFiles | None = None
     checkpoints: _Format2Files | None = None
     interface: dict[str, Value] | None = None
     probes: dict[str, Value] | None = None

@@ -1,4 +1,4 @@
-"""Finding roots, primary configs and the choices that they need."""
+"""LintFinding roots, primary configs and the choices that they need."""
 
 import sys
 from pathlib import Path
