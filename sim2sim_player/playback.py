@@ -9,7 +9,7 @@ from hydra_sim2sim.text import count, one_line, table
 from hydra_sim2sim.values.keys import Value
 from sim2sim_player.diagnosis.result import Cause, Diagnosis
 from sim2sim_player.session import Session
-from sim2sim_player.trace import SETTLING, Trace
+from sim2sim_player.trace import Trace
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +67,8 @@ class Playback:
         if self.falls:
             when = f"after {np.nanmedian(trace.fell_at):.1f} s at the median"
             return f"It falls in {self.falls} of {count(self.episodes, 'episode')}, {when}."
+        if not trace.is_told and trace.clip_error is None:
+            return "It stays up."
         return f"It stays up and follows {goal}." if trace.follows else f"It stays up, but does not follow {goal}."
 
     def diagnosed(self, seed: int = 0, progress: Callable[[float], None] = lambda share: None) -> "Playback":
@@ -122,5 +124,4 @@ def side_by_side(playbacks: Sequence[Playback]) -> str:
 
 def _figure(trace: Trace, number: float, digits: int) -> str:
     """There is no figure if every episode fell before it had settled."""
-    is_measured = np.isfinite(trace.tilt[trace.time >= min(SETTLING, trace.time[-1] / 2)]).any()
-    return f"{round(number, digits) + 0.0:.{digits}f}" if is_measured else "-"
+    return f"{round(number, digits) + 0.0:.{digits}f}" if trace.settled.any() else "-"

@@ -3,19 +3,20 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 
+from hydra_sim2sim.deploy.discovery import PathLike
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.policy.spec import PolicySpec
 from hydra_sim2sim.values.keys import Value
 from sim2sim_player.control.situation import Situation
 from sim2sim_player.playback import Playback
 from sim2sim_player.robot import Robot
-from sim2sim_player.session import NetworkSource, Path, Session, prepare
+from sim2sim_player.session import NetworkSource, Session, prepare
 from sim2sim_player.sound_rollout import sound_rollout
 
 
 def play(
-    bundle: Path | PolicySpec,
-    robot: Path | Robot,
+    bundle: PathLike | PolicySpec,
+    robot: PathLike | Robot,
     *,
     command: Sequence[float] = (0.5, 0.0, 0.0),
     overrides: Mapping[str, Value] | None = None,

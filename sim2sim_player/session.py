@@ -1,13 +1,13 @@
 """A policy and a robot that have been read and fitted to each other."""
 
 import math
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from hydra_sim2sim.deploy import open_bundle
+from hydra_sim2sim.deploy.discovery import PathLike
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.policy.spec import PolicySpec
 from hydra_sim2sim.report import Report
@@ -18,8 +18,7 @@ from sim2sim_player.control.terms import hears_command, unknown_terms, unused_op
 from sim2sim_player.overrides import overridden, settled_keys
 from sim2sim_player.robot import Robot, fit, load_robot
 
-Path = str | os.PathLike[str]
-NetworkSource = Path | Callable[[np.ndarray], np.ndarray]
+NetworkSource = PathLike | Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -44,8 +43,8 @@ class Session:
 
 
 def prepare(
-    bundle: Path | PolicySpec,
-    robot: Path | Robot,
+    bundle: PathLike | PolicySpec,
+    robot: PathLike | Robot,
     *,
     command: Sequence[float] = (0.5, 0.0, 0.0),
     overrides: Mapping[str, Value] | None = None,

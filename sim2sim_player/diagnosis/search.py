@@ -40,13 +40,13 @@ class Search:
 
     def singles(self) -> None:
         """Try every repair alone."""
-        self._singles = self._race(self._new(self.original, Odds), 1.0)
+        self._singles = self._race(self._new(self.original, [*Odds]), 1.0)
 
     def pairs(self) -> None:
         """Try a second repair after those that did best, and every two usual ones together."""
         firsts = [each for each in self._singles if not each.repairs[0].only_helps]
         best = list(best_of_each_key(firsts))[:_LEADS]
-        pairs = [pair for lead in best for pair in self._new(lead, Odds if lead is best[0] else [Odds.USUAL])]
+        pairs = [pair for lead in best for pair in self._new(lead, [*Odds] if lead is best[0] else [Odds.USUAL])]
         for first in (each for each in firsts if each.repairs[0].odds is Odds.USUAL):
             pairs += self._new(first, [Odds.USUAL], self._families[first])
         self._race(pairs, 0.8)

@@ -49,7 +49,7 @@ def costs(
         if (gains, spec.control_period) not in known:
             known[gains, spec.control_period] = _integration(each, timestep)
         batches.setdefault((spec.control_period, known[gains, spec.control_period]), []).append(each)
-    found = {}
+    found: dict[Suspect, float] = {}
     for whole in batches.values():
         for batch in (whole[start : start + _BATCH] for start in range(0, len(whole), _BATCH)):
             specs = {each: replace(each.spec, timestep=timestep) for each in batch}

@@ -97,6 +97,7 @@ def test_a_policy_that_cannot_see_the_command_is_not_held_to_it(slab):
 
     assert (deaf.exit_code, hearing.exit_code) == (0, 1)
     assert "only falls are judged" in deaf.notes[0]
+    assert deaf.verdict == "It stays up."
 
 
 def test_a_network_that_gives_nan_later_does_not_pass(slab):

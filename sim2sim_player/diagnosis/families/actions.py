@@ -46,7 +46,7 @@ def repairs(suspect: Suspect) -> Iterator[Repair]:
     if len(types) == 1 and types != {"position"} and None not in [*suspect.column("kp").values()]:
         changes = {"action_type": "position", "action_offset": list(suspect.column("default_pose").values())}
         yield Repair("action_type", "The action type is wrong: the policy gives positions", changes)
-    for kind, words in (("effort", "torques"), ("relative_position", "changes of position")):
+    for action, words in (("effort", "torques"), ("relative_position", "changes of position")):
         if types == {"position"}:
-            changes = {"action_type": kind, "action_offset": 0.0, **({"kd": 0.0} if kind == "effort" else {})}
-            yield Repair("action_type", f"The action type is wrong: the policy gives {words}", changes, Odds.RARE)
+            retyped = {"action_type": action, "action_offset": 0.0, **({"kd": 0.0} if action == "effort" else {})}
+            yield Repair("action_type", f"The action type is wrong: the policy gives {words}", retyped, Odds.RARE)

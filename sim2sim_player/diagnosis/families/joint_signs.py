@@ -22,8 +22,8 @@ def repairs(suspect: Suspect) -> Iterator[Repair]:
         words, flipped = ", ".join(joints), suspect.scaling("action_scale", -1, joints)
         flipped |= suspect.scaling("default_pose", -1, joints)
         for term in suspect.terms(*JOINT_KINDS):
-            seen, scale = term.joints or (), term.scale or (1.0,)
-            pairs = zip(seen, scale * len(seen) if len(scale) == 1 else scale, strict=True)
+            covered, scale = term.joints or (), term.scale or (1.0,)
+            pairs = zip(covered, scale * len(covered) if len(scale) == 1 else scale, strict=True)
             flipped[f"terms.{term.name}.scale"] = [-each if joint in joints else each for joint, each in pairs]
         mistake = f"The sign of {words} is flipped: the model's axis points the other way than in training"
         yield Repair("action_scale", mistake, flipped, Odds.RARE)

@@ -76,7 +76,7 @@ def _poses(suspect: Suspect) -> Iterator[Repair]:
             yield Repair(key, f"{words} may be off by about {shift:g} rad", changes, Odds.LOOSE, only_helps=True)
     if None not in keyframe.values() and max(abs(keyframe[joint] - pose[joint]) for joint in pose) > _SHIFT / 2:
         words = "The default pose is wrong: the policy needs one like the model's keyframe"
-        yield Repair(key, words, suspect.setting(key, {joint: tidy(each) for joint, each in keyframe.items()}))
+        yield Repair(key, words, suspect.setting(key, {joint: tidy(each or 0) for joint, each in keyframe.items()}))
 
 
 def _is_left(suspect: Suspect, joint: str) -> bool:

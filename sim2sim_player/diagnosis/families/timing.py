@@ -32,15 +32,15 @@ def repairs(suspect: Suspect) -> Iterator[Repair]:
 
     for term in suspect.terms("gait_phase"):
         key, period = f"terms.{term.name}", term.period or 1
-        changes = {f"{key}.cosine_first": not term.cosine_first}
-        yield Repair(f"{key}.cosine_first", "The gait clock's sine and cosine are swapped", changes)
+        swapped = {f"{key}.cosine_first": not term.cosine_first}
+        yield Repair(f"{key}.cosine_first", "The gait clock's sine and cosine are swapped", swapped)
         for other in (*_CLOCK_PERIODS, tidy(1 / period), period / 2, period * 2):
             if not 0.75 < other / period < 1.33:
                 yield Repair(f"{key}.period", "The gait clock's period is wrong", {f"{key}.period": other}, Odds.RARE)
         if len(term.phase_offsets or ()) == 2:
             for offsets in ([0.0, 0.5], [0.5, 0.0]):
-                changes = {f"{key}.phase_offsets": offsets}
-                yield Repair(f"{key}.phase_offsets", "The gait clock's phase offsets are wrong", changes)
+                shifted = {f"{key}.phase_offsets": offsets}
+                yield Repair(f"{key}.phase_offsets", "The gait clock's phase offsets are wrong", shifted)
         if (term.rest_below or 0) > 0.1:
             words = "The gait clock rests under a command that should move the robot"
             yield Repair(f"{key}.rest_below", words, {f"{key}.rest_below": 0.1})
