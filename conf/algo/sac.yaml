@@ -19,7 +19,7 @@ learner: # arguments of uni_rl.algos.sac.learner.SACLearner
   critic_hidden_dim: 256
   num_atoms: 51
   v_min: 0.0 # the critics' range must hold the discounted returns
-  v_max: 3.5
+  v_max: 5.0
   gamma: 0.95
   tau: 0.05
   actor_lr: 1.0e-3

@@ -78,3 +78,12 @@ def test_monitor_reports_the_episodes_that_ended(make_env):
     assert monitor.steps == 10
     assert scalars["episode/length"] == 3
     assert scalars["episode/return"] == pytest.approx(sum(rewards[:3]))
+
+
+@pytest.mark.parametrize("task", ["go2_joystick_flat/mujoco", "g1_walk_flat/mujoco"])
+def test_range_of_sacs_critics_holds_the_best_return_of_each_task(lab_config, task):
+    cfg = lab_config(task, "algo=sac")
+
+    best = sum(scale for scale in cfg.env.reward.scales.values() if scale > 0) * cfg.env.ctrl_dt
+
+    assert best / (1 - cfg.algo.learner.gamma) <= cfg.algo.learner.v_max
