@@ -11,9 +11,10 @@ WHEEL := build/wheel/hydra_sim2sim-*.whl
 # The newest Hydra 1.3 and the newest MuJoCo are in .venv. These are tested from one wheel, each in its own venv.
 HYDRAS := hydra-1.3.2 hydra-1.4.0rc3
 MUJOCOS := mujoco-3.5.0 mujoco-3.11.0
+BENCHMARKS := $(addprefix bench-,player diagnosis lint plugin record lab)
 
 .PHONY: test test-all test-frameworks lint docs demo sanitize wheel unilab mjlab isaac_lab $(HYDRAS) $(MUJOCOS)
-.PHONY: bench bench-pool bench-lint bench-plugin bench-record bench-lab
+.PHONY: bench bench-pool $(BENCHMARKS)
 
 test: $(INSTALLED)
 	$(PYTEST) -m "not slow"
@@ -43,7 +44,7 @@ bench: bench-pool
 bench-pool: $(INSTALLED)
 	$(BIN)/python benchmarks/pool/run.py
 
-bench-lint bench-plugin bench-record bench-lab: bench-%: $(INSTALLED)
+$(BENCHMARKS): bench-%: $(INSTALLED)
 	$(BIN)/python benchmarks/$*.py
 
 sanitize: $(INSTALLED)
@@ -67,7 +68,7 @@ endef
 
 $(HYDRAS): hydra-%: wheel
 	$(call venv,hydra-test,hydra-core==$*)
-	.venvs/$@/bin/pytest -q -p no:cacheprovider -m "not slow" tests $(addprefix --ignore=tests/,pool lab body deploy frameworks)
+	.venvs/$@/bin/pytest -q -p no:cacheprovider -m "not slow" tests $(addprefix --ignore=tests/,pool player lab body deploy envs docs frameworks)
 
 $(MUJOCOS): mujoco-%: wheel
 	$(call venv,test,mujoco==$*)
