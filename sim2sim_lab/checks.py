@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from omegaconf import DictConfig, OmegaConf
@@ -40,10 +41,8 @@ def checked_policy(source: Path, cfg: DictConfig, env: Env, load: Callable[[], P
     """
     dimensions = check_dimensions(source, obs_groups_spec=env.obs_groups_spec, action_dim=env.action_dim)
     trained = {key: value for key, value in open_run(source).config.get("env", {}).items() if key in JUDGED_KEYS}
-    probed = DictConfig(
-        {"sim_backend": cfg.sim_backend, "env": OmegaConf.to_container(cfg.env, resolve=True) | trained}
-    )
-    with closing(Prober(probed)) as prober:
+    own: Any = OmegaConf.to_container(cfg.env, resolve=True)
+    with closing(Prober(DictConfig({"sim_backend": cfg.sim_backend, "env": own | trained}))) as prober:
         interface = check_interface(source, **prober.interface(), normalizer=cfg.algo.obs_normalization)
         policy = load()
         probes = check_probes(

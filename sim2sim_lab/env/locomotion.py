@@ -136,5 +136,6 @@ class Env:
                 "env.domain_rand: friction_scale may not be negative, "
                 f"and added_mass must leave some of the base's {base_mass:.3g} kg."
             )
-        drawn = self._rng.uniform(*np.transpose([rand.friction_scale, rand.added_mass]), size=(self.num_envs, 2))
+        low, high = np.transpose([rand.friction_scale, rand.added_mass])
+        drawn = self._rng.uniform(low, high, (self.num_envs, 2))
         return [Physics(friction=friction, payload=payload) for friction, payload in drawn.tolist()]
