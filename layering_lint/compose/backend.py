@@ -34,7 +34,7 @@ class BackendComposer:
         self._slot = root.slot(app.config_name, app.group)
         self._source = LintSource(root, app.group, posixpath.dirname(backend), self._slot.package if self._slot else "")
         self._source.stand_ins[_NO_PRIMARY] = []
-        self._declared = {self._checked(text): text for text in app.overrides}
+        self._declared = [(self._checked(text), text) for text in app.overrides]
         self.choices: dict[str, GroupDefault] = {}
         """By override key: the option of each config group that the command would be free to change."""
         self.excused: list[Place] = []
@@ -73,12 +73,14 @@ class BackendComposer:
         group = app.group if slot is None or slot.group == app.group else posixpath.dirname(self._backend)
         key = f"{group}@{slot.package}" if slot and slot.package else group
         option = self._backend.removeprefix(f"{group}/")
-        given = {**dict(self._implied(slot.option if slot else None, option)), **self._declared}
+        given = {**dict(self._implied(slot.option if slot else None, option)), **dict(self._declared)}
         given[key] = f"{key}={quoted(option)}"
+        declared = [(name, text) for name, text in self._declared if name != key]  # Two may add to one mapping.
         refusal: HydraException | None = None
         while True:
             try:
-                overrides = [*map(_parsed, given.values())]
+                others = [text for name, text in given.items() if name not in dict(declared)]
+                overrides = [*map(_parsed, [*(text for _, text in declared), *others])]
                 stock = hydra_private.stock_defaults_list(source, app.config_name or _NO_PRIMARY, overrides)
                 result = without_repeats(stock, [source])
                 break

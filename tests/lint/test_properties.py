@@ -6,7 +6,7 @@ import re
 
 import yaml
 from hydra.errors import HydraException
-from hypothesis import HealthCheck, Phase, assume, given, settings
+from hypothesis import HealthCheck, Phase, assume, example, given, settings
 from hypothesis import strategies as st
 from omegaconf.errors import OmegaConfBaseException
 
@@ -56,6 +56,10 @@ OVERRIDES = [
     "sizes.0=5",
     "~preset.scales.alive",
 ]
+BARE = {
+    "config.yaml": "defaults: [{task: '???'}]",
+    **{f"task/walk/{name}.yaml": "# @package _global_\n" for name in ("mujoco", "motrix")},
+}
 
 
 def merged(one, other):
@@ -105,6 +109,7 @@ def composed(project, hydra_values, *overrides, **options):
 
 @settings(seeded, max_examples=60)
 @given(files=trees(), overrides=st.lists(st.sampled_from(OVERRIDES), unique=True, max_size=2))
+@example(files=BARE, overrides=OVERRIDES[:2])
 def test_the_linter_composes_as_hydra_does_and_misses_no_drift(project, hydra_values, files, overrides):
     files["layering.toml"] = f'[[layers]]\ngroup = "task"\noverrides = {json.dumps(overrides)}'
     theirs = composed(project.clear().write(files), hydra_values, *overrides)
