@@ -68,7 +68,8 @@ endef
 
 $(HYDRAS): hydra-%: wheel
 	$(call venv,hydra-test,hydra-core==$*)
-	.venvs/$@/bin/pytest -q -p no:cacheprovider -m "not slow" tests $(addprefix --ignore=tests/,pool player lab body deploy envs docs frameworks)
+	.venvs/$@/bin/pytest -q -p no:cacheprovider tests/plugin tests/tree
+	.venvs/$@/bin/pytest -q -p no:cacheprovider -m "not slow" $(addprefix tests/,lint record restore runs test_real_trees.py)
 
 $(MUJOCOS): mujoco-%: wheel
 	$(call venv,test,mujoco==$*)

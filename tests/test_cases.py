@@ -39,6 +39,7 @@ CASES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("case", "command", "code", "says"), CASES, ids=[case[0] for case in CASES])
 def test_case(shared, tmp_path, case, command, code, says):
     if "task=walk/" in command and not hydra.__version__.startswith("1.3"):

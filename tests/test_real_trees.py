@@ -71,6 +71,7 @@ EDITS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", EDITS)
 def test_an_edit_is_restored_from_shared_files_and_refused_from_elsewhere(unilab, key):
     trained = OmegaConf.select(play(unilab, "mujoco"), key)

@@ -91,6 +91,7 @@ def test_other_geometry_is_an_error_that_names_only_its_joint(check, edits, faul
     assert check(*edits).errors == faults
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edits", "warnings"),
     [

@@ -103,6 +103,7 @@ def test_the_error_names_the_key_that_allows_it(source):
     assert check_interface(source, **moved, allow=["default_pose"]).labelled("allowed")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("option", "change", "is_refused"),
     [

@@ -84,6 +84,7 @@ def test_common_spelling_needs_no_profile(key, wanted):
     assert verdict(config, parse_key(key)) == wanted
 
 
+@pytest.mark.slow
 def test_keys_of_stock_tasks_have_the_level_that_they_need(shared):
     accepted = {"deny": ("deny", "objective"), "warn": ("deny", "objective", "warn"), "not-deny": ("warn", "free")}
     with (shared / "frameworks/keys.tsv").open() as file:

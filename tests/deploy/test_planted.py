@@ -39,6 +39,7 @@ def test_one_policy_agrees_with_itself_in_any_two_formats(policy, check, tmp_pat
     assert ({"kp", "kd"} <= set(report.checked)) is ((a, b) != ("unitree", "rl_sar"))  # Only training vouches.
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("form", "mistake"), [(form, each) for form in FORMATS for each in MISTAKES if each not in FORMATS[form]]
 )

@@ -393,6 +393,7 @@ def test_without_onnx_a_bundle_is_not_passed(policy, check, tmp_path, monkeypatc
     assert (found.code, "pip install 'hydra-sim2sim[deploy]'" in found.text) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_check_imports_no_numerical_library_and_leaves_onnx_usable(policy, tmp_path):
     code = (
         "import sys; from hydra_sim2sim.diff.cli import main; main([sys.argv[1]]); "

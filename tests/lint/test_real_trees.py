@@ -53,6 +53,7 @@ def linter_configs(project):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("tree", "count"), [("unilab_2026_05", 74), ("unilab_1_5_2", 35)])
 def test_the_values_compared_are_hydras_in_hydras_order(project, hydra_configs, tree, count):
     ours = linter_configs(project.copy_shared(tree))
@@ -86,6 +87,7 @@ def test_the_action_scale_that_fells_the_g1_is_found_at_its_line(project):
     assert project.read(motrix).splitlines()[row["line"] - 1][row["column"] - 1 :] == "scale: 0.5"
 
 
+@pytest.mark.slow
 def test_a_simulator_group_is_linted_once_it_is_declared(project):
     assert project.copy_shared("humanoidverse").run() == 2
     genesis = project.read("simulator/genesis.yaml").replace("control_decimation: 4", "control_decimation: 2")

@@ -200,6 +200,7 @@ def test_options_outside_hydra_are_checked_too(isaac_lab, options):
         assert isaac_lab.play("B").agent.load_run == ".*"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("default", ["null", "???", "best.pt", "${oc.env:NO_SUCH_VARIABLE}"])
 def test_project_names_its_own_key(project, default):
     project.append("config.yaml", f"weights: {default}")
@@ -229,6 +230,7 @@ def train(project):
     return train
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["a/finetune", "a/finetune/model_2.pt"])
 def test_another_run_inside_the_checked_one_is_refused(project, train, path):
     run = train("a", "model_1.pt")

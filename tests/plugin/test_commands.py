@@ -42,6 +42,7 @@ def test_a_job_that_changes_directory(drifted):
     assert (drifted.folder / "out/run_config.json").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [[], ["--resolve"]])
 def test_cfg_job_prints_the_restored_config_as_valid_yaml(drifted, flags):
     done = drifted.shell("task=walk/motrix", "+sim2sim.source_run=run", "--cfg", "job", *flags)
@@ -55,6 +56,7 @@ def test_info_defaults_shows_the_snapshot_last(drifted):
     assert rows[-3:] == ["task/walk/base", "task/walk/mujoco", "sim2sim/snapshot/source_run"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("launcher", ["basic", "joblib", "submitit_local"])
 def test_a_sweep_over_runs_and_backends(project, launcher):
     if launcher != "basic":
@@ -106,6 +108,7 @@ main()
 """
 
 
+@pytest.mark.slow
 def test_dataclass_configs(project):
     project.write("../typed.py", DATACLASS_APP.format(dims=[8], activation="elu", scale=0.25, actions={"a": 1, "b": 2}))
     trained = project.shell("+sim2sim.record=true", "hydra.run.dir=run", script="typed.py")
@@ -133,6 +136,7 @@ store.add_to_hydra_store()
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "launch",
     [

@@ -47,6 +47,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["guard", "restore", "strict"])
 @pytest.mark.parametrize("name", CHANGES)
 def test_where_a_value_comes_from_decides(project, run, name, mode):
@@ -238,6 +239,7 @@ def test_the_flag_works_from_a_file(project, run):
         project.compose("task=walk/motrix", "env.action_scale=1")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["2026_01", "1.10", "true", "größe (2)", "lr=1,seed=2"])
 def test_the_path_is_taken_as_typed(project, name):
     if not name.isalnum() and not name[0].isdigit() and hasattr(OmegaConf, "structural_equality"):

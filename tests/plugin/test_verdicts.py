@@ -97,6 +97,7 @@ def test_equal_expressions_with_equal_inputs_are_equal(project, saved, capsys):
     assert "unchecked" not in capsys.readouterr().err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["ctrl_dt: 0.01", "filter: 3", "action_scale: '${later:1}'"])
 def test_strict_mode_refuses_what_the_default_only_names(project, run, capsys, change):
     project.append(MOTRIX, f"env: {{{change}}}")
@@ -123,6 +124,7 @@ def test_a_run_whose_protected_keys_are_all_unknown_is_no_pass(project):
         project.compose("+sim2sim.source_run=run")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("today", "played"),
     [("filter: 0.9", 0.5), ("filter: butter", "butter"), ("filter: {order: 2}", {"order": 2}), ("other: 1", None)],

@@ -204,6 +204,7 @@ def outputs_for(model, refresh):
     return [name for name in ARRAYS if name not in left_out]
 
 
+@pytest.mark.slow
 def test_each_field_alone(check):
     assert {"pair_friction", "dof_damping", "jnt_limited", "opt.timestep", "hfield_data", "geom_rgba"} < set(FIELDS)
     for name in FIELDS:
@@ -213,6 +214,7 @@ def test_each_field_alone(check):
             raise AssertionError(name) from error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("refresh", [False, True, "posvel"])
 def test_each_output_alone(check, refresh):
     assert {"xpos", "cvel", "actuator_force", "light_xpos", "energy", *ON_DEMAND} < set(ARRAYS)

@@ -98,6 +98,7 @@ def test_callback_on_any_threads_and_chunks(check_callback, model, nthread, chun
     check_callback(model, nthread=nthread, chunk=chunk, nbatch=11, nstep=3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("integrator", INTEGRATORS)
 @pytest.mark.parametrize("sensors", SENSOR_SETS)
 @pytest.mark.parametrize(("reads", "refresh"), [(False, False), (True, False), (True, True), (True, "posvel")])

@@ -55,6 +55,7 @@ def test_an_overwritten_checkpoint_belongs_to_the_later_job(project, run):
     assert scale(run) == scale(run / "model_1.pt") == 0.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["g1.npz", "walker", "model_3.json"])
 def test_overwritten_weights_of_any_name_belong_to_the_later_job(project, name):
     project.train(task=saving(name, "normalizer.pt"))

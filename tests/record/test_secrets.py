@@ -30,6 +30,7 @@ def saved(run):
     return json.dumps([document["config"], document["contract_snapshot"]])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("expression", ["${oc.env:X}", "${oc.decode:${oc.env:X}}", "${vault:x}", "user:${vault:x}"])
 def test_the_environment_and_a_resolvers_text_are_saved_as_expressions_and_unchecked(
     project, monkeypatch, capsys, vault, expression

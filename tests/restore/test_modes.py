@@ -63,6 +63,7 @@ def test_fine_tuning_keeps_todays_choice_of_a_group_that_holds_only_rewards(proj
     assert project.play(run).reward.alive.weight == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["guard", "restore", "finetune"])
 @pytest.mark.parametrize(
     "today",
@@ -198,6 +199,7 @@ def test_the_flag_and_its_options_may_be_aliases(project):
             project.compose("task=walk/motrix", "+run=2026_01", override)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["agent._target_", "agent.name", "trainer.algorithm", "algorithm"])
 def test_an_algorithm_under_another_name_is_refused_with_the_runs(project, key):
     run = project.train(f"+{key}=ppo", "+runner.algorithm.gamma=0.9")

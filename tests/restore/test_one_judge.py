@@ -88,6 +88,7 @@ def by_the_diff(folder, target):
     return ("task" if "task_name" in denied else denied) if code else (denied, warned)
 
 
+@pytest.mark.slow
 @given(st.fixed_dictionaries(FIELDS), changes)
 @settings(max_examples=40, phases=[Phase.generate])
 def test_the_three_agree_on_any_pair_of_configs(source, changed):

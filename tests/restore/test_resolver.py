@@ -143,6 +143,7 @@ def test_any_change_to_a_protected_leaf_is_caught(cfg, data):
             resolve_sim2sim_config(run, changed)
 
 
+@pytest.mark.slow
 @given(configs, configs)
 @settings(max_examples=50)
 def test_restoring_twice_equals_restoring_once(source, target):

@@ -93,6 +93,7 @@ WRITERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("writer", WRITERS)
 @settings(max_examples=6, phases=[Phase.generate])
 @given(config=configs, mode=st.sampled_from([[], ["+sim2sim.mode=restore"]]))

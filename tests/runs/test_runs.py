@@ -52,6 +52,7 @@ BAD_FILES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", BAD_FILES)
 def test_a_bad_file_is_named_with_its_cause(tmp_path, case):
     name, content, cause = BAD_FILES[case]

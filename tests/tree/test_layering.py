@@ -75,6 +75,7 @@ def test_a_file_saved_on_windows_composes_like_the_clean_one(project, name, save
     assert project.compose("task=walk/motrix") == clean
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["--config-dir=more", "hydra.searchpath=[file://more]"])
 @pytest.mark.parametrize("moved", ["", "motrix.yaml", "base.yaml"])
 def test_roots_that_join_the_search_path_late_are_layered(project, how, moved):

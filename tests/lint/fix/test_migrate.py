@@ -152,6 +152,7 @@ def test_a_mapping_whose_keys_change_places_is_named_unless_it_is_ordered(projec
     assert "Keys change places in .: obs." in fix()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["thigh", "'.*_thigh'", "7", "'on'"])
 def test_a_disputed_key_of_the_env_keeps_its_place(project, fix, name):
     pose = f"env:\n  pose:\n    hip: 0\n    {name}: {{}}\n    calf: -1\n    foot: {{}}\n"
