@@ -25,6 +25,7 @@ MOTRIX = "task=go2_joystick_flat/motrix"
 BOTH = "task=go2_joystick_flat/mujoco,go2_joystick_flat/motrix"
 RELEASED_RUN = Path(__file__).with_name("released_run")  # trained by release 0.1.0; never regenerate it
 FORMAT_2_RUN = Path(__file__).with_name("format_2_run")  # trained by the last release to write it; the same holds
+OPENGL = next((name.lower() for name in ("OSMesa", "EGL") if ctypes.util.find_library(name)), None)
 ALWAYS_FALLS = "env.min_base_height=1.0"
 
 
@@ -116,7 +117,7 @@ def test_speed_that_training_never_commanded_is_a_warning(trained, play):
     assert "WARNING: The command 2 is outside" in play(trained(), "play.speed=2").err
 
 
-@pytest.mark.skipif(not ctypes.util.find_library("OSMesa"), reason="needs OSMesa (Debian: libosmesa6)")
+@pytest.mark.skipif(not OPENGL, reason="needs OSMesa or EGL (Debian: libosmesa6)")
 def test_each_job_of_a_sweep_records_its_own_video(trained, tmp_path):
     command = [
         sys.executable,
@@ -126,9 +127,9 @@ def test_each_job_of_a_sweep_records_its_own_video(trained, tmp_path):
         BOTH,
         f"+sim2sim.source_run={trained()}",
     ]
-    command += ["play.video=walk.gif", "play.seconds=0.06"]
+    command += ["play.video=walk.gif", "play.seconds=0.06", "play.diagnose=false"]
 
-    subprocess.run(command, cwd=tmp_path, env={**os.environ, "MUJOCO_GL": "osmesa"}, check=True)
+    subprocess.run(command, cwd=tmp_path, env={**os.environ, "MUJOCO_GL": OPENGL}, check=True)
 
     assert sorted(path.name for path in tmp_path.glob("*.gif")) == ["walk_0_mujoco.gif", "walk_1_motrix.gif"]
 
