@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 
+import pytest
 import yaml
 from hydra.errors import HydraException
 from hypothesis import HealthCheck, Phase, assume, example, given, settings
@@ -107,6 +108,7 @@ def composed(project, hydra_values, *overrides, **options):
     return configs
 
 
+@pytest.mark.slow
 @settings(seeded, max_examples=60)
 @given(files=trees(), overrides=st.lists(st.sampled_from(OVERRIDES), unique=True, max_size=2))
 @example(files=BARE, overrides=OVERRIDES[:2])
@@ -125,6 +127,7 @@ def test_the_linter_composes_as_hydra_does_and_misses_no_drift(project, hydra_va
         assert project.run() == int(faulty)
 
 
+@pytest.mark.slow
 @settings(seeded, max_examples=30)
 @given(files=trees())
 def test_fix_and_waivers_change_no_value_and_lose_no_comment(project, hydra_values, files):
