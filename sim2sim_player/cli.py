@@ -109,7 +109,7 @@ def _run(args: argparse.Namespace) -> int:
     for engine in ("mujoco", "motrix") if args.engine == "both" else (args.engine,):
         with progress_bar(f"Playing in {engine}") as progress:
             playbacks.append(play_session(session, engine=engine, diagnose=False, progress=progress, **options))
-    worst = max(playbacks, key=lambda each: (each.exit_code, each.falls))
+    worst = max(playbacks, key=lambda each: (each.falls, each.exit_code))
     if not args.no_diagnosis:
         with progress_bar("Looking for the cause") as progress:
             playbacks[playbacks.index(worst)] = worst = worst.diagnosed(args.seed, progress)

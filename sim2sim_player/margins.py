@@ -43,7 +43,7 @@ class Margin:
     @property
     def follows_to(self) -> float | None:
         """The last level up to which it does what it is told, or None if not even at the first."""
-        return self._last(lambda trace: trace.passed)
+        return self._last(lambda trace: trace.passed and not trace.stands_still)
 
     @property
     def stays_up_to(self) -> float | None:

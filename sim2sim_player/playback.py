@@ -9,7 +9,7 @@ from hydra_sim2sim.text import count, one_line, table
 from hydra_sim2sim.values.keys import Value
 from sim2sim_player.diagnosis.result import Cause, Diagnosis
 from sim2sim_player.session import Session
-from sim2sim_player.trace import Trace
+from sim2sim_player.trace import SETTLING, Trace
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ class Playback:
 
     @property
     def speed(self) -> float:
-        """The mean forward speed in m/s, once settled."""
+        """The mean forward speed in m/s, once settled. It is 0.0 if no episode lasted that long."""
         return float(self.trace.mean_velocity[0])
 
     @property
@@ -57,8 +57,8 @@ class Playback:
 
     @property
     def exit_code(self) -> int:
-        """0 if it did what it was told, and 1 if it fell or did not follow."""
-        return int(not self.trace.passed)
+        """0 if it did what it was told, 1 if it fell or did not follow, and 2 if the run was too short to tell."""
+        return 2 if self.trace.is_too_short else int(not self.trace.passed)
 
     @property
     def verdict(self) -> str:
@@ -69,11 +69,15 @@ class Playback:
             return f"It falls in {self.falls} of {count(self.episodes, 'episode')}, {when}."
         if not trace.is_told and trace.clip_error is None:
             return "It stays up."
+        if trace.is_too_short:
+            return f"It stays up, but the run is too short to judge its speed: play for over {SETTLING:g} s."
+        if trace.follows and trace.stands_still:
+            return "It stays up, but hardly moves. The command is too small to judge: give a larger one."
         return f"It stays up and follows {goal}." if trace.follows else f"It stays up, but does not follow {goal}."
 
     def diagnosed(self, seed: int = 0, progress: Callable[[float], None] = lambda share: None) -> "Playback":
         """Look for the cause, if it failed. `seed` is the one that it was played with."""
-        if self.trace.passed:
+        if self.exit_code != 1:
             return self
         from sim2sim_player.diagnosis.diagnosing import diagnose
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from sim2sim_player.overrides import overridden, settled_keys
 from sim2sim_player.robot import Robot, fit, load_robot
 
 NetworkSource = PathLike | Callable[[np.ndarray], np.ndarray]
+AT_LIMIT = 0.01
+"""How near a joint's limit counts as on it, in rad."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,7 @@ def prepare(
     spec, notes = fit(stated, robot, [*missing, *unknown_terms(stated.terms or ())])
     said = [each for each in report.findings if each.level != "unchecked" and (each.level != "note" or not each.values)]
     notes = [*map(sentence, said), *_doubts(stated, overrides), *unused_options(spec), *notes, *robot.notes]
+    notes += _unused_allowances(report, allow)
     return Session(robot, stated, spec, Network(source), tuple(command), tuple(notes))
 
 
@@ -79,7 +82,31 @@ def _doubts(spec: PolicySpec, overrides: Mapping[str, Value]) -> Iterator[str]:
     guessed = spec.guessed - set(overrides)
     if named := [term for term in terms if term.name != term.kind and f"terms.{term.name}.kind" in guessed]:
         yield f"By their names alone, {', '.join(f'{term.name} is taken to be {term.kind}' for term in named)}."
+    if spec.timestep and spec.control_period and (steps := round(spec.control_period / spec.timestep, 3)) % 1:
+        longest = spec.control_period / math.ceil(steps)
+        yield f"A timestep of {spec.timestep:g} s does not divide the control period, so at most {longest:g} s is used."
     if any(term.kind == "height_scan" for term in terms):
         yield "The height scan reads as if all the ground were level."
     if not (hears_command(terms) or (spec.motion and spec.motion.file)):
         yield "No term holds the command, so only falls are judged."
+
+
+def _unused_allowances(report: Report, allow: Sequence[str]) -> Iterator[str]:
+    allowed = Report(tuple(replace(each, outcome=None) for each in report.findings if each.outcome == "allowed"))
+    for key in allow:
+        if not any(each.outcome for each in allowed.judged([key]).findings):
+            yield f"Allowing {key} has no effect: the bundle's files do not disagree there."
+
+
+def pose_outside_limits(session: Session) -> Iterator[str]:
+    """Give a sentence if the model's joints cannot reach the default pose."""
+    names, pose = session.spec.joint_names, np.array([joint.default_pose for joint in session.spec.joints or ()])
+    low, high = np.array([session.robot.stated[name].joint_limits for name in names]).T
+    if (outside := (pose < low - AT_LIMIT) | (pose > high + AT_LIMIT)).any():
+        yield f"The default pose is outside the model's joint limits at {some_names(names, outside)}."
+
+
+def some_names(names: Sequence[str], chosen: np.ndarray) -> str:
+    """Write the first few of the names that a boolean mask picks, and count the rest."""
+    picked = [name for name, is_chosen in zip(names, chosen, strict=True) if is_chosen]
+    return ", ".join(picked[:4]) + (f" and {len(picked) - 4} more" if picked[4:] else "")

@@ -5,7 +5,7 @@ from typing import Any
 
 from hydra_sim2sim.errors import Sim2SimError
 from sim2sim_player.rollout import Variant, rollout
-from sim2sim_player.session import Session
+from sim2sim_player.session import Session, pose_outside_limits
 from sim2sim_player.trace import Trace
 
 _SHORTER = 4
@@ -43,8 +43,9 @@ def sound_rollout(
         return session, trace
     trace = run(finer, episodes, **options)
     if trace.diverged.any():
+        way_out = next(pose_outside_limits(session), "Try force limits or armature.")
         raise Sim2SimError(
             f"The integration in {engine} broke down in {trace.diverged.sum()} of {episodes} episodes, even at a "
-            f"timestep of {trace.timestep:g} s. That is no verdict on the policy. Try force limits or armature."
+            f"timestep of {trace.timestep:g} s. That is no verdict on the policy. {way_out}"
         )
     return finer, trace

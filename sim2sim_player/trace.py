@@ -9,6 +9,8 @@ SETTLING = 2.0
 """Seconds at the start that count toward no mean, or the first half of a shorter episode."""
 SPEED_TOLERANCE, YAW_TOLERANCE, SHARE_OF_COMMAND = 0.15, 0.25, 0.5
 """A policy follows if it is off by less than these m/s and rad/s, or by less than this share of the command."""
+STILL_SHARE = 0.25
+"""A robot that makes less than this share of the commanded velocity is as good as standing still."""
 CLIP_TOLERANCE = 0.15
 """A policy follows a clip if its joints are off by less than this in the mean, in rad."""
 
@@ -97,6 +99,17 @@ class Trace:
         return bool(
             off_speed < max(SPEED_TOLERANCE, np.hypot(*allowed[:2])) and off_yaw < max(YAW_TOLERANCE, abs(allowed[2]))
         )
+
+    @property
+    def stands_still(self) -> bool:
+        """Whether it is told to move and hardly does. Under a small command, that is still within the tolerances."""
+        is_slow = self.mean_velocity @ self.command < STILL_SHARE * self.command @ self.command
+        return bool(self.is_told and self.clip_error is None and is_slow)
+
+    @property
+    def is_too_short(self) -> bool:
+        """Whether it stayed up, and the episodes ended before it could be expected to reach the command."""
+        return self.seconds < SETTLING - 1e-6 and self.clip_error is None and not self.falls and not self.follows
 
     @property
     def passed(self) -> bool:

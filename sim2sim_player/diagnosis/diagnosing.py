@@ -6,7 +6,7 @@ from itertools import count
 
 from hydra_sim2sim.errors import Sim2SimError
 from sim2sim_player.diagnosis.changes import Changes
-from sim2sim_player.diagnosis.clues import clues
+from sim2sim_player.diagnosis.clues import clues, limp_joints
 from sim2sim_player.diagnosis.edits import edits
 from sim2sim_player.diagnosis.families import FAMILIES
 from sim2sim_player.diagnosis.repair import Suspect
@@ -70,9 +70,8 @@ def diagnose(
             alike = [each for each in alternatives(costs, found) if _mistakes(each) == _mistakes(found)]
             others = [set_options(changes(each).overrides()) for each in alike]
             others = [f"It does as well with {each}, so take the value from training." for each in others if each]
-            return Diagnosis(
-                _causes(found, changes(found)), overrides, helps=tuple(others[:1]), tried=search.tried
-            ), after
+            causes, limp = _causes(found, changes(found)), tuple(limp_joints(spec))
+            return Diagnosis(causes, overrides, clues=limp, helps=tuple(others[:1]), tried=search.tried), after
 
     helping = list(best_of_each_key(cures(costs, original)))[:3]
     helps = [_help(each, set_options(changes(each).overrides())) for each in helping]

@@ -38,6 +38,12 @@ def edits(changes: Changes) -> Iterator[tuple[str, Edit]]:
             yield key, Edit(place, key, values[key])
 
 
+def listed_by_motor(stated: PolicySpec, name: str) -> list[Value]:
+    """Give a joint field's whole list, with the entries of unused motors, if its file has it in the motors' order."""
+    written = _written(stated.place(name, stated.joints[0]), name) if stated.joints else None
+    return written[0].get(written[1]) if written and written[1] in _BY_MOTOR else []
+
+
 def _place(changes: Changes, key: str) -> str:
     stated: PolicySpec = changes.stated
     if key in JOINT_FIELDS:

@@ -13,6 +13,7 @@ from hydra_sim2sim.values.keys import Value
 from sim2sim_player.diagnosis.limbs import Limbs, find_limbs
 from sim2sim_player.overrides import overridden
 from sim2sim_player.robot import Robot, fit
+from sim2sim_player.robot.fit import NEEDED
 from sim2sim_player.rollout import Variant
 from sim2sim_player.simulation import Physics
 
@@ -114,6 +115,16 @@ class Suspect:
         """The driven joints, by where they are."""
         return find_limbs(self.robot, frozenset(self.names))
 
+    @property
+    def zero_gains(self) -> set[tuple[str, str]]:
+        """Each driven joint with a gain that its kind of action needs and that is zero, and that gain's name."""
+        return {
+            (joint.name, gain)
+            for joint in self.spec.joints or ()
+            for gain in NEEDED[joint.action_type or "position"]
+            if gain in GAINS and not getattr(joint, gain)
+        }
+
     def column(self, name: str) -> dict[str, Value]:
         """Give one field of every driven joint, in the action's order."""
         return {joint.name: getattr(joint, name) for joint in self.spec.joints or ()}
@@ -147,6 +158,7 @@ class Suspect:
         ]
 
 
+GAINS = ("kp", "kd")
 ANGLES = ("default_pose", "action_offset")
 """The fields whose sign may differ between a joint and its mirror image."""
 

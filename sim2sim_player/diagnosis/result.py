@@ -82,6 +82,7 @@ class Diagnosis:
         for cause in self.causes:
             lines += [f"cause: {cause.message}", *(f"  {edit}" for edit in cause.edits)]
         lines += [f"  To try it first: {set_options(self.overrides)}"] if self.overrides else []
+        lines += ["  This was found by trial, so take the exact values from training."] if self.overrides else []
         if not self.causes:
             tried = f" None of {count(self.tried, 'repair')} clearly cures it: {'; '.join(self.families)}."
             lines += [f"No cause was found.{tried if self.tried else ''}"]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.joints import match_joints
 from sim2sim_player.diagnosis.families import FAMILIES
-from sim2sim_player.diagnosis.repair import Odds, Suspect
+from sim2sim_player.diagnosis.repair import GAINS, Odds, Suspect
 from sim2sim_player.diagnosis.trials import FALL, Trial, costs
 from sim2sim_player.diagnosis.verdict import doubt
 from sim2sim_player.overrides import overridden
@@ -56,12 +56,15 @@ class Search:
         found, done = [], [each.key for each in suspect.repairs]
         for index, family in list(enumerate(FAMILIES.values()))[start:]:
             for repair in (each for each in family(suspect) if each.odds in odds and each.key not in done):
+                if repair.key in GAINS and not repair.changes.keys().isdisjoint(done):  # It would undo the first.
+                    continue
                 repaired = suspect.repaired(repair)
                 try:
                     plays_as = identity(repaired)
                 except Sim2SimError:  # The robot cannot stand like that, so it was not trained like that.
                     continue
-                if plays_as not in self._seen:
+                # A robot may walk for a while with a limp joint, but nobody must be told to deploy one.
+                if plays_as not in self._seen and repaired.zero_gains <= self.original.zero_gains:
                     self._seen.add(plays_as)
                     self._families[repaired] = index
                     found.append(repaired)

@@ -22,7 +22,7 @@ _LIGHT = 0.002
 _ROUNDING = 0.05
 """Two limits or armatures that differ by less than this share are not worth a note."""
 _HOLDING_GAINS = {"kp": 50.0, "kd": 1.0}
-_NEEDED = {
+NEEDED = {
     "position": ("default_pose", "action_scale", "kp", "kd"),
     "relative_position": ("default_pose", "action_scale", "kp", "kd"),
     "velocity": ("default_pose", "action_scale", "kd"),
@@ -51,6 +51,11 @@ def fit(spec: PolicySpec, robot: Robot, also_missing: Sequence[str] = ()) -> tup
     notes: list[str] = []
     missing: list[str] = []
     if not spec.joints or any(map(is_stand_in, spec.joint_names)):
+        if (driven := len(spec.joint_names) or spec.output_width or 0) > len(robot.joints):
+            raise Sim2SimError(
+                f"The policy drives {driven} joints, and {short(robot.path)} has only "
+                f"{len(robot.joints)}. Give the model of the robot that it was trained for."
+            )
         names = [name for name in robot.joints if name in (robot.actuated or robot.joints)]
         missing.append(f"joints: their names, in the action's order. The model's order is [{','.join(names)}]")
         nameless = spec.joints or tuple(map(JointSpec, names))
@@ -59,9 +64,9 @@ def fit(spec: PolicySpec, robot: Robot, also_missing: Sequence[str] = ()) -> tup
     else:
         spec, stated = _with_model_names(spec, robot, notes), robot.stated
     joints = tuple(_driven(joint, stated[joint.name]) for joint in spec.joints or ())
-    for field in _NEEDED["position"]:
+    for field in NEEDED["position"]:
         pairs = zip(spec.joints or (), joints, strict=True)
-        needing = [(old, new) for old, new in pairs if field in _NEEDED[new.action_type or "position"]]
+        needing = [(old, new) for old, new in pairs if field in NEEDED[new.action_type or "position"]]
         if names := [new.name for _, new in needing if getattr(new, field) is None]:
             missing.append(f"{field}: for {_some(names, len(joints))}")
         elif names := [old.name for old, _ in needing if getattr(old, field) is None]:

@@ -75,7 +75,8 @@ def test_files_that_disagree_play_only_once_the_key_is_set_or_allowed(command, g
     assert command(bundle=bundle)[0] == 2
     assert command("--set", "kp=35", bundle=bundle)[0] == 2
     assert command("--set", "action_scale=0.25", bundle=bundle)[0] == 0
-    assert command("--allow", "action_scale", bundle=bundle)[0] == 0
+    code, out, _ = command("--allow", "action_scale", bundle=bundle)
+    assert (code, "no effect" in out) == (0, False)
 
 
 def test_overrides_name_the_joints_and_terms_first_and_take_patterns(slab):
@@ -134,3 +135,47 @@ def test_the_video_shows_the_robot_moving(go2, tmp_path):
         frames = np.array(list(reader.iter_data()), float)
     assert frames.shape == (30, 480, 640, 3)
     assert np.abs(frames[-1] - frames[10]).mean() > 1
+
+
+def test_standing_still_under_a_small_command_is_not_called_following(command):
+    still = command("--command", 0.14, 0, 0.24, "--set", "action_scale=0")[1]
+
+    assert "too small to judge" in still
+    assert "follows" not in still
+    assert "follows" in command("--command", 0, 0, 0, "--set", "action_scale=0")[1]
+
+
+def test_a_run_that_is_too_short_blames_nothing(command):
+    code, out, _ = command("--seconds", 0.3, "--format", "json")
+
+    assert (code, json.loads(out)["tried"]) == (2, 0)
+    assert "too short" in json.loads(out)["verdict"]
+
+
+def test_the_speed_is_zero_if_nothing_was_measured(command):
+    code, out, _ = command("--set", "kp=0", "--no-diagnosis", "--format", "json")
+
+    assert (code, json.loads(out)["speed"]) == (1, 0.0)
+
+
+def test_a_breakdown_names_a_pose_outside_the_joint_limits(command):
+    code, _, error = command("--set", "default_pose=45", "--episodes", 4, "--seconds", 5)
+
+    assert (code, "armature" in error) == (2, False)
+    assert "default pose is outside the model's joint limits" in error
+
+
+def test_a_model_with_too_few_joints_is_said_to_be_another_robot(command, go2, slab, tmp_path):
+    code, _, error = command("--robot", slab.robot().path, bundle=shutil.copy(go2[0] / "policy.onnx", tmp_path))
+
+    assert code == 2
+    assert "drives 12 joints" in error
+    assert "has only 3" in error
+
+
+def test_options_that_do_not_take_effect_get_a_note(command):
+    out = command("--allow", "nonsense", "--set", "timestep=0.05", "--no-diagnosis")[1]
+
+    assert "note: Allowing nonsense has no effect" in out
+    assert "0.05 s does not divide the control period, so at most 0.02 s" in out
+    assert "note:" not in command("--set", "timestep=0.004")[1]

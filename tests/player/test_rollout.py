@@ -8,6 +8,7 @@ import pytest
 from hydra_sim2sim.errors import Sim2SimError
 from sim2sim_player import play
 from sim2sim_player.control.networks import Network
+from sim2sim_player.margins import Margin
 from sim2sim_player.rollout import Variant, rollout
 from sim2sim_player.session import prepare
 from sim2sim_player.simulation import Physics
@@ -69,6 +70,14 @@ def test_a_collapse_and_a_topple_are_falls_and_standing_still_is_not_following(s
     assert (standing.falls, standing.follows, standing.passed) == (0, False, False)
 
 
+def test_standing_still_within_the_tolerance_is_no_margin_of_following(session):
+    (trace,) = run(session, [Variant(session.spec, command=(0.1, 0, 0))], episodes=1)
+
+    margin = Margin("delay", {0.01: replace(trace, velocity=0 * trace.velocity)})
+
+    assert (margin.follows_to, margin.stays_up_to) == (None, 0.01)
+
+
 def test_walking_downhill_is_no_fall(slab):
     robot = slab.robot(extra='<worldbody><geom type="plane" size="0 0 1" euler="0 0.3 0"/></worldbody>')
     network = Network(lambda obs: np.zeros((len(obs), 3)))
@@ -89,7 +98,7 @@ def test_episodes_that_err_to_opposite_sides_do_not_follow(session):
 
 
 def on_slab(slab, stated, network=lambda obs: np.zeros((len(obs), 3)), **options):
-    return play(stated, slab.robot(), network=network, episodes=2, seconds=0.5, diagnose=False, **options)
+    return play(stated, slab.robot(), network=network, episodes=2, seconds=2, diagnose=False, **options)
 
 
 def test_a_policy_that_cannot_see_the_command_is_not_held_to_it(slab):

@@ -25,5 +25,9 @@ def repairs(suspect: Suspect) -> Iterator[Repair]:
             covered, scale = term.joints or (), term.scale or (1.0,)
             pairs = zip(covered, scale * len(covered) if len(scale) == 1 else scale, strict=True)
             flipped[f"terms.{term.name}.scale"] = [-each if joint in joints else each for joint, each in pairs]
-        mistake = f"The sign of {words} is flipped: the model's axis points the other way than in training"
+        mistake = (
+            f"The sign of {words} is flipped: the model's axis points the other way than in training. "
+            "The model may be what is wrong: if so, reverse the axis and its range there, and make none of these "
+            "edits, since a deploy file also drives the real robot"
+        )
         yield Repair("action_scale", mistake, flipped, Odds.RARE)

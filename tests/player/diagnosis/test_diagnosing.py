@@ -28,7 +28,8 @@ def test_the_command_names_a_mistake_with_its_line_and_a_set_that_cures_it(bundl
     assert text.splitlines()[0].split() == ["told", "mujoco", "repaired"]
     assert "cause: The gravity has the wrong sign" in text
     assert f"policy.yaml:{line}: set terms.projected_gravity.scale to 1.0" in text
-    assert main([*arguments, *shlex.split(text.rpartition("To try it first:")[2])]) == 0
+    assert main([*arguments, *shlex.split(text.rpartition("To try it first:")[2].splitlines()[0])]) == 0
+    assert "take the exact values from training" in text
 
 
 def test_a_timestep_that_a_deploy_file_states_is_kept_in_the_confirmation(bundle):

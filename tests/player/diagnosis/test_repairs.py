@@ -7,9 +7,11 @@ import pytest
 import yaml
 
 from sim2sim_player.diagnosis.changes import Changes
+from sim2sim_player.diagnosis.clues import limp_joints
 from sim2sim_player.diagnosis.edits import edits
 from sim2sim_player.diagnosis.families import FAMILIES
 from sim2sim_player.diagnosis.limbs import find_limbs
+from sim2sim_player.diagnosis.repair import Odds
 from sim2sim_player.diagnosis.search import Search, identity
 from sim2sim_player.session import prepare
 
@@ -147,3 +149,36 @@ def test_mirror_images_come_from_the_models_shape(go2_robot):
     assert sorted(limbs.legs) == sorted(tuple(go2_robot.joints[start : start + 3]) for start in range(0, 12, 3))
     assert limbs.twins["FR_hip"] == ("FL_hip", -1)
     assert limbs.twins["RL_calf"] == ("RR_calf", 1)
+
+
+def test_gains_in_the_policys_order_are_mapped_to_their_motors_and_no_repair_zeroes_one(bundle):
+    def read():
+        return prepare(bundle.file, bundle.robot, network=lambda obs: obs)
+
+    kp, kd = [20] * 4 + [30] * 4 + [40] * 4, [0.5] * 8 + [1.0] * 4
+    motors = {"joint_ids_map": [each + 2 for each in BY_KIND], "joint_sdk_names": ["spare_a", "spare_b", *MOTORS]}
+    (bundle.folder / "policy.onnx").unlink()
+    bundle.write(CONFIGS["deploy.yaml"] | motors | {"stiffness": [*kp, 0, 0], "damping": [*kd, 0, 0]}, "deploy.yaml")
+    session = read()
+    search = Search(session)
+
+    tried = search._new(search.original, [*Odds])
+
+    assert "RL_thigh, RL_calf" in next(limp_joints(session.spec))
+    assert {joint for each in tried for joint, _ in each.zero_gains} == {"RL_thigh", "RL_calf"}
+    (repaired,) = [each for each in tried if "needs the motors'" in each.repairs[0].mistake]
+    bundle.apply(edit for _, edit in edits(Changes.of(session.stated, search.original, repaired)))
+    assert [(joint.kp, joint.kd) for joint in read().spec.joints] == list(zip(kp, kd, strict=True))
+    assert identity(Search(read()).original) == identity(repaired)
+    assert not list(limp_joints(read().spec))
+
+    first = next(each for each in tried if each.keys == {"kd"})
+    seconds = [each.repairs[1] for each in search._new(first, [Odds.LOOSE]) if "kp" in each.keys]
+    assert {tuple(each.changes) for each in seconds} == {("kp",)}
+
+
+def test_a_flipped_axis_points_to_the_model_before_the_deploy_file(bundle):
+    repair = next(FAMILIES["joint signs"](Search(prepare(bundle.file, bundle.robot)).original))
+
+    assert "The model may be what is wrong" in repair.mistake
+    assert "also drives the real robot" in repair.mistake
