@@ -90,7 +90,12 @@ def test_train_export_diff_and_play_give_the_checkpoints_actions(trained, export
     assert "warning" not in outcome.err.lower()
     actor = trainer_class(algo).load(list_checkpoints(run)[-1], OmegaConf.load(run / ".hydra/config.yaml").algo, 47, 12)
     np.testing.assert_allclose(Network(bundle / "exported/policy.onnx")(obs, [])[0], actor(obs), rtol=1e-4, atol=1e-5)
-    assert diff(run, bundle).stdout.splitlines()[-1].startswith("Compatible: ")
+    *lines, verdict = diff(run, bundle).stdout.splitlines()
+    if algo == "sac":  # Its network ends in a Tanh, which no description states.
+        assert verdict.startswith("Compatible as far as checked: 1 unchecked, ")
+        assert any("unchecked: network.output" in line for line in lines)
+    else:
+        assert verdict.startswith("Compatible: ")
 
 
 @pytest.mark.parametrize("task", ["go2_joystick_flat/mujoco", "g1_walk_flat/mujoco"])

@@ -180,7 +180,9 @@ def test_a_job_that_has_no_checkpoint_yet_keeps_its_folder(train, play, tmp_path
     outcome = train(GO2, folder=tmp_path)
 
     assert outcome.code == 0, outcome.err
-    assert "0 restored, 0 warned, 0 unchecked" in play(tmp_path).err
+    report = play(tmp_path).err
+    assert "\nCompatible" in report
+    assert not any(f"  {label}: " in report for label in ("restored", "warning", "unchecked"))
 
 
 @pytest.mark.slow
