@@ -27,7 +27,7 @@ class Objective:
         self.settings, self._seconds = settings, spec.control_period
         clocks = (term for term in spec.terms or () if term.kind == "gait_phase")
         self.clock = next(clocks, Term("", period=settings.gait.period))
-        pose = {joint.name: joint.default_pose for joint in (*(spec.joints or ()), *spec.held)}
+        pose = {joint.name: joint.default_pose for joint in spec.acted_and_held}
         self.home = robot.standing(np.array([pose.get(name, 0.0) for name in robot.joints]))
         self.soles, self._ground = add_soles(robot, settings.scene.feet, self.home), robot.ground_height(self.home[:2])
         weights = per_joint("env.reward.pose_weights", settings.reward.pose_weights, spec.joint_names)

@@ -12,6 +12,7 @@ import numpy as np
 from hydra_sim2sim.deploy.reading import is_stand_in
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.joints import match_joints
+from hydra_sim2sim.policy.align import arranged
 from hydra_sim2sim.policy.spec import JOINT_KINDS, UNCLIPPED, JointSpec, PolicySpec, Term
 from hydra_sim2sim.text import short
 from sim2sim_player.robot.model import Robot
@@ -181,18 +182,12 @@ def _with_model_names(spec: PolicySpec, robot: Robot, notes: list[str]) -> Polic
 
 
 def _in_isaac_labs_order(spec: PolicySpec, robot: Robot, notes: list[str]) -> PolicySpec:
-    def ordered(names: tuple[str, ...], groups: tuple[tuple[str, ...], ...]) -> tuple[str, ...]:
-        moves: dict[str, str] = {}
-        for group in groups:  # Its members trade places among themselves.
-            members = [name for name in names if name in group]
-            moves |= zip(members, sorted(members, key=robot.breadth_first.index), strict=True)
-        return tuple(moves.get(name, name) for name in names)
-
     by_name = {joint.name: joint for joint in spec.joints or ()}
-    names = ordered(spec.joint_names, spec.unordered)
+    names = arranged(spec.joint_names, spec.unordered, robot.breadth_first)
     notes.append(f"The joint order is taken to be Isaac Lab's, a breadth-first walk of the model: {', '.join(names)}.")
     terms = spec.terms and tuple(
-        replace(term, joints=term.joints and ordered(term.joints, term.unordered), unordered=()) for term in spec.terms
+        replace(term, joints=term.joints and arranged(term.joints, term.unordered, robot.breadth_first), unordered=())
+        for term in spec.terms
     )
     return replace(spec, joints=tuple(by_name[name] for name in names), terms=terms, unordered=())
 
