@@ -57,9 +57,9 @@ def open_sides(paths: Sequence[Path]) -> list[Side]:
 
 
 def _side(path: Path, label: str, contents: Contents) -> Side:
-    if contents.is_deployed and not _is_run_folder(path):
+    run = _own_run(path) if contents.is_deployed else open_run(path)
+    if run is None:
         return Side(path, label, contents.report, specs=contents.specs, says_more=True)
-    run = open_run(path)
     if run.file is None:
         raise Sim2SimError(
             f"{short(path)} holds no saved config and no deploy file. `sim2sim-diff --help` lists what can be compared."
@@ -69,10 +69,11 @@ def _side(path: Path, label: str, contents: Contents) -> Side:
     return Side(path, label, report, run, trained.specs, contents.is_deployed or recorded_spec(run) is not None)
 
 
-def _is_run_folder(path: Path) -> bool:
-    """Whether a bundle's folder holds a training config of its own. An export inside a run's folder does not."""
+def _own_run(path: Path) -> Run | None:
+    """Open the run whose config lies in a bundle's own folder. An export inside a run's folder has none."""
     try:
         run = open_run(path) if path.is_dir() else None
     except Sim2SimError:
-        return False
-    return bool(run and run.file and run.file not in find_files(path).configs and run.folder.samefile(path))
+        return None
+    is_own = run and run.file and run.file not in find_files(path).configs and run.folder.samefile(path)
+    return run if is_own else None
