@@ -17,6 +17,7 @@ from hydra_sim2sim.diff.sides import Side, open_sides
 from hydra_sim2sim.errors import Sim2SimError
 from hydra_sim2sim.policy.plain import to_plain
 from hydra_sim2sim.report import Finding, Report, combine
+from hydra_sim2sim.report.report import strict_json
 from hydra_sim2sim.restore.saved import compare_runs, protected_values
 from hydra_sim2sim.text import command, emit, one_line, short, table
 from hydra_sim2sim.values.keys import Value, show
@@ -80,7 +81,8 @@ def _compare(args: argparse.Namespace) -> int:
     elif side.run:
         text, data = _protected_values(args, protected_values(side.run, **contract))
     else:
-        text, data = to_yaml(merge(side.specs)) if side.specs else "", to_plain(merge(side.specs))
+        spec = merge(side.specs)
+        text, data = to_yaml(spec) if side.specs else "", to_plain(spec)
     exports = {short(spec.network) for spec in side.specs if spec.network and side.run}
     unheld = tuple(Finding(name, "unchecked", "the run states nothing that it could be held to") for name in exports)
     own = combine(side.report, Report(unheld)).judged(args.allow)
@@ -134,8 +136,7 @@ def _print(args: argparse.Namespace, report: Report, text: str = "", description
 
 
 def _json(document: Value) -> str:
-    """Strict JSON has no NaN or Infinity, so those become text."""
-    return json.dumps(json.loads(json.dumps(document, default=str), parse_constant=str), indent=2)
+    return json.dumps(strict_json(document), indent=2)
 
 
 if __name__ == "__main__":

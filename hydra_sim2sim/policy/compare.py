@@ -183,8 +183,10 @@ def _is_explained(at: tuple[str, str], differences: dict[tuple[str, str], Findin
 def _is_proven(witnesses: list[_Witness], sides: int) -> bool:
     whole = [each for each in witnesses if each.claim.proves]
     trained = next((each for each in whole if each.from_training), None)
-    others = [each for each in whole if trained and (each.side != trained.side if sides > 1 else each is not trained)]
-    return any(close(trained.claim.value, each.claim.value) for each in others if trained)
+    if trained is None:
+        return False
+    others = [each for each in whole if (each.side != trained.side if sides > 1 else each is not trained)]
+    return any(close(trained.claim.value, each.claim.value) for each in others)
 
 
 def _is_needed(key: str, witnesses: list[_Witness]) -> bool:

@@ -150,10 +150,15 @@ class Report:
             "findings": [asdict(each) for each in self.findings],
             "checked": self.checked,
         }
-        return json.loads(json.dumps(document, default=str), parse_constant=str)
+        return strict_json(document)
 
     def __str__(self) -> str:
         return self.text()
+
+
+def strict_json(document: Value) -> Value:
+    """Copy data into what strict JSON can hold. It has no NaN or Infinity, so those become text."""
+    return json.loads(json.dumps(document, default=str), parse_constant=str)
 
 
 def combine(*reports: Report) -> Report:
